@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.2.0"
+
 # Names load on first use, so that `selftaught --help` imports neither NumPy nor Numba.
 _PUBLIC = {
     "errors": ["InputError"],

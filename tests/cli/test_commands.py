@@ -55,6 +55,37 @@ def test_fit_takes_a_filled_in_table_and_an_untouched_one(run, trained):
     assert (summary["labelled"], summary["classes"]) == (12, ["fast", "slow", "third"])
 
 
+def test_suggestions_keep_their_encoding_groups_and_column_names(run):
+    frame = pd.DataFrame(
+        {"-log p": np.arange(12) % 2 + np.arange(12) / 50, "place": "Zürich", "group": "ann"}
+    )
+    frame.assign(label=["a", "b"] * 6, group=list("pqr") * 4).to_csv("t.csv", index=False, encoding="cp1252")
+    frame.assign(place="Köln").to_csv("pool.csv", index=False, encoding="cp1252")
+    run("fit", "t.csv", "-o", "m", "--encoding", "cp1252")
+    for _ in range(2):  # an untouched table may be replaced
+        run("suggest", "m", "pool.csv", "-n", 2, "-o", "next.csv", "--encoding", "cp1252")
+    Path("next.csv").write_bytes(Path("next.csv").read_bytes().replace(b"\n,", b"\na,"))
+    samples, _ = read_labelled(["t.csv", "next.csv"], encoding="cp1252")
+    assert samples.groups[12:].tolist() == ["ann"] * 2
+    assert samples[12:].decode()[0].categories.tolist() == [["Köln"]] * 2
+
+
+def test_a_feature_called_label_is_not_passed_off_as_an_answer(run):
+    Path("t.csv").write_text("x,label,kind\n0.5,p,a\n0.6,q,a\n1.5,p,b\n1.6,q,b\n")
+    Path("pool.csv").write_text("x,label\n0.7,p\n")
+    run("fit", "t.csv", "--label", "kind", "-o", "m")
+    assert "rename it" in run("suggest", "m", "pool.csv", status=2).err
+
+
+def test_predict_takes_several_files_and_writes_nothing_among_recordings(run, trained):
+    model, _, pool, _ = trained("recordings")
+    shutil.copytree(pool, "pool")
+    rows = run("predict", model, "pool/1.csv", "pool/0.csv").rows
+    assert [(row["sample"], row["label"]) for row in rows] == [("pool/1.csv", "fast"), ("pool/0.csv", "slow")]
+    assert "read as a sample" in run("predict", model, "pool", "-o", "pool/p.csv", status=2).err
+    run("encode", model, "pool", "-o", "pool/x.npz")
+
+
 def test_several_labels(run):
     rng = np.random.default_rng(0)
     marks = rng.random((80, 2)) < 0.5

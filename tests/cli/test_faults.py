@@ -16,6 +16,13 @@ MISTAKES = {
     "fit t.csv -o empty": "it is a folder",
     "fit t.csv -o ./t.csv": "it is also an input",
     "fit t.csv -o m --report m": "two things",
+    "fit t.csv --report one.csv -o m": "it holds data",
+    "fit t.csv -o one.csv": "it holds data",
+    "evaluate model t.csv --report one.csv": "it holds data",
+    "predict model t.csv -o filled.csv": "filled in",
+    "suggest model t.csv -o filled.csv": "filled in",
+    "predict model shards -o shards/p.csv": "would be read as a sample",
+    "encode model shards -o shards/x.npz": "would be read as a sample",
     "fit t.csv -o m --method magic": "magic",
     "fit t.csv -o m --kind film": "kind must be one of",
     "fit t.csv -o m --label species": "lacks 'species'",
@@ -26,7 +33,8 @@ MISTAKES = {
     "fit t.csv": "Missing option",
     "fit texts.csv -o m --pool absent": "absent: no such file or folder",
     "learn absent -o m": "absent: no such file or folder",
-    "learn notes -o notes/a.txt": "it is also an input",
+    "learn notes -o notes/a.txt": "it holds data",
+    "predict model shards -o shards/1.csv": "it is also an input",
     "predict model t.csv -o link": "it is also an input",
     "predict model t.csv -o p.xlsx": "the table is CSV",
     "predict model one.csv": "lacks 'colour'",
@@ -48,8 +56,10 @@ def test_a_mistake_gets_one_message_and_changes_no_file(run, trained, command):
     Path("one.csv").write_text("size,label\n0.5,a\n0.7,a\n")
     Path("texts.csv").write_text("text,label\none,a\ntwo,b\n")
     Path("other.csv").write_text("size,colour,label\n0.5,a,x\n")
-    for folder in ("empty", "notes"):
+    for folder in ("empty", "notes", "shards"):
         Path(folder).mkdir()
+    shutil.copy(labelled, "shards/1.csv")
+    Path("filled.csv").write_text("label,suggested_label,size\n,a,1\nb,a,2,a slip\n")
     Path("notes/a.txt").write_text("a note")
     Path("m").write_text("an earlier model")
 
@@ -82,6 +92,14 @@ def test_a_closed_pipe_is_silent(trained):
     os.close(reader)
     assert start("-m", "selftaught", "predict", model, pool, stdout=writer).communicate()[1] == ""
     os.close(writer)
+
+
+def test_dev_stdout_adds_to_the_file_that_it_leads_to(trained, tmp_path):
+    model, _, pool, _ = trained("matrix")
+    (log := tmp_path / "all.csv").write_text("earlier\n")
+    with log.open("a") as file:
+        start("-m", "selftaught", "predict", model, pool, "-o", "/dev/stdout", stdout=file).communicate()
+    assert log.read_text().startswith("earlier\nsample,label")
 
 
 def test_a_full_disk_leaves_the_earlier_file(trained, tmp_path):

@@ -107,6 +107,24 @@ def test_unusable_folders_get_a_clear_message(tmp_path, files, message):
         read_labelled([make(tmp_path, *files)])
 
 
+def test_files_that_plainly_hold_many_samples_are_no_recordings(tmp_path):
+    for part in (1, 2):
+        (make(tmp_path, "texts/README", "arrays/README") / f"texts/{part}.csv").write_text(
+            "id,text\n5,a\n3,b\n"
+        )
+        np.save(tmp_path / f"arrays/{part}.npy", np.ones((3, 2, 20)))
+    assert as_samples(tmp_path / "texts").decode()[0] == ["a", "b"] * 2
+    for kind in (None, "signal"):
+        assert np.shape(as_samples(tmp_path / "arrays", kind=kind).decode()[0]) == (6, 2, 20)
+
+
+def test_a_list_of_files_needs_no_header_and_may_have_row_ids(tmp_path):
+    make(tmp_path, "1.png", "2.png")
+    for text in ("1.png\n2.png\n", ",image_id,path,label\n0,7,1.png,a\n1,4,2.png,b\n"):
+        (tmp_path / "list.csv").write_text(text)
+        assert list(read(tmp_path / "list.csv")[0].names) == ["1.png", "2.png"]
+
+
 def test_a_folder_of_splits_is_not_taken_for_two_classes(tmp_path, caplog):
     assert read(make(tmp_path, "train/cat/1.png", "test/cat/2.png"))[1] is None
     assert "are splits" in caplog.text

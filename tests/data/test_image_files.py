@@ -28,6 +28,13 @@ def problem(source):
     return problems[0]
 
 
+def test_avif_is_read_and_turned_upright(tmp_path):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(COLOUR).save(path := tmp_path / "a.avif", exif=exif)
+    assert decoded(path).shape == (6, 4, 3)
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("ending", ["jpg", "png", "tif", "webp"])
 def test_pictures_are_turned_upright(tmp_path, orientation, ending):
@@ -164,3 +171,22 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
 def test_postscript_under_a_pictures_name_is_not_run(tmp_path):
     (path := tmp_path / "a.jpg").write_text("%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n")
     assert "not JPEG" in problem(path)
+
+
+@pytest.mark.parametrize("ending", ["jpg", "png", "webp"])
+def test_broken_metadata_does_not_cost_the_picture(tmp_path, ending):
+    Image.fromarray(COLOUR).save(path := tmp_path / f"a.{ending}", exif=b"Exif\0\0garbage!!!!", dpi=(72, 72))
+    assert decoded(path).shape == COLOUR.shape
+
+
+def test_a_tiffs_thumbnail_is_not_the_image(tmp_path):
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as tiff:
+        tiff.write(COLOUR, subfiletype=1, metadata=None)
+        tiff.write(DEEP, metadata=None)
+    np.testing.assert_array_equal(decoded(path), DEEP)
+
+
+def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
+    Image.fromarray(COLOUR).save(path := tmp_path / "a.png")
+    monkeypatch.setattr(Image, "open", lambda *_, **__: np.empty(1 << 60, np.uint8))
+    assert problem(path) == "needs more memory than is free"

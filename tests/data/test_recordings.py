@@ -94,3 +94,21 @@ def test_segments_cover_each_recording_and_keep_a_row_for_an_unreadable_one():
     for samples, n in ((as_samples(["text"]), 5), (pieces, 0), (pieces, 2.5), (pieces, np.nan)):
         with pytest.raises(InputError, match="segment"):
             segments(samples, n)
+
+
+@pytest.mark.parametrize(("clock", "back"), [("epoch (ms)", 0), ("hostTimestamp", 50), ("Zeit", 0)])
+def test_a_jittery_clock_and_the_recordings_own_codes_are_no_channels(tmp_path, clock, back):
+    rng = np.random.default_rng(0)
+    steps = rng.integers(18, 23, 100) - back * (np.arange(100) == 40)
+    sensors = {"altimeter": np.arange(100) ** 1.5, "T": 20.5 + (np.arange(100) == 9), "z": 0.5}
+    frame = pd.DataFrame({clock: steps.cumsum(), **sensors, "activity": 3, "device_id": 7})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    assert as_samples(tmp_path).schema.columns == tuple(sensors)
+
+
+def test_signals_with_their_channels_last_are_refused_unless_asked_for():
+    for X in (np.ones((2, 128, 9)), [np.ones((100, 3)), np.ones((120, 3))]):
+        with pytest.raises(InputError, match="Put time last"):
+            as_samples(X)
+    assert as_samples(np.ones((2, 128, 9)), kind="signal").schema.width == 128
+    assert as_samples(np.ones((2, 144, 62))).schema.width == 144

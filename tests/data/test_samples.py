@@ -81,6 +81,11 @@ def test_subsets_behave_like_an_arrays(key):
     assert list(as_samples(X)[key].names) == [str(row) for row in np.arange(10)[key]]
 
 
+def test_a_mask_of_another_length_is_refused():
+    with pytest.raises(IndexError, match="9 values does not fit 10"):
+        as_samples(X)[np.ones(9, bool)]
+
+
 def test_masked_values_are_missing():
     assert np.isnan(as_samples(np.ma.masked_less(X, 4)).decode()[0].numbers).sum() == 4
 

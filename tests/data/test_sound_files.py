@@ -1,8 +1,11 @@
+import os
+
 import numpy as np
 import pytest
 import soundfile
 
 from selftaught.data import Clip, as_samples, limits, segments
+from selftaught.data.decoders import audio
 from selftaught.errors import InputError
 
 
@@ -69,3 +72,22 @@ def test_audio_segments_are_in_seconds_or_in_samples():
     assert list(segments(clips, 1).names) == ["0[0:1]", "0[1:2]", "0[1.5:2.5]"]
     pieces, _ = segments(clips, 10_000).decode()
     np.testing.assert_allclose(np.concatenate([piece.wave for piece in pieces]), tone(8000, 2.5), atol=1e-6)
+
+
+def test_an_mp3_is_whole_across_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(audio, "_BLOCK", 5000)
+    soundfile.write(path := tmp_path / "a.mp3", tone(44100), 44100)
+    np.testing.assert_allclose(as_samples(path).decode()[0][0].wave, soundfile.read(path)[0], atol=1e-6)
+
+
+def test_padded_mp3_streamed_flac_and_a_name_that_is_not_utf8(tmp_path):
+    soundfile.write(mp3 := tmp_path / "a.mp3", tone(8000), 8000)
+    mp3.write_bytes(b"ID3\3" + bytes(5) + b"\n" + bytes(300) + mp3.read_bytes())
+    soundfile.write(flac := tmp_path / "b.flac", tone(8000), 8000)
+    data = bytearray(flac.read_bytes())
+    data[22:26] = bytes(4)  # an encoder that writes to a pipe leaves the length unknown
+    flac.write_bytes(data)
+    soundfile.write(os.fsencode(tmp_path) + b"/caf\xe9.wav", tone(8000), 8000, format="WAV")
+    clips, problems = as_samples(tmp_path).decode()
+    assert not problems
+    np.testing.assert_allclose([clip.wave for clip in clips], [tone(8000)] * 3, atol=0.1)

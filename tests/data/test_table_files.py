@@ -57,6 +57,7 @@ HABITS = {
     "padded title": "Parts;;;\nExported;today;;\n;;;\n" + GERMAN,
     "sep line": "sep=;\n" + GERMAN,
     "two header rows": "measured,measured,seen,answer\n" + CLEAN,
+    "joined end to end": CLEAN.replace("NA\n", "NA\n\ufeffsize,weight,colour,label\n"),
     "empty rows": CLEAN.replace("NA\n", "NA\n\n,,,\n  \n") + "\n\n",
     "upper-case header": CLEAN.replace("size,weight,colour,label", "Size,WEIGHT, Colour ,Label"),
     "spaces": CLEAN.replace(",", ", ").replace("dark blue", '"dark blue"'),
@@ -109,6 +110,8 @@ def test_the_worksheet_with_the_data_is_found(tmp_path):
         ('label,text\na,"open\nb,next\nc,last\n', "line 2: a quotation mark"),
         ("a,a,label\n1,2,x\n3,5,y\n", "2 columns named 'a'"),
         ("a,b\n1,2\n", "has no labels"),
+        ('text,labels\none,cat\ntwo,"cat, dog"\n', "'cat, dog' looks like several labels"),
+        ("text,labels\none,['a']\ntwo,\"['a', 'b']\"\n", "looks like several labels"),
         ("id,label\n1,x\n2,y\n", "no column to learn from"),
         ("a,label\n" + "".join(f"{i}.5 kg,x\n" for i in range(20)), "units in its cells"),
         ("text,label\ncafé,x\n".encode("cp1252"), "not UTF-8"),
@@ -263,6 +266,7 @@ def test_any_rows_of_a_table_too_large_for_memory_can_be_fetched(tmp_path, monke
     [
         ("", []),
         ("\n,\n", []),
+        ("text,label\n", []),
         ('"two\nlines",b\n', ["two\nlines"]),
         ('x, "b"\r\n', ["x"]),
         ('5" disk,b\n', ['5" disk']),
@@ -288,3 +292,51 @@ def test_limits_on_columns_classes_and_text(saved, monkeypatch):
         read(saved(CLEAN))
     monkeypatch.setattr(limits, "TEXT_CHARACTERS", 3)
     assert "limit of 3" in as_samples(["four"]).decode()[1][0]
+
+
+def test_texts_beside_row_ids_are_found_and_long_ones_are_never_categories(saved, caplog):
+    texts = [f"this review, which is not the only one, is about the product {i % 19}" for i in range(20)]
+    frame = pd.DataFrame({"review_id": np.arange(20) * 3, "review": texts, "label": "a"})
+    assert read(saved(frame.to_csv()))[0].decode()[0] == texts
+    assert read(frame.assign(stars=4.5))[0].schema == Schema("table", 1, ("stars",))
+    assert "'review'" in caplog.text
+
+
+def test_a_first_text_is_not_taken_for_the_header(saved):
+    path, like = saved("what did you think\nit broke\n"), Schema("text", columns=("text",))
+    with pytest.raises(InputError, match="may be a text or a column's name"):
+        as_samples(path, like=like)
+    assert as_samples(path, like=like, text="what did you think").decode()[0] == ["it broke"]
+
+
+@pytest.mark.parametrize("indent", [0, 2])
+def test_json_by_column_is_not_one_row(saved, indent):
+    with pytest.raises(InputError, match="orient='records'"):
+        read(saved(FRAME.to_json(indent=indent), "t.json"))
+    assert_clean(saved("\n" + FRAME.to_json(orient="records", indent=indent), "t.json"))
+
+
+def test_excels_line_breaks_leave_no_code_behind(tmp_path):
+    pd.DataFrame({"text": ["one_x000D_\ntwo"]}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert as_samples(tmp_path / "t.xlsx").decode()[0] == ["one\ntwo"]
+
+
+def test_a_label_that_a_spreadsheet_respelled_stays_in_its_class(saved, caplog):
+    def labels(*sources):
+        paths = [
+            saved("x,label\n" + "".join(f"0.5,{y}\n" for y in ys), f"{i}.csv") for i, ys in enumerate(sources)
+        ]
+        return read_labelled(paths)[1].tolist()
+
+    assert labels(["007", "1.0", "true", "a"], ["7", "1", "TRUE"]) == [
+        "007",
+        "1.0",
+        "true",
+        "a",
+        "007",
+        "1.0",
+        "true",
+    ]
+    assert not caplog.records
+    assert labels(["007", "7", "a", "ok"], ["7", "A", "ok."]) == ["007", "7", "a", "ok", "7", "A", "ok."]
+    assert "'007', '7', 'A', 'a', 'ok', 'ok.' look alike" in caplog.text

@@ -1,5 +1,5 @@
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
 import numpy as np
 import pytest
@@ -37,6 +37,22 @@ def path(tmp_path):
 def test_arrays_come_back_the_same(tmp_path, array):
     write_model(tmp_path / "m", Box(array))
     np.testing.assert_array_equal(read_model(tmp_path / "m").content, array, strict=True)
+
+
+def test_big_endian_labels_can_be_read_back(tmp_path):
+    write_model(tmp_path / "m", Box(np.arange(3, dtype=">i4")))
+    assert read_model(tmp_path / "m").content.tolist() == [0, 1, 2]
+
+
+def test_what_the_format_cannot_hold_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot hold this model"):
+        write_model(tmp_path / "m", Box("x" * 100_000_001))
+
+
+def test_a_bounded_field_that_is_newer_than_the_file_takes_its_default(tmp_path):
+    write_model(tmp_path / "m", stored("test-grown")(make_dataclass("Before", ["size"]))(3))
+    stored("test-grown", rounds=9)(make_dataclass("After", ["size", ("rounds", int, 2)]))
+    assert vars(read_model(tmp_path / "m")) == {"size": 3, "rounds": 2}
 
 
 def test_containers_and_sparse_matrices_come_back_the_same(tmp_path):

@@ -5,6 +5,7 @@ import gc
 
 import typer
 
+from selftaught import __version__
 from selftaught.cli.compare import compare
 from selftaught.cli.demo import demo
 from selftaught.cli.exits import guarded
@@ -25,9 +26,7 @@ for command in (demo, fit, predict, evaluate, suggest, learn, encode, compare):
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"selftaught {version('selftaught')}")
+        print(f"selftaught {__version__}")
         raise typer.Exit
 
 

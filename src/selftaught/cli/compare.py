@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from selftaught.cli import options as opt
-from selftaught.cli.console import problem_list, say, say_json, tell, working
+from selftaught.cli.console import say, say_json, tell, tell_skipped, working
 from selftaught.cli.files import as_paths
 from selftaught.errors import InputError
 
@@ -26,9 +26,7 @@ _COLUMNS = {
 
 
 def compare(
-    labelled: Annotated[
-        list[str], Argument(metavar="LABELLED", help="A folder per class, or a table with labels.")
-    ],
+    labelled: opt.Labelled,
     pool: Annotated[
         list[str] | None, Option("--pool", metavar="POOL", help="Unlabelled samples (repeatable).")
     ] = None,
@@ -75,8 +73,7 @@ def compare(
             seed=seed,
             n_jobs=jobs,
         )
-    if result["skipped"]:
-        tell(f"Skipped {len(result['skipped']):,} unreadable in the pool:{problem_list(result['skipped'])}")
+    tell_skipped(result["skipped"])
     if as_json:
         say_json(result)
     else:

@@ -25,6 +25,11 @@ def tell(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
+def tell_skipped(skipped: Mapping[str, str]) -> None:
+    if skipped:
+        tell(f"Skipped {len(skipped):,} unreadable in the pool:{problem_list(skipped)}")
+
+
 def problem_list(problems: Mapping[str, str]) -> str:
     lines = [f"\n  {name}: {why}" for name, why in list(problems.items())[:_MOST_LISTED]]
     more = len(problems) - len(lines)
@@ -44,7 +49,7 @@ def working(scheduler: str | None = None, device: str | None = None, bars: bool 
         logger.addHandler(handler)
         stack.enter_context(warnings.catch_warnings())
         warnings.showwarning = lambda message, *_, **__: logger.warning("%s", message)
-        warnings.filterwarnings("ignore", module="PIL")  # about metadata, and sizes within our limit
+        warnings.filterwarnings("ignore", module="PIL|openpyxl")  # about metadata, and sizes that we allow
         quiet = logging.NullHandler()  # tifffile and others log what our own message then says
         logging.getLogger().addHandler(quiet)
         stack.callback(logging.getLogger().removeHandler, quiet)

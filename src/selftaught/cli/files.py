@@ -11,7 +11,7 @@ from selftaught.errors import InputError
 def as_paths(sources: list[str] | None) -> list[Path]:
     """In a list, the library would take a string that names no file for a text."""
     if "" in (sources or ()):
-        raise InputError("a POOL is an empty string")
+        raise InputError("a path is an empty string")
     return [Path(source) for source in sources or ()]
 
 
@@ -34,10 +34,34 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Iterable[str | Path]) 
                 raise InputError(f"cannot write {path}: it is also an input")
 
 
+def check_not_data(*outputs: Path | None) -> None:
+    """A model or report never replaces samples, as it would in `fit a.csv --report b.csv`."""
+    from selftaught.data.suffixes import COLLECTIONS, kind_of_file, suffix
+    from selftaught.store import is_model_file
+
+    for path in filter(None, outputs):
+        is_data = kind_of_file(path.name) or suffix(path.name) in COLLECTIONS
+        if is_data and path.is_file() and path.stat().st_size and not is_model_file(path):
+            raise InputError(f"cannot write {path}: it holds data, which would be lost")
+
+
+def check_not_among(output: Path | None, sources: list[str], samples: Any) -> None:
+    """The output is none of the samples, and the next run would not take it for one."""
+    from selftaught.data.suffixes import COLLECTIONS, kind_of_file, suffix
+
+    check_outputs([output], samples.source.files())
+    if output is None or output.name.startswith("."):
+        return
+    in_tables = samples.locate(0)[1] is not None
+    if suffix(output.name) in COLLECTIONS if in_tables else kind_of_file(output.name) == samples.kind:
+        for source in sources:
+            if any(_same(folder, source) for folder in output.resolve().parents):
+                raise InputError(f"cannot write {output}: inside {source}, it would be read as a sample")
+
+
 def checkpoint_beside(output: Path) -> Path | None:
-    return (
-        None if output.exists() and not output.is_file() else output.with_name(f".{output.name}.checkpoint")
-    )
+    is_stream = output.exists() and not output.is_file()
+    return None if is_stream else output.with_name(f".{output.name}.checkpoint")
 
 
 def load_model(path: Path, jobs: int | None, needs: str) -> Any:
@@ -48,29 +72,31 @@ def load_model(path: Path, jobs: int | None, needs: str) -> Any:
     thread_count(jobs)
     model = load(path)
     if not hasattr(model, needs):
-        what = (
-            "features that learn wrote"
-            if hasattr(model, "encode_blocks")
-            else f"a bare {type(model).__name__}"
-        )
+        is_features = hasattr(model, "encode_blocks")
+        what = "features that learn wrote" if is_features else f"a bare {type(model).__name__}"
         raise InputError(f"{path} holds {what}, not a model that fit wrote")
     model.n_jobs = jobs
     return model
 
 
-def check_csv_name(output: Path | None) -> None:
+def check_table_output(output: Path | None, inputs: Iterable[str | Path], encoding: str | None) -> None:
+    from selftaught.data.suggestions import holds_answers
+
+    check_outputs([output], inputs)
     if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".npz", ".gz"):
         raise InputError(f"cannot write {output}: the table is CSV, so end its name in .csv or .tsv")
+    if output and holds_answers(output, encoding):
+        raise InputError(f"cannot write {output}: it holds labels that were filled in; choose another name")
 
 
-def write_table(output: Path | None, rows: Iterable[Sequence[str]]) -> None:
-    from selftaught.data.writing import staged, write_csv
+def write_table(output: Path | None, rows: Iterable[Sequence[str]], encoding: str | None = None) -> None:
+    from selftaught.data.writing import delimiter_for, staged, write_csv
 
     if output is None:
-        write_csv(sys.stdout.buffer, rows)
+        write_csv(sys.stdout.buffer, rows, encoding=encoding)
         return
     with staged(output) as file:
-        write_csv(file, rows, "\t" if output.suffix.lower() == ".tsv" else ",")
+        write_csv(file, rows, delimiter_for(output), encoding)
 
 
 def _same(output: Path, source: str | Path) -> bool:

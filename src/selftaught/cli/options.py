@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that fit wrote.", readable=False)]
-Source = Annotated[str, Argument(metavar="SAMPLES", help="A folder, a file or a table.")]
+Labelled = Annotated[
+    list[str], Argument(metavar="LABELLED", help="A folder per class, or a table with labels.")
+]
+Sources = Annotated[list[str], Argument(metavar="SAMPLES", help="Folders, files or tables.")]
 CsvOutput = Annotated[
     Path | None,
     Option(
@@ -15,7 +18,7 @@ CsvOutput = Annotated[
         metavar="FILE.csv",
         help="Write here, not to stdout.",
         readable=False,
-        callback=lambda path: None if str(path) == "-" else path,
+        callback=lambda path: None if str(path) in ("-", "/dev/stdout") else path,
     ),
 ]
 Report = Annotated[

@@ -6,16 +6,14 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from selftaught.cli import options as opt
-from selftaught.cli.console import problem_list, say, say_json, tell, working
-from selftaught.cli.files import as_paths, check_outputs, checkpoint_beside
+from selftaught.cli.console import say, say_json, tell, tell_skipped, working
+from selftaught.cli.files import as_paths, check_not_data, check_outputs, checkpoint_beside
 
 _METHODS = "auto, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl or rd-stl."
 
 
 def fit(
-    labelled: Annotated[
-        list[str], Argument(metavar="LABELLED", help="A folder per class, or a table with labels.")
-    ],
+    labelled: opt.Labelled,
     output: Annotated[
         Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.", readable=False)
     ],
@@ -43,6 +41,7 @@ def fit(
     from selftaught.report.verdict import describe, evidence_lines
 
     check_outputs([output, report], [*labelled, *(pool or [])])
+    check_not_data(output, report)
     with working(device=device):
         learned, sources = part_pool(as_paths(pool) or None)
         like = learned.schema_ if learned else None
@@ -60,7 +59,7 @@ def fit(
         pools = [own for own in (learned, unlabelled) if own is not None] or None
         model.fit(samples, y, pool=pools)
         model.save(output)
-        _tell_skipped(model.skipped_)
+        tell_skipped(model.skipped_)
         if report:
             from selftaught.report import write_fit_report
 
@@ -96,29 +95,19 @@ def learn(
     from selftaught.report.verdict import describe
 
     check_outputs([output], pool)
+    check_not_data(output)
     with working(scheduler, device):
         samples = as_samples(as_paths(pool), kind=kind, text=text, encoding=encoding)
         check_outputs([output], samples.source.files())
         tell(f"Pool: {describe(samples)}")
         features = SelfTaughtFeatures(vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs)
         features.fit(samples, checkpoint=checkpoint_beside(output)).save(output)
-        _tell_skipped(features.skipped_)
+        tell_skipped(features.skipped_)
     if as_json:
-        say_json(
-            {
-                "features": str(output),
-                "kind": samples.kind,
-                "pool": len(samples),
-                "skipped": features.skipped_,
-            }
-        )
+        summary = {"features": str(output), "kind": samples.kind, "pool": len(samples)}
+        say_json(summary | {"skipped": features.skipped_})
     else:
         say(f"Wrote {output}")
-
-
-def _tell_skipped(skipped: dict[str, str]) -> None:
-    if skipped:
-        tell(f"Skipped {len(skipped):,} unreadable in the pool:{problem_list(skipped)}")
 
 
 def _summary(model: Any, output: Path) -> dict[str, Any]:

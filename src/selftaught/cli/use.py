@@ -9,13 +9,21 @@ from typer import Argument, Option
 
 from selftaught.cli import options as opt
 from selftaught.cli.console import problem_list, say, say_json, tell, working
-from selftaught.cli.files import check_csv_name, check_outputs, load_model, write_table
+from selftaught.cli.files import (
+    as_paths,
+    check_not_among,
+    check_not_data,
+    check_outputs,
+    check_table_output,
+    load_model,
+    write_table,
+)
 from selftaught.errors import InputError
 
 
 def predict(
     model: opt.Model,
-    source: opt.Source,
+    sources: opt.Sources,
     output: opt.CsvOutput = None,
     reject: Annotated[
         bool, Option("--reject", help="Give no label to samples of none of the classes.")
@@ -37,12 +45,11 @@ def predict(
     """Label new samples, as CSV with a row for each."""
     from selftaught.data import segments
 
-    check_csv_name(output)
-    check_outputs([output], [model, source])
+    check_table_output(output, [model, *sources], encoding)
     unreadable: dict[str, str] = {}
     with working(scheduler, device, bars=bool(output) or not sys.stdout.isatty()):
         classifier = load_model(model, jobs, needs="predictions")
-        samples = _samples(source, classifier, output, text, encoding)
+        samples = _samples(sources, classifier, output, text=text, encoding=encoding)
         pieces = None if segment is None else segments(samples, segment)
         predictions = classifier.predictions(samples if pieces is None else pieces, reject=reject)
         write_table(output, _prediction_rows(predictions, pieces, unreadable))
@@ -67,6 +74,7 @@ def evaluate(
     from selftaught.report.outcome import Outcome
 
     check_outputs([report], [model, labelled])
+    check_not_data(report)
     with working(device=device):
         classifier = load_model(model, jobs, needs="predictions")
         samples, y = read_labelled(
@@ -103,24 +111,21 @@ def suggest(
 
     Fill in the table's label column, and give it to fit as one more LABELLED.
     """
-    from selftaught.data.suggestions import holds_answers, suggestion_table
+    from selftaught.data.suggestions import suggestion_table
 
-    check_csv_name(output)
-    check_outputs([output], [model, pool])
-    if output and holds_answers(output):
-        raise InputError(f"cannot write {output}: it holds labels that were filled in; choose another name")
+    check_table_output(output, [model, pool], encoding)
     with working(device=device):
         classifier = load_model(model, jobs, needs="suggest")
-        samples = _samples(pool, classifier, output, text, encoding)
+        samples = _samples([pool], classifier, output, text=text, encoding=encoding, grouped=True)
         table = suggestion_table(samples, classifier.suggest(samples, count), classifier.multilabel_)
-    write_table(output, table)
+    write_table(output, table, encoding)  # fit will read it with the same --encoding
     if output:
         tell(f"Wrote {output}. Fill in its label column, then add it to the LABELLED of fit.")
 
 
 def encode(
     model: Annotated[Path, Argument(metavar="MODEL", help="A file that learn or fit wrote.", readable=False)],
-    source: opt.Source,
+    sources: opt.Sources,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE.npz", help="The file to write.", readable=False)
     ],
@@ -133,21 +138,20 @@ def encode(
     """Write the samples' features, for other tools."""
     from selftaught.data.writing import write_features
 
-    check_outputs([output], [model, source])
+    check_outputs([output], [model, *sources])
     with working(scheduler, device):
         features = load_model(model, jobs, needs="encode_blocks")
-        unreadable = write_features(
-            output, features.encode_blocks(_samples(source, features, output, text, encoding))
-        )
+        samples = _samples(sources, features, output, text=text, encoding=encoding)
+        unreadable = write_features(output, features.encode_blocks(samples))
     tell(f"Wrote {output}")
     _refuse_unreadable(unreadable, "see the array 'status'")
 
 
-def _samples(source: str, model: Any, output: Path | None, text: str | None, encoding: str | None) -> Any:
+def _samples(sources: list[str], model: Any, output: Path | None, **options: Any) -> Any:
     from selftaught.data import as_samples
 
-    samples = as_samples(source, like=model.schema_, text=text, encoding=encoding)
-    check_outputs([output], samples.source.files())
+    samples = as_samples(as_paths(sources) if sources[1:] else sources[0], like=model.schema_, **options)
+    check_not_among(output, sources, samples)
     return samples
 
 

@@ -1,6 +1,5 @@
 """Samples from arrays, in memory or in .npy and .npz files."""
 
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +28,8 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
         recording = X.T if X.ndim == 2 and len(X) > X.shape[1] else X
         return item_samples(Held([recording], path=source.path if source else None), 1, "signal", request)
     kind = _kind_of(X, request)
+    if kind == "signal":
+        request.check_time_is_last(X.shape[1:])
     if kind != "table":
         return item_samples(source or Held(X), len(X), kind, request)
     request.check_kind(kind)
@@ -71,10 +72,7 @@ def read_npz(path: Path, request: Request) -> Labelled:
 
 
 def _load_npz(path: Path, request: Request) -> tuple[Any, dict[str, np.ndarray]]:
-    with zipfile.ZipFile(path) as archive:
-        limits.check(
-            sum(member.file_size for member in archive.infolist()), limits.UNPACKED_BYTES, "unpacked bytes"
-        )
+    limits.check_archive(path)
     with np.load(path) as arrays:
         keys = {key.lower(): key for key in arrays.files}
         if {"format", "shape", "data"} <= keys.keys():
@@ -85,8 +83,10 @@ def _load_npz(path: Path, request: Request) -> tuple[Any, dict[str, np.ndarray]]
         else:
             raise InputError(f"has no array named X, only {listing(arrays.files)}")
         wanted = {"channels": "channels"} if X.ndim == 3 else {}
+        if request.grouped:
+            wanted |= {"group": "groups", "groups": "groups"}
         if request.labelled:
-            wanted |= {"group": "groups", "groups": "groups", "label_names": "label_names"}
+            wanted["label_names"] = "label_names"
             wanted[(request.label or "y").lower()] = "y"
         return X, {role: _member(arrays, keys[key]) for key, role in wanted.items() if key in keys}
 

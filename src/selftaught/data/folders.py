@@ -11,6 +11,7 @@ import numpy as np
 
 from selftaught.data.items import file_samples
 from selftaught.data.labels import tidy
+from selftaught.data.lists import holds_many
 from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import PLURALS, Request
@@ -32,12 +33,17 @@ def list_files(folder: Path) -> list[str]:
     return names
 
 
-def collections_among(names: list[str], request: Request) -> list[str]:
+def collections_among(folder: Path, names: list[str], request: Request) -> list[str]:
     """The tables or arrays that a folder is made of, unless it is one of single samples."""
-    singles = sum(kind_of_file(name, request.kind) is not None for name in names)
     endings = set(COLLECTIONS) - {".json"}  # beside other files, JSON is mostly metadata
-    shards = [name for name in names if suffix(name) in endings and not kind_of_file(name, request.kind)]
-    return shards if len(shards) > singles else []
+    shards = [name for name in names if suffix(name) in endings]
+    singles = [name for name in names if kind_of_file(name, request.kind)]
+    either = [name for name in singles if suffix(name) in endings]
+    if either and all(holds_many(folder / name, request) for name in {either[0], either[-1]}):
+        singles = [name for name in singles if suffix(name) not in endings]
+    else:
+        shards = [name for name in shards if not kind_of_file(name, request.kind)]
+    return shards if len(shards) > len(singles) else []
 
 
 def read_folder(folder: Path, names: list[str], request: Request) -> Labelled:
@@ -50,11 +56,8 @@ def read_folder(folder: Path, names: list[str], request: Request) -> Labelled:
     if loose := [part[0] for part in parts if len(part) == 1]:
         notice(f"{folder}: has no labels, since {listing(loose)} lie outside its class folders")
         return samples, None
-    if (
-        (tops := {part[0].lower() for part in parts}) <= _SPLITS
-        and "train" in tops
-        and all(len(part) > 2 for part in parts)
-    ):
+    tops = {part[0].lower() for part in parts}
+    if "train" in tops and tops <= _SPLITS and all(len(part) > 2 for part in parts):
         notice(f"{folder}: has no labels, since {listing(sorted(tops))} are splits; give one of them")
         return samples, None
     if empty := sorted({entry.name for entry in _entries(folder) if entry.is_dir()} - {p[0] for p in parts}):

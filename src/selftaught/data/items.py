@@ -40,10 +40,6 @@ def file_samples(paths: list[Path], names: Sequence[str], request: Request) -> S
     return item_samples(Held(paths, names), len(paths), kind, request)
 
 
-def memory_samples(items: Any, kind: str, request: Request) -> Samples:
-    return item_samples(Held(items), len(items), kind, request)
-
-
 def _usual_schema(probes: Iterable[Any], kind: str, encoding: str | None) -> Schema:
     seen: Counter[Schema] = Counter()
     for item in probes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from selftaught.data.labels import label_sets, with_label_sets
+from selftaught.data.labels import common_spellings, label_sets, with_label_sets
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.sources import Joined
 
@@ -19,12 +19,16 @@ def join(parts: Sequence[Labelled], prefixes: Sequence[str]) -> Labelled:
     if any(y is None for _, y in parts):
         return whole, None
     filled = [(samples.label_names, y) for samples, y in parts if y is not None and len(y)]
-    if len({y.dtype.kind for _, y in filled}) == 1 and all(y.ndim == 1 for _, y in filled):
+    single, types = all(y.ndim == 1 for _, y in filled), {y.dtype.kind for _, y in filled}
+    if single and len(types) == 1 and "U" not in types:
         return whole, np.concatenate([y for _, y in filled])
-    labels = [own for names, y in filled for own in label_sets(y, names)]
-    if all(y.ndim == 1 for _, y in filled):
+    by_part = [label_sets(y, names) for names, y in filled]
+    spelling = common_spellings([{label for own in part for label in own} for part in by_part])
+    labels = [[spelling[label] for label in own] for part in by_part for own in part]
+    if single:
         return whole, np.array([own[0] for own in labels])
-    return with_label_sets(whole, labels, also=[name for names, _ in filled for name in names or ()])
+    declared = [spelling.get(name, name) for names, _ in filled for name in names or ()]
+    return with_label_sets(whole, labels, also=declared)
 
 
 def _groups(sets: Sequence[Samples]) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 """Labels as people write them, to a vector or a 0/1 matrix."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -42,9 +43,38 @@ def joined(labels: Iterable[Any]) -> str:
 
 def check_classes(classes: Sequence[Any]) -> None:
     limits.check(len(classes), limits.CLASSES, "different labels")
-    counts = Counter(str(name).casefold() for name in classes)
-    if alike := [name for name in classes if counts[str(name).casefold()] > 1]:
-        notice(f"the labels {listing(alike)} differ only in letter case, and count as different classes")
+    gists = [unicodedata.normalize("NFKC", _in_a_spreadsheet(str(name))).casefold() for name in classes]
+    counts = Counter(gist.rstrip(".") for gist in gists)
+    if alike := [name for name, gist in zip(classes, gists, strict=True) if counts[gist.rstrip(".")] > 1]:
+        notice(f"the labels {listing(alike)} look alike, but count as different classes")
+
+
+def common_spellings(sources: Sequence[set[str]]) -> dict[str, str]:
+    """A spreadsheet saves 007 and 7.0 as 7. Spellings that no source tells apart give way to the first."""
+    first: dict[str, str] = {}
+    apart = set()
+    for labels in sources:
+        apart |= {value for value, count in Counter(map(_in_a_spreadsheet, labels)).items() if count > 1}
+        first = {_in_a_spreadsheet(label): label for label in labels} | first
+    values = {label: _in_a_spreadsheet(label) for labels in sources for label in labels}
+    return {label: label if value in apart else first[value] for label, value in values.items()}
+
+
+def _in_a_spreadsheet(label: str) -> str:
+    if whole := re.fullmatch(r"0*([0-9]{1,15})(\.0)?", label):
+        return whole[1]
+    return label.upper() if label.lower() in ("true", "false") else label
+
+
+def refuse_other_separators(cells: set[str]) -> None:
+    """Read as it stands, each "cat, dog" beside a "cat" would be a class of its own."""
+    parts = {cell: [part.strip("[]'\" ") for part in re.split("[,;]", cell)] for cell in cells}
+    alone = {own[0] for own in parts.values() if len(own) == 1} - {""}
+    if lists := [cell for cell, own in parts.items() if len(own) > 1 and alone.intersection(own)]:
+        raise InputError(
+            f"{min(lists)!r} looks like several labels: join those with '{SEPARATOR}'. "
+            "If it is one label, call the column 'label'"
+        )
 
 
 def label_matrix(sets: Sequence[Iterable[str]], names: Sequence[str]) -> np.ndarray:

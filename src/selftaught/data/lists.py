@@ -1,13 +1,16 @@
 """A list may be the samples themselves, a file for each, or several sources."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from selftaught.data.messages import parsing
 from selftaught.data.samples import Pool, Samples
-from selftaught.data.schema import Request
+from selftaught.data.schema import Request, plain_name
 from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
+from selftaught.errors import InputError
 
 _AXES = {"table": 2, "signal": 3, "image": 4}  # of an array that holds many samples
 
@@ -47,17 +50,23 @@ def is_single_file(source: Any, request: Request, alone: bool) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
     name = os.fspath(source)
-    if suffix(name) in COLLECTIONS and (alone or request.kind is None or _is_collection(name, request)):
-        return False
-    return kind_of_file(name, request.kind) is not None
+    kind = kind_of_file(name, request.kind)
+    if suffix(name) in COLLECTIONS:
+        return bool(kind) and kind == request.kind and not alone and not holds_many(Path(name), request)
+    return bool(kind)
 
 
-def _is_collection(name: str, request: Request) -> bool:
-    if kind_of_file(name, request.kind) != request.kind:
-        return True
+def holds_many(path: Path, request: Request) -> bool:
+    """Whether a .npy or CSV file plainly holds many samples, and not one recording or image."""
     try:
-        return suffix(name) == ".npy" and np.load(name, mmap_mode="r").ndim > (
-            2 if request.kind == "signal" else 3
-        )
-    except (OSError, ValueError, EOFError):
+        if suffix(path.name) == ".npy":
+            with parsing("a .npy file"):
+                return np.load(path, mmap_mode="r").ndim >= _AXES.get(request.kind or "", 3)
+        if request.kind:
+            return False
+        from selftaught.data.tables.formats import open_sheet
+
+        with open_sheet(path, request) as sheet:
+            return "text" in map(plain_name, sheet.names)
+    except InputError:  # reported when it is read as a sample
         return False

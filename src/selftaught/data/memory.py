@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data.arrays import array_samples
-from selftaught.data.items import memory_samples
+from selftaught.data.items import item_samples
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Request
+from selftaught.data.sources import Held
 from selftaught.errors import InputError
 
 
@@ -18,7 +19,9 @@ def read_memory(X: Any, request: Request) -> Labelled:
         return _read_frame(X, request)
     if isinstance(X, list) and X and (kind := _kind_of_items(X, request)):
         items = [_text(item) for item in X] if kind == "text" else X
-        return memory_samples(items, kind, request), None
+        if kind == "signal" and isinstance(X[0], np.ndarray):
+            request.check_time_is_last(X[0].shape)
+        return item_samples(Held(items), len(items), kind, request), None
     if request.kind == "audio":
         raise InputError("audio must come as files or as (wave, rate) pairs, since a bare array has no rate")
     X = X if sparse.issparse(X) else _as_array(X)

@@ -8,6 +8,7 @@ from typing import Any
 from selftaught.errors import InputError
 
 notice = logging.getLogger("selftaught").warning
+_NOT_DAMAGE = (UnicodeDecodeError, PermissionError, FileNotFoundError, IsADirectoryError, MemoryError)
 
 
 def listing(names: Any, most: int = 8) -> str:
@@ -20,6 +21,8 @@ def reason(error: Exception) -> str:
     if isinstance(error, UnicodeError):
         encoding = getattr(error, "encoding", "the encoding given").upper().removesuffix("-SIG")
         return f"not {encoding} text; save it as UTF-8, or name its encoding (--encoding cp1252, utf-16, ...)"
+    if isinstance(error, MemoryError):
+        return "needs more memory than is free"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     return " ".join(str(error).split())[:600] or type(error).__name__
@@ -32,7 +35,7 @@ def naming(source: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    except (UnicodeError, PermissionError, FileNotFoundError, IsADirectoryError) as error:
+    except (UnicodeError, *_NOT_DAMAGE) as error:
         raise InputError(f"{source}: {reason(error)}") from None
 
 
@@ -43,7 +46,7 @@ def parsing(form: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except _NOT_DAMAGE as error:
+        raise InputError(reason(error)) from None
     except Exception as error:
-        if isinstance(error, UnicodeDecodeError | PermissionError | FileNotFoundError):
-            raise InputError(reason(error)) from None
         raise InputError(f"damaged or not {form} ({reason(error)})") from None

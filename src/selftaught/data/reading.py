@@ -68,9 +68,11 @@ def as_samples(
     like: Schema | None = None,
     text: str | None = None,
     encoding: str | None = None,
+    grouped: bool = False,
 ) -> Samples:
-    """Anything that `X` or `pool` may be, as samples; labels are ignored."""
-    return _read_whole(X, _request(kind, like, None, text, encoding, labelled=False))[0]
+    """Anything that `X` or `pool` may be, as samples. Labels are ignored, and groups unless `grouped`."""
+    request = _request(kind, like, None, text, encoding, labelled=False)
+    return _read_whole(X, replace(request, grouped=grouped))[0]
 
 
 def _request(
@@ -90,14 +92,8 @@ def _request(
     except LookupError:
         raise InputError(f"{encoding!r} is not a text encoding; try cp1252, latin-1 or utf-16") from None
     kind = like.kind if like else kind or ("text" if text else None)
-    return Request(
-        kind,
-        like,
-        label or (like.label if like else None),
-        text,
-        None if codec == "utf-8" else codec,
-        labelled,
-    )
+    label = label or (like.label if like else None)
+    return Request(kind, like, label, text, None if codec == "utf-8" else codec, labelled, grouped=labelled)
 
 
 def _read_whole(source: Any, request: Request) -> Labelled:
@@ -146,7 +142,7 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
         raise InputError(f"no such file or folder{hint}")
     if path.is_dir():
         names = list_files(path)
-        if shards := collections_among(names, request):
+        if shards := collections_among(path, names, request):
             return join(read_each([path / name for name in shards], request), [f"{name}:" for name in shards])
         return read_folder(path, names, request)
     if not path.is_file():

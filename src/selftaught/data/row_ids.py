@@ -6,42 +6,26 @@ import numpy as np
 
 from selftaught.data.schema import plain_name
 
-_COUNTERS = {
-    "",
-    "#",
-    "id",
-    "idx",
-    "index",
-    "row",
-    "row id",
-    "rowid",
-    "row number",
-    "row no",
-    "rownames",
-    "uuid",
-}
-_COUNTERS |= {"unnamed: 0", "index level 0", "guid"}
-_IF_DISTINCT = {
-    "no",
-    "no.",
-    "nr",
-    "nr.",
-    "number",
-    "key",
-    "sample",
-    "record",
-    "serial",
-    "name",
-    "file",
-    "case",
-}
+_COUNTERS = {"", "#", "id", "idx", "index", "uuid", "guid", "unnamed: 0", "index level 0"}
+_COUNTERS |= {"row", "row id", "rowid", "row number", "row no", "rownames"}
+_IF_DISTINCT = re.compile(r"(.* )?(no|number)|no\.|nr\.?|key|sample|record|serial|name|file|case")
 _FEWEST_ROWS = 8
 _FEWEST_RISING = 20
 
 
+def name_words(name: str) -> list[str]:
+    return re.split(r"[ .\-(\[/]", plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
 def is_id_name(name: str) -> bool:
-    words = re.split(r"[ .\-]", plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
-    return "id" in words
+    return "id" in name_words(name)
+
+
+def is_named_row_id(name: str, distinct: int, count: int) -> bool:
+    """Whether its name marks a column of `count` values as a row id; most names need them to differ."""
+    plain = plain_name(name)
+    suggestive = is_id_name(name) or bool(_IF_DISTINCT.fullmatch(plain))
+    return plain in _COUNTERS or (suggestive and distinct >= 0.9 * count)
 
 
 def is_row_id(name: str, values: np.ndarray, numeric: bool, first: bool = False) -> bool:
@@ -50,10 +34,8 @@ def is_row_id(name: str, values: np.ndarray, numeric: bool, first: bool = False)
     if not len(values) or (values != np.round(values)).any() or np.isinf(values).any():
         return False
     distinct = len(np.unique(values))
-    if plain_name(name) in _COUNTERS:
+    if is_named_row_id(name, distinct, len(values)):
         return True
-    if is_id_name(name) or plain_name(name) in _IF_DISTINCT or plain_name(name).endswith((" no", " number")):
-        return distinct >= 0.9 * len(values)
     if distinct < max(len(values), _FEWEST_ROWS):
         return False
     counts_with_gaps = first and distinct >= _FEWEST_RISING and (np.diff(values) > 0).all()

@@ -48,7 +48,8 @@ class Samples:
         return f"<Samples: {len(self):,} of kind {self.kind}>"
 
     def __getitem__(self, key: Any) -> "Samples":
-        key = _row_key(key[0] if isinstance(key, tuple) else key)  # scikit-learn asks for X[rows, ...]
+        key = key[0] if isinstance(key, tuple) else key  # scikit-learn asks for X[rows, ...]
+        key = _row_key(key, len(self))
         groups = None if self.groups is None else self.groups[key]
         return replace(self, rows=_subset(self.rows, key), groups=groups)
 
@@ -103,7 +104,7 @@ class Names(Sequence[str]):
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, int | np.integer):
             return self.source.name(int(self.rows[key]))
-        return list(Names(self.source, _subset(self.rows, _row_key(key))))
+        return list(Names(self.source, _subset(self.rows, _row_key(key, len(self)))))
 
     def __iter__(self) -> Iterator[str]:
         return map(self.source.name, self.rows if isinstance(self.rows, range) else self.rows.tolist())
@@ -119,10 +120,12 @@ class Pool:
 Labelled = tuple[Samples, np.ndarray | None]
 
 
-def _row_key(key: Any) -> slice | np.ndarray:
+def _row_key(key: Any, count: int) -> slice | np.ndarray:
     if isinstance(key, slice):
         return key
     index = np.atleast_1d(key)
+    if index.dtype == bool and len(index) != count:
+        raise IndexError(f"a mask of {len(index)} values does not fit {count} samples")
     return np.flatnonzero(index) if index.dtype == bool else index.astype(np.intp, copy=False)
 
 

@@ -44,6 +44,7 @@ class Request:
     text: str | None = None
     encoding: str | None = None
     labelled: bool = True
+    grouped: bool = False  # whether to keep a table's or archive's groups
 
     @property
     def label_may_be_absent(self) -> bool:
@@ -56,6 +57,14 @@ class Request:
         for name, place in zip(labels, find_columns(labels, features), strict=True):
             if place is not None:
                 raise InputError(f"{name!r} cannot be the label: the model takes that column as a feature")
+
+    def check_time_is_last(self, shape: tuple[int, ...]) -> None:
+        """Many libraries put the channels last; read our way, each moment would be a channel."""
+        if self.kind is None and len(shape) == 2 and shape[1] <= min(16, shape[0] / 4):
+            raise InputError(
+                f"its signals would have {shape[0]:,} channels of only {shape[1]} points. Put time last, as "
+                "X.swapaxes(1, 2) does; or if this is right, say so with --kind signal"
+            )
 
     def check_kind(self, found: str) -> None:
         if self.kind not in (None, found):

@@ -1,5 +1,6 @@
 """The table of samples to label next. Once filled in, it reads back as labelled data."""
 
+import csv
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,15 +9,20 @@ from scipy import sparse
 
 from selftaught.data.labels import joined, label_text
 from selftaught.data.samples import Samples
-from selftaught.data.schema import Request
+from selftaught.data.schema import plain_name
+from selftaught.data.writing import delimiter_for
 from selftaught.errors import InputError
 
 
 def suggestion_table(pool: Samples, suggestions: Sequence[Any], multilabel: bool) -> list[list[str]]:
     """A header, then for each (index, labels, confidence) an empty label beside the model's guess."""
+    features = pool.schema.columns + pool.schema.categories if pool.kind == "table" else ()
+    if {"label", "labels"} & set(map(plain_name, features)):
+        raise InputError("the model has a column called 'label', so answers would have no place; rename it")
     rows = [
         {"labels" if multilabel else "label": "", "suggested_label": joined(labels)}
         | {"suggested_confidence": f"{confidence:.4f}", "sample": pool.names[index]}
+        | ({} if pool.groups is None else {"group": str(pool.groups[index])})
         | _content(pool[index])
         for index, labels, confidence in suggestions
     ]
@@ -26,21 +32,19 @@ def suggestion_table(pool: Samples, suggestions: Sequence[Any], multilabel: bool
     return [header, *([row.get(name, "") for name in header] for row in rows)]
 
 
-def holds_answers(path: Path) -> bool:
-    """Whether `path` is such a table, with somebody's work in it."""
-    from selftaught.data.tables import cells
-    from selftaught.data.tables.formats import open_sheet
-    from selftaught.data.tables.roles import find_roles
-
+def holds_answers(path: Path, encoding: str | None) -> bool:
+    """Whether `path` is such a table, and no longer as it was written: with its labels first, and empty."""
     if not path.is_file():
         return False
-    request = Request(encoding="latin-1", labelled=False)  # any bytes will do to tell blank from filled
-    try:
-        with open_sheet(path, request) as sheet:
-            roles = find_roles(sheet, request)
-            return roles.suggested and any(cells.strings(sheet.head[(roles.labels or [0])[0]]) != "")
-    except InputError:
-        return False
+    with path.open(encoding=encoding or "utf-8-sig", errors="replace", newline="") as file:
+        if "suggested_label" not in file.readline(10_000).replace("\0", ""):
+            return False
+        file.seek(0)
+        rows = csv.reader(file, delimiter=delimiter_for(path))
+        try:
+            return next(rows)[:1] not in (["label"], ["labels"]) or any(row and row[0] for row in rows)
+        except csv.Error:
+            return True
 
 
 def _content(sample: Samples) -> dict[str, str]:

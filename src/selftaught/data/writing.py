@@ -1,5 +1,6 @@
 """Results as CSV and .npz, written as they come."""
 
+import codecs
 import csv
 import io
 import re
@@ -32,13 +33,20 @@ def staged(path: Path) -> Iterator[IO[bytes]]:
             shutil.copyfileobj(draft, file)
 
 
-def write_csv(file: IO[bytes], rows: Iterable[Sequence[str]], delimiter: str = ",") -> None:
-    """As UTF-8, with no cell that a spreadsheet would run."""
+def delimiter_for(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
+
+
+def write_csv(
+    file: IO[bytes], rows: Iterable[Sequence[str]], delimiter: str = ",", encoding: str | None = None
+) -> None:
+    """With no cell that a spreadsheet would run."""
+    encoder = codecs.getincrementalencoder(encoding or "utf-8")("backslashreplace")
     rows = iter(rows)
     while block := list(islice(rows, 256)):
         plain = not _NEEDS_CARE.search("\0" + "\0".join(chain.from_iterable(block)))
         lines = map(delimiter.join, block) if plain else (_line(row, delimiter) for row in block)
-        file.write(("\n".join(lines) + "\n").encode(errors="backslashreplace"))
+        file.write(encoder.encode("\n".join(lines) + "\n"))
         file.flush()
 
 

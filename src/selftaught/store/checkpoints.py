@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+import selftaught
 from selftaught.errors import InputError
 from selftaught.store.file import read_model, write_model
 
@@ -41,7 +42,7 @@ def resumable(step: Callable[[], Result], inputs: Iterable[Any]) -> Result:
     folder = _folder.get()
     if folder is None:
         return step()
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(selftaught.__version__.encode())  # another release may compute steps differently
     for part in inputs:
         digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
     path = folder / f"{digest.hexdigest()}.selftaught-step"

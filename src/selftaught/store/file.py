@@ -25,8 +25,12 @@ def write_model(path: str | os.PathLike[str], model: Any) -> None:
     header = json.dumps(flatten(model, arrays), separators=(",", ":"))
     _check_size(path, len(header) + sum(array.nbytes for array in arrays.values()))
     metadata = {"selftaught": str(FORMAT_VERSION), "header": header, "sha256": _checksum(header, arrays)}
+    try:
+        content = save(arrays, metadata)
+    except SafetensorError as error:  # it takes at most 100 MB of names, and no long doubles
+        raise InputError(f"cannot write {path}: a model file cannot hold this model ({error})") from None
     with replacing(path) as file:
-        file.write(save(arrays, metadata))
+        file.write(content)
 
 
 def read_model(path: str | os.PathLike[str], modules: Sequence[str] = ()) -> Any:
@@ -51,8 +55,12 @@ def read_model(path: str | os.PathLike[str], modules: Sequence[str] = ()) -> Any
                 return rebuild(json.loads(metadata["header"]), arrays)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error}") from None
+    except MemoryError:
+        raise InputError(f"cannot read {path}: it needs more memory than is free") from None
     except Exception as error:  # whatever building an object from wrong parts may raise
-        raise InputError(f"{path} is damaged or is not a selftaught model ({error})") from None
+        raise InputError(
+            f"{path} is damaged, from a newer release, or not a selftaught model ({error})"
+        ) from None
     raise InputError(
         f"{path} has model format {version}, newer than this release's {FORMAT_VERSION}: upgrade selftaught"
     )

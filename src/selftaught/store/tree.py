@@ -97,12 +97,13 @@ def rebuild(node: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def _flatten_array(array: np.ndarray, arrays: dict[str, np.ndarray], where: str) -> dict[str, Any]:
+    native = np.asarray(array, array.dtype.newbyteorder("="), order="C")  # as it will be read back
     if array.dtype.kind in "biuf":
-        arrays[where] = np.asarray(array, order="C")
+        arrays[where] = native
         return {"array": where}
     if array.dtype.kind in "mM":
-        arrays[where] = np.asarray(array, order="C").view(np.int64)
-        return {"times": where, "dtype": str(array.dtype)}
+        arrays[where] = native.view(np.int64)
+        return {"times": where, "dtype": str(native.dtype)}
     items = flatten(array.ravel().tolist(), arrays, where)
     return {"items": items, "dtype": "str" if array.dtype.kind == "U" else "object", "shape": array.shape}
 
@@ -119,7 +120,8 @@ def _fields_of(value: Any) -> dict[str, Any]:
 
 def _build(cls: type, fields: dict[str, Any]) -> Any:
     for name, most in _MOST[cls].items():
-        counts = fields[name] if isinstance(fields[name], tuple) else [fields[name]]
+        given = fields.get(name, 1)  # a field that is newer than the file takes its default
+        counts = given if isinstance(given, tuple) else [given]
         if not all(isinstance(count, int) and 1 <= count <= most for count in counts):
             raise ValueError(f"{name} is out of range")
     if dataclasses.is_dataclass(cls):

@@ -1,5 +1,6 @@
 """Sound files and (wave, rate) pairs to mono clips."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,14 @@ def read_sound(path: Path, keep: Callable[[np.ndarray], np.ndarray]) -> tuple[np
     """What `keep` makes of each (frames, channels) block, joined, and the rate."""
     import soundfile
 
+    class Stream(soundfile.SoundFile):
+        def seekable(self) -> bool:
+            return False  # else it seeks after each block, which garbles MP3 and fails on streamed FLAC
+
+    path.open("rb").close()  # says why it cannot be opened, which libsndfile does not
     try:
-        # Python opens the file, since libsndfile cannot take every name that a disk can hold.
-        with path.open("rb") as file, soundfile.SoundFile(file.fileno(), closefd=False) as sound:
+        # By name, since only its ending marks an MP3 that starts with padding.
+        with Stream(str(path) if os.name == "nt" else os.fsencode(path)) as sound:
             none = keep(np.empty((0, sound.channels), np.float32))
             per_frame = int(np.prod(none.shape[1:]))
             if sound.frames < 1 << 62:  # else the header does not say

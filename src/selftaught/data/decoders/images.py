@@ -1,5 +1,6 @@
 """Pictures and scientific images to upright, opaque (height, width, channels) arrays."""
 
+import struct
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +37,11 @@ def image_width(image: np.ndarray) -> int:
 def _read_picture(path: Path, start: bytes, min_side: int | None) -> np.ndarray:
     from PIL import Image, UnidentifiedImageError
 
-    Image.init()
     try:
-        with Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN]) as image:
+        with Image.open(path, formats=_FORMATS) as image:
             limits.check(image.width * image.height, limits.PIXELS, "pixels")
             if image.format == "PNG" and start[24] == 16:
-                return _read_deep_png(path, image.getexif().get(_ORIENTATION, 1))
+                return _read_deep_png(path, _orientation(image))
             if min_side:
                 image.draft(None, (min_side, min_side))
             return _from_pillow(image, min_side)
@@ -55,7 +55,7 @@ def _from_pillow(image: Any, min_side: int | None) -> np.ndarray:
     from PIL import Image
 
     image.load()  # first: loading a TIFF turns it upright and drops the tag
-    orientation = image.getexif().get(_ORIENTATION, 1)
+    orientation = _orientation(image)
     if image.mode.startswith(("I", "F")):
         return _upright(_from_array(np.asarray(image)), orientation)
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
@@ -65,6 +65,13 @@ def _from_pillow(image: Any, min_side: int | None) -> np.ndarray:
     if min_side and (factor := min(image.size) // min_side) > 1:
         image = image.reduce(factor)
     return _upright(np.atleast_3d(np.asarray(image)), orientation)
+
+
+def _orientation(image: Any) -> int:
+    try:
+        return image.getexif().get(_ORIENTATION, 1)
+    except (SyntaxError, ValueError, struct.error):  # broken metadata; viewers show the picture anyway
+        return 1
 
 
 def _read_deep_png(path: Path, orientation: int) -> np.ndarray:
@@ -79,7 +86,7 @@ def _read_scientific_tiff(path: Path) -> np.ndarray | None:
     from tifffile import PHOTOMETRIC, TiffFile
 
     with TiffFile(path) as tiff:
-        first = tiff.series[0]
+        first = min(tiff.series, key=lambda series: series.keyframe.is_reduced)  # not a thumbnail
         page = first.keyframe
         stacks = [series for series in tiff.series if series.shape == first.shape]
         pixels = page.imagelength * page.imagewidth

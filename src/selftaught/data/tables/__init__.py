@@ -11,7 +11,14 @@ import pyarrow as pa
 
 from selftaught.data.items import file_samples, item_samples
 from selftaught.data.joining import join
-from selftaught.data.labels import SEPARATOR, tidy, with_label_columns, with_label_sets, with_labels
+from selftaught.data.labels import (
+    SEPARATOR,
+    refuse_other_separators,
+    tidy,
+    with_label_columns,
+    with_label_sets,
+    with_labels,
+)
 from selftaught.data.messages import listing
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import PLURALS, SHORTEST_SERIES, Request, Schema, check_width
@@ -34,9 +41,8 @@ def read_table(source: Any, request: Request) -> Labelled:
     with open_sheet(source, request) as sheet:
         roles = find_roles(sheet, request)
         request.check_not_a_feature([sheet.names[column] for column in roles.labels])
-        kept: dict[int, list[pa.Array]] = {}
-        if request.labelled:
-            kept = {column: [] for column in (*roles.labels, roles.group) if column is not None}
+        wanted = [*(roles.labels if request.labelled else ()), roles.group if request.grouped else None]
+        kept: dict[int, list[pa.Array]] = {column: [] for column in wanted if column is not None}
         samples = _content(sheet, roles, _keeping(sheet.batches(), kept), request, path, title)
     if request.label:
         samples = replace(samples, schema=replace(samples.schema, label=request.label))
@@ -70,16 +76,7 @@ def _content(
             request.like or Schema("text", columns=(sheet.names[roles.text],)), texts, range(texts.count)
         )
     if roles.file is not None:
-        listed = [column for column in (roles.file, roles.pool_row) if column is not None]
-        names, *rows = np.hstack(
-            [[cells.strings(batch[c], str.strip) for c in listed] for batch in batches]
-        ).tolist()
-        files = resolve(names, path)
-        return (
-            _rows_of(files, rows[0], request)
-            if rows and any(rows[0])
-            else file_samples(files, names, request)
-        )
+        return _listed_files(roles.file, roles.pool_row, batches, request, path)
     if request.kind == "signal" and not _rows_are_series(sheet, roles, request.like):
         signal, channels = sheet_recording(sheet, request.like)
         if request.like:
@@ -93,6 +90,18 @@ def _content(
             f"it needs a column {needed}"
         )
     return _feature_rows(sheet, roles, batches, request, path, title)
+
+
+def _listed_files(
+    file: int, row: int | None, batches: Iterator[Batch], request: Request, table: Path | None
+) -> Samples:
+    names: list[str] = []
+    rows: list[str] = []
+    for batch in batches:
+        names += cells.strings(batch[file], str.strip).tolist()
+        rows += [] if row is None else cells.strings(batch[row], str.strip).tolist()
+    files = resolve(names, table)
+    return _rows_of(files, rows, request) if any(rows) else file_samples(files, names, request)
 
 
 def _feature_rows(
@@ -147,6 +156,8 @@ def _with_label_column(samples: Samples, column: pa.Array, roles: Roles, title: 
     distinct = set(labels)
     if max(map(len, distinct)) > 1000:
         raise InputError("its label column holds long texts, not labels")
+    if roles.several_labels and not any(SEPARATOR in label for label in distinct):
+        refuse_other_separators(distinct)
     if any(SEPARATOR in label for label in distinct) or (roles.several_labels and {""} < distinct):
         sets = {label: {tidy(name) for name in label.split(SEPARATOR)} - {""} for label in distinct}
         return with_label_sets(samples, [sets[label] for label in labels])
@@ -155,6 +166,4 @@ def _with_label_column(samples: Samples, column: pa.Array, roles: Roles, title: 
 
 def _groups(names: np.ndarray) -> np.ndarray:
     """A row without a group is a group by itself."""
-    blank = np.flatnonzero(names == "")
-    names[blank] = [f"row {row}" for row in blank]
-    return names.astype(str)
+    return np.array([name or f"row {row}" for row, name in enumerate(names)])

@@ -30,14 +30,9 @@ _RESPELLINGS = [
 
 
 def is_typed_number(column: pa.Array) -> bool:
-    tests = (
-        pa.types.is_integer,
-        pa.types.is_floating,
-        pa.types.is_decimal,
-        pa.types.is_boolean,
-        pa.types.is_null,
-    )
-    return any(test(column.type) for test in tests)
+    kind, types = column.type, pa.types
+    is_real = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
+    return is_real or types.is_boolean(kind) or types.is_null(kind)
 
 
 def text(column: pa.Array) -> pa.Array:
@@ -87,11 +82,10 @@ def numbers(column: pa.Array, decimal_comma: bool | None) -> tuple[np.ndarray, n
 
     `decimal_comma` settles 1,234 and 1.234. If it is None, 1.234 is read plainly and 1,234 not at all.
     """
-    cells = column if is_typed_number(column) else text(column)
-    if not decimal_comma and (values := _plain_numbers(cells)) is not None:
+    typed = is_typed_number(column)
+    cells = column if typed else text(column)
+    if (typed or not decimal_comma) and (values := _plain_numbers(cells)) is not None:
         return values, np.zeros(len(values), dtype=bool)
-    if is_typed_number(column):
-        return numbers(column, False)
     cells = _respelled(cells)
     point, comma = _matching(cells, _POINT), _matching(cells, _COMMA)
     if decimal_comma is None:

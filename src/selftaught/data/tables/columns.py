@@ -85,7 +85,8 @@ def choose_features(sheet: Sheet, columns: list[int], like: Schema | None, title
         )
     if shown := [sheet.names[column] for column in ids if sheet.names[column]]:
         notice(
-            f"{title}: left out {listing(shown)}, which only tell rows apart (--text names a column of texts)"
+            f"{title}: left out {listing(shown)}, which only tell rows apart "
+            "(--text names a column of texts; --kind image or audio reads a column of files)"
         )
     keep_names = sheet.named or categorical
     names = [tuple(sheet.names[column] for column in own if keep_names) for own in (numeric, categorical)]
@@ -109,7 +110,8 @@ def _type_of(sheet: Sheet, column: int, reader: NumberReader) -> str:
     codes = np.where(texts == "", np.nan, pa.array(texts, pa.large_string()).dictionary_encode().indices)
     if np.nanmax(codes) >= _MOST_LEVELS and not is_id_name(name):
         _refuse_units(name, cells.text(head))
-    return "id" if is_row_id(name, codes, numeric=False) else "category"
+    is_prose = np.nanmax(codes) >= max(_MOST_LEVELS, 0.8 * len(texts)) and np.mean(list(map(len, texts))) > 40
+    return "id" if is_prose or is_row_id(name, codes, numeric=False) else "category"
 
 
 def _is_measured(known: np.ndarray, others: int) -> bool:

@@ -32,17 +32,14 @@ _LONGEST_LINE = 2 * limits.TEXT_CHARACTERS
 def delimited_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
     file = files.enter_context(open_text(path, request.encoding))
-    sample = file.read(1 << 18)
-    if "\0" in sample[:2]:
-        raise InputError("binary or UTF-16, not UTF-8 text; save it as UTF-8, or name its --encoding")
-    delimiter = "\t" if suffix(path.name) in (".tsv", ".tab") else _delimiter(_outline(sample))
+    delimiter = "\t" if suffix(path.name) in (".tsv", ".tab") else _delimiter(_outline(file.read(1 << 18)))
     head = [cells for _, cells in top_rows(_Reader(file, delimiter).rows())]
     if head and extent(head[find_header(head, request)[0]]) == 1 and len(head[0]) == 1:
         delimiter = _NO_DELIMITER  # under a single name, commas are part of the cells
     reader = _Reader(file, delimiter)
     sheet = grid_sheet(reader.rows(), request, decimal_comma=delimiter == ";")
     if len(sheet.names) > 1:
-        sheet.rest = chain(reader.regular_batches(len(sheet.names)), sheet.rest)
+        sheet.rest = chain(reader.regular_batches(sheet.names), sheet.rest)
     return sheet
 
 
@@ -78,12 +75,14 @@ class _Reader:
                 yield start, cells
             lines.clear()
 
-    def regular_batches(self, width: int) -> Iterator[Batch]:
+    def regular_batches(self, names: list[str]) -> Iterator[Batch]:
         """Reads on from where `rows` has paused, and leaves off before the first irregular stretch."""
+        width = len(names)
         while True:
             start = self.file.tell()
             text = self.file.read(max(_STRETCH, 2000 * width)) + self.file.readline(_LONGEST_LINE)
-            if not text or not (batch := _regular(text, self.delimiter, width)):
+            batch = _regular(text, self.delimiter, width) if text else None
+            if not batch or pc.index(batch[-1], names[-1]).as_py() >= 0:  # perhaps the header again
                 self.file.seek(start)
                 return
             self.lines_read += len(batch[0])
@@ -100,13 +99,8 @@ class _Reader:
 def _regular(text: str, delimiter: str, width: int) -> Batch | None:
     """The columns, if each line is one row of `width` cells, not all empty and none with a leading space."""
     data = text.encode()
-    if (
-        data.count(b'"') % 2
-        or data[-1:] != b"\n"
-        or text[0] == " "
-        or f"{delimiter} " in text
-        or "\n " in text
-    ):
+    has_leading_space = text[0] == " " or f"{delimiter} " in text or "\n " in text
+    if has_leading_space or data.count(b'"') % 2 or data[-1:] != b"\n":
         return None
     names = [str(column) for column in range(width)]
     try:

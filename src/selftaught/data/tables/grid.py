@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from selftaught.data.schema import Request, plain_name
-from selftaught.data.tables.sheet import Sheet, batched, telling_names
+from selftaught.data.spreadsheet import from_cell
+from selftaught.data.suffixes import kind_of_file
+from selftaught.data.tables.sheet import Sheet, batched, numbered_names, telling_names
 from selftaught.errors import InputError
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
@@ -21,10 +23,15 @@ def grid_sheet(rows: Iterator[Row], request: Request, decimal_comma: bool = Fals
     start, named = find_header([cells for _, cells in head], request)
     first = head[start][1]
     width = max(extent(cells) for _, cells in head[start:]) if not named else extent(first)
-    names = [name.strip() for name in first[:width]] if named else [f"column {i + 1}" for i in range(width)]
+    names = [from_cell(name.strip()) for name in first[:width]] if named else numbered_names(width)
+    if request.kind == "text":
+        _refuse_text_as_name(names, request)
     # An empty row is a gap in a recording, and an empty sample in a table of one column.
     gaps = request.kind == "signal" and not {"file", "label", "labels"} & set(map(plain_name, names))
     body = _evened(chain(head[start + named :], rows), width, keep_empty=gaps or width == 1)
+    if named and width > 1 and not _has_number(first):  # files joined end to end repeat their header
+        header = first[:width]
+        body = (row for row in body if row[1:] != header[1:] or row[0].lstrip("\ufeff") != header[0])
     return Sheet.of(names, batched(body, width), named=named, decimal_comma=decimal_comma)
 
 
@@ -56,19 +63,25 @@ def _header_by_numbers(head: list[list[str]], start: int) -> tuple[int, bool]:
         return start, True
     if not _all_numbers(first):
         if _has_number(first):  # a note such as "Sample rate,100", if names follow just above the numbers
-            for at in range(start + 1, len(head) - 1):
-                if (
-                    extent(head[at]) >= len(first)
-                    and not _has_number(head[at])
-                    and _all_numbers(head[at + 1])
-                ):
+            for at, (cells, below) in enumerate(pairwise(head[start + 1 :]), start + 1):
+                if extent(cells) >= len(first) and not _has_number(cells) and _all_numbers(below):
                     return at, True
-        return start, True
+        return start, not any(kind_of_file(cell.strip()) in ("image", "audio") for cell in first)
     while start and _all_numbers(head[start - 1]) and len(head[start - 1]) == len(head[start]):
         start -= 1  # rows whose last values are missing
     if start == 1 and len(head[0]) == 1 and len(first) == 2:  # one name over "1,5": a decimal comma
         return 0, True
     return start, False
+
+
+def _refuse_text_as_name(names: list[str], request: Request) -> None:
+    """In a bare list of texts, the first would be lost and the others would move up a row."""
+    sentences = [name for name in names if len(name.split()) >= 4]
+    if sentences and not telling_names(request).intersection(map(plain_name, names)):
+        raise InputError(
+            f"{sentences[0][:60]!r} may be a text or a column's name; put the name 'text' above the texts, "
+            "or name their column with --text"
+        )
 
 
 def extent(cells: list[str]) -> int:

@@ -1,21 +1,20 @@
 """A table that is one recording: a row per moment, a column per channel."""
 
-import re
 from typing import Any
 
 import numpy as np
 
 from selftaught.data import limits
-from selftaught.data.row_ids import is_row_id
+from selftaught.data.row_ids import is_id_name, is_row_id, name_words
 from selftaught.data.schema import Request, Schema, match_columns, plain_name
 from selftaught.data.tables.columns import NumberReader
 from selftaught.data.tables.formats import open_sheet
 from selftaught.data.tables.sheet import Sheet
 from selftaught.errors import InputError
 
-_CLOCK = re.compile(
-    r"(t|ts|(date ?)?time ?(stamp)?|date|sec(ond)?s?( elapsed)?|ms|elapsed|frame|step)([ (\[/].*)?"
-)
+_CLOCKS = {"time", "timestamp", "datetime", "date", "epoch", "elapsed", "clock", "ticks", "millis", "micros"}
+_CLOCKS_IF_FIRST_WORD = {"t", "ts", "sec", "secs", "second", "seconds", "ms", "frame", "step"}
+_ABOUT = {"labels", "class", "target", "activity", "subject", "user", "person", "session", "trial"}
 
 
 def read_recording(source: Any, request: Request) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -44,9 +43,8 @@ def sheet_recording(sheet: Sheet, like: Schema | None) -> tuple[np.ndarray, tupl
     filled = np.flatnonzero(~np.isnan(signal).all(axis=0))
     names = tuple(sheet.names[column] for column in columns if sheet.named)
     signal = signal[:, filled[0] : filled[-1] + 1] if len(filled) else signal
-    return (
-        (signal.T, ()) if len(signal[0]) == 1 and not sheet.named else (signal, names)
-    )  # one line of values
+    is_one_line = signal.shape[1] == 1 and not sheet.named
+    return (signal.T, ()) if is_one_line else (signal, names)
 
 
 def _channels(sheet: Sheet, reader: NumberReader, like: Schema | None) -> list[int]:
@@ -57,11 +55,7 @@ def _channels(sheet: Sheet, reader: NumberReader, like: Schema | None) -> list[i
         if bad.any() and reader.comma[column] is None:
             reader.refuse_doubtful(sheet.head, column, bad)
         empty = not name and np.isnan(values).all()
-        if (
-            bad.sum() <= (~np.isnan(values)).sum()
-            and not empty
-            and plain_name(name) not in ("label", "group")
-        ):
+        if bad.sum() <= (~np.isnan(values)).sum() and not empty and not _is_about(name, values):
             numeric[column] = values
     if not numeric:
         raise InputError("has no column of numbers")
@@ -71,10 +65,21 @@ def _channels(sheet: Sheet, reader: NumberReader, like: Schema | None) -> list[i
     return channels or list(numeric)
 
 
+def _is_about(name: str, values: np.ndarray) -> bool:
+    """A code for the whole recording, repeated on each row. As a channel it would give the class away."""
+    plain, constant = plain_name(name), len(np.unique(values[~np.isnan(values)])) == 1
+    return plain in ("label", "group") or (constant and (plain in _ABOUT or is_id_name(name)))
+
+
 def _is_clock(name: str, values: np.ndarray, first: bool) -> bool:
+    """A logger's clock jitters, and now and then steps back."""
     values = values[np.isfinite(values)]
     steps = np.diff(values)
-    if not len(steps) or steps.min() < 0 or not steps.any():
+    if 20 * (steps < 0).sum() >= (steps > 0).sum():
         return False
-    even = first and len(steps) >= 8 and np.ptp(steps) <= 0.01 * steps.mean()
-    return bool(even or _CLOCK.fullmatch(plain_name(name)) or is_row_id(name, values, numeric=True))
+    words = name_words(name)
+    if _CLOCKS.intersection(words) or words[0] in _CLOCKS_IF_FIRST_WORD:
+        return True
+    even = len(steps) >= 8 and np.ptp(steps) <= 0.01 * steps.mean()
+    jittery = len(steps) >= 30 and steps.min() > 0 and steps.std() <= 0.3 * steps.mean()
+    return bool((first and (even or jittery)) or (steps.min() >= 0 and is_row_id(name, values, numeric=True)))

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
+from selftaught.data.row_ids import is_named_row_id
 from selftaught.data.schema import Request, find_columns, match_columns
 from selftaught.data.suffixes import kind_of_file
 from selftaught.data.tables import cells
 from selftaught.data.tables.sheet import Sheet
 from selftaught.errors import InputError
+
+_MOST_BESIDE_CONTENT = 5
 
 
 @dataclass
@@ -54,30 +57,40 @@ def _labels(sheet: Sheet, request: Request) -> list[int]:
 
 
 def _content(sheet: Sheet, others: list[int], request: Request) -> tuple[int | None, int | None]:
-    """The column of files or of texts: by name, or else the only one that looks like it."""
+    """The column of files, or the one of texts."""
     like = request.like
     remembered = like.columns if like and like.kind == "text" else ()
     file, *texts = find_columns(["file", *remembered, "text"], sheet.names)
     text = next((place for place in texts if place is not None), None)
-    if (
-        text is not None
-        and request.kind in (None, "text")
-        and (file is None or not _names_media(sheet, file))
-    ):
-        return None, text
-    if file is not None:
+    wants_text = request.kind in (None, "text")
+    if file is not None and (text is None or not wants_text or _names_media(sheet, file)):
         return file, None
-    if text is not None:
-        return None, text
-    words = [column for column in others if not cells.is_typed_number(sheet.head[column])]
-    if request.kind is None and len(others) > 2:
+    return (None, text) if text is not None else _content_by_looks(sheet, others, request.kind)
+
+
+def _content_by_looks(sheet: Sheet, others: list[int], kind: str | None) -> tuple[int | None, int | None]:
+    """Where no kind is given, the column must stand almost alone, or beside row ids only."""
+
+    def stands_alone(column: int) -> bool:
+        return all(_is_row_id(sheet, other) for other in others if other != column)
+
+    if kind is None and len(others) > _MOST_BESIDE_CONTENT:
         return None, None
-    if len(files := [column for column in words if _names_files(sheet, column)]) == 1:
+    words = [column for column in others if not cells.is_typed_number(sheet.head[column])]
+    files = [column for column in words if _names_files(sheet, column)]
+    if len(files) == 1 and (kind or len(others) <= 2 or stands_alone(files[0])):
         return files[0], None
-    prose = [column for column in words if _is_prose(sheet, column)]
-    if request.kind == "text" and len(others) == 1:
+    if kind == "text" and len(others) == 1:
         return None, others[0]
-    return None, prose[0] if len(prose) == 1 and (request.kind == "text" or len(others) == 1) else None
+    prose = [column for column in words if _is_prose(sheet, column)]
+    if kind != "text":
+        prose = [column for column in prose if stands_alone(column)]
+    return None, prose[0] if len(prose) == 1 else None
+
+
+def _is_row_id(sheet: Sheet, column: int) -> bool:
+    values = cells.text(sheet.head[column])
+    return is_named_row_id(sheet.names[column], len(pc.unique(values)), len(values))
 
 
 def _first_cells(sheet: Sheet, column: int) -> list[str]:

@@ -50,6 +50,10 @@ def batched(rows: Iterable[Sequence[str | None]], width: int) -> Iterator[Batch]
         yield batch
 
 
+def numbered_names(width: int) -> list[str]:
+    return [f"column {place + 1}" for place in range(width)]
+
+
 def rows_per_batch(width: int) -> int:
     return min(20_000, max(100, _BATCH_CELLS // max(1, width)))
 

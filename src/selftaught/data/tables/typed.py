@@ -13,8 +13,8 @@ import pyarrow as pa
 from selftaught.data import limits
 from selftaught.data.labels import joined, label_text
 from selftaught.data.schema import Request, plain_name
-from selftaught.data.suffixes import open_text
-from selftaught.data.tables.sheet import Sheet, batched, rows_per_batch, text_array
+from selftaught.data.suffixes import open_text, suffix
+from selftaught.data.tables.sheet import Sheet, batched, numbered_names, rows_per_batch, text_array
 from selftaught.errors import InputError
 
 _LONGEST_LINE = 8 * limits.TEXT_CHARACTERS  # an escaped character takes six
@@ -46,7 +46,7 @@ def parquet_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
 
 def frame_sheet(frame: Any) -> Sheet:
     if isinstance(frame, np.ndarray):
-        names, columns = [f"column {i + 1}" for i in range(frame.shape[1])], list(frame.T)
+        names, columns = numbered_names(frame.shape[1]), list(frame.T)
     elif hasattr(frame, "iloc"):
         names, columns = list(frame.columns), [column for _, column in frame.items()]
     else:
@@ -68,20 +68,31 @@ def _array(column: Any) -> pa.Array:
 
 
 def _objects(path: Path, request: Request) -> Iterator[dict[str, Any]]:
+    is_first = True
     with open_text(path, request.encoding) as file:
         for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
-            if number == 1 and line.lstrip().startswith("["):  # one array, not a line each
-                line += file.read(_LONGEST_LINE)
             if line.isspace():
                 continue
+            if is_first and (line.lstrip()[0] == "[" or line.strip() == "{"):  # one value, not a line each
+                line += file.read(_LONGEST_LINE)
             try:
                 value = json.loads(line, strict=False)
             except ValueError as error:
                 raise InputError(f"line {number} is not JSON ({error})") from None
+            if is_first and suffix(path.name) == ".json" and _is_by_column(value):
+                raise InputError(
+                    "holds one object of lists or objects; save an object per row, as pandas does with "
+                    "to_json(orient='records')"
+                )
+            is_first = False
             for record in value if isinstance(value, list) else [value]:
                 if not isinstance(record, dict):
                     raise InputError(f'line {number} is not an object such as {{"text": ..., "label": ...}}')
                 yield record
+
+
+def _is_by_column(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(item, dict | list) for item in value.values())
 
 
 def _column_of_keys(keys: dict[str, None]) -> dict[str, str]:

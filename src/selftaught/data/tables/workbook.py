@@ -1,7 +1,6 @@
 """Excel workbooks."""
 
 import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,10 +19,7 @@ def workbook_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
     """The visible worksheet with most of the expected column names; the first, if they tie."""
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(path) as archive:
-        limits.check(
-            sum(member.file_size for member in archive.infolist()), limits.UNPACKED_BYTES, "unpacked bytes"
-        )
+    limits.check_archive(path)
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it drops
         book = load_workbook(files.enter_context(path.open("rb")), read_only=True, data_only=True)
     files.callback(book.close)
@@ -55,4 +51,4 @@ def _shown(cell: Any) -> str:
         return ""
     if type(value) is int and not (pattern := cell.number_format).strip("0"):
         return str(value).zfill(len(pattern))  # 7, shown as 007
-    return label_text(value)
+    return label_text(value).replace("_x000D_", "")  # Excel's carriage return, which openpyxl leaves in
