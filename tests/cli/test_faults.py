@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,13 @@ def test_a_full_disk_leaves_the_earlier_file(trained, tmp_path):
     )
     assert (process.communicate()[1], process.returncode) == ("error: File too large\n", 1)
     assert (output.read_text(), len(list(tmp_path.iterdir()))) == ("earlier", 2)
+
+
+def test_a_full_disk_leaves_the_demo_no_half_picture(tmp_path):
+    resource = pytest.importorskip("resource")
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (200, 200))
+    assert "too large" in start("-m", "selftaught", "demo", tmp_path, preexec_fn=limit).communicate()[1]
+    assert not list(tmp_path.rglob("digit-*.png"))
 
 
 STUCK = """

@@ -340,3 +340,31 @@ def test_a_label_that_a_spreadsheet_respelled_stays_in_its_class(saved, caplog):
     assert not caplog.records
     assert labels(["007", "7", "a", "ok"], ["7", "A", "ok."]) == ["007", "7", "a", "ok", "7", "A", "ok."]
     assert "'007', '7', 'A', 'a', 'ok', 'ok.' look alike" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("t.csv", "a,b\n1," + "2" * 9000, "a line longer than the limit of 5,000"),
+        ("t.arff", "@attribute a real\n@data\n" + "1," * 9000, "a line longer than the limit of 5,000"),
+        ("t.ts", "@data\n" + "1," * 9000, "a line longer than the limit of 8,000"),
+        ("t.ts", "@data\n" + "1:" * 2000, "2,001 channels are more than the limit"),
+        ("t.json", "[\n" + '{"a": 1},\n' * 9000, "save it as JSON Lines"),
+        ("t.csv", "x,label,group\n0.5,a," + "g" * 1001, "1,001 characters in a group's name"),
+        ("t.csv", "x,label\n0.5," + "a" * 1001, "1,001 characters in a label"),
+    ],
+    ids=range(7),
+)
+def test_limits_on_lines_and_cells(saved, monkeypatch, name, text, message):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 5000)
+    monkeypatch.setattr(limits, "LONG_LINE_CHARACTERS", 8000)
+    with pytest.raises(InputError, match=message):
+        read(saved(text, name))
+
+
+def test_a_column_that_the_labelled_rows_leave_empty_may_hold_words_later(saved):
+    like = read(saved("x,remark,label\n0.5,,a\n1.5,none,b\n"))[0].schema
+    table, problems = as_samples(saved("x,remark\n2.5,dented\n"), like=like).decode()
+    assert (table.numbers.tolist(), problems) == ([[2.5]], {})
+    assert read(saved("x,late\n" + "0.5,\n" * 6000 + "0.5,2\n"))[0].schema.columns == ("x", "late")
+    assert as_samples(saved("id,p,q\n1,0.5,\n"), like=Schema("table", 2)).decode()[0].numbers.shape == (1, 2)

@@ -29,7 +29,8 @@ def write_digits(folder: Path, seed: int) -> tuple[Path, Path, Path]:
         home = home / str(digit) if seen[digit] <= LABELS_PER_CLASS + _TESTS_PER_CLASS else pool
         home.mkdir(parents=True, exist_ok=True)
         picture = Image.fromarray((digits.images[index] * 255 / 16).astype(np.uint8))
-        picture.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC).save(home / f"digit-{index:04}.png")
+        picture.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC).save(draft := folder / ".draft.png")
+        draft.replace(home / f"digit-{index:04}.png")  # so that a full disk leaves no half picture
     return homes
 
 

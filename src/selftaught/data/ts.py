@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from selftaught.data import limits
 from selftaught.data.items import item_samples
 from selftaught.data.labels import tidy
 from selftaught.data.messages import parsing
@@ -21,7 +22,7 @@ _STAMPED_VALUE = re.compile(r"\([^(),]*,([^(),]*)\)")
 def read_ts(path: Path, request: Request) -> Labelled:
     signals, labels = [], []
     with parsing("a .ts file"), open_text(path, request.encoding) as file:
-        stripped = ((number, line.strip()) for number, line in enumerate(file, 1))
+        stripped = enumerate(map(str.strip, limits.lines(file, limits.LONG_LINE_CHARACTERS)), 1)
         lines = ((number, line) for number, line in stripped if line and line[0] not in "#%")
         flags = _true_flags(lines)
         for number, line in lines:
@@ -48,13 +49,16 @@ def _true_flags(lines: Iterator[tuple[int, str]]) -> set[str]:
 
 
 def _signal(channels: list[str], line: int) -> np.ndarray:
+    limits.check(len(channels), limits.CHANNELS, "channels")
     try:
         series = [np.array((text or "?").replace("?", "nan").split(","), dtype=float) for text in channels]
     except ValueError as error:
         raise InputError(f"line {line}: {str(error)[:100]}") from None
     if not series:
         raise InputError(f"line {line} has no ':' between its values and its label")
-    signal = np.full((len(series), max(map(len, series))), np.nan)
+    length = max(map(len, series))
+    limits.check(len(series) * length, limits.RECORDING_VALUES, "values")
+    signal = np.full((len(series), length), np.nan)
     for row, values in zip(signal, series, strict=True):
         row[: len(values)] = values
     return signal

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy import sparse
 
+from selftaught.data import limits
 from selftaught.data.arff.syntax import Attribute, Relation, parse
 from selftaught.data.labels import label_text, with_label_columns, with_labels
 from selftaught.data.messages import listing, notice, parsing
@@ -24,9 +25,10 @@ _MEKA = re.compile(r"-C\s+(-?\d{1,6})")
 
 def read_arff(path: Path, request: Request) -> Labelled:
     with parsing("an ARFF file"), open_text(path, request.encoding) as file:
-        relation = parse(file)
+        relation = parse(limits.lines(file, limits.LINE_CHARACTERS))
     labels, multilabel = _label_columns(path, relation, request)
-    request.check_not_a_feature([relation.attributes[column].name for column in labels])
+    label_names = [relation.attributes[column].name for column in labels]
+    request.check_not_a_feature(label_names)
     others = sorted(set(range(len(relation.attributes))) - set(labels))
     if not others:
         raise InputError("has labels, but nothing to learn them from")
@@ -38,9 +40,7 @@ def read_arff(path: Path, request: Request) -> Labelled:
         return samples, None
     cells = _strings(relation, labels)
     if multilabel:
-        return with_label_columns(
-            samples, cells, [relation.attributes[column].name for column in labels], path
-        )
+        return with_label_columns(samples, cells, label_names, path)
     return with_labels(samples, cells[:, 0].astype(str), path)
 
 
@@ -64,9 +64,8 @@ def _label_columns(path: Path, relation: Relation, request: Request) -> tuple[li
 
 def _mulan_labels(path: Path, attributes: set[str]) -> set[str]:
     """From an XML file beside the ARFF; one that is named like it comes first, and must fit."""
-    for file in sorted(
-        path.parent.glob("*.[xX][mM][lL]"), key=lambda file: (-_shared_stem(file, path), file)
-    )[:20]:
+    files = sorted(path.parent.glob("*.[xX][mM][lL]"), key=lambda file: (-_shared_stem(file, path), file))
+    for file in files[:20]:
         try:
             elements = ElementTree.parse(file).iter()
         except (ElementTree.ParseError, OSError, ValueError, LookupError) as error:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from selftaught.data import limits
 from selftaught.data.items import file_samples, item_samples
 from selftaught.data.joining import join
 from selftaught.data.labels import (
@@ -108,7 +109,7 @@ def _feature_rows(
     sheet: Sheet, roles: Roles, batches: Iterator[Batch], request: Request, path: Path | None, title: object
 ) -> Samples:
     as_signals = request.kind == "signal"
-    features = choose_features(sheet, roles.others, None if as_signals else request.like, title)
+    features = choose_features(sheet, roles.others, request, title)
     spool = RowSpool(path, as_signals)
     for batch in batches:
         numbers, problems = features.reader.matrix(batch, features.numeric)
@@ -154,8 +155,7 @@ def _with_label_column(samples: Samples, column: pa.Array, roles: Roles, title: 
         if not len(labels):
             return samples, labels.astype(str)
     distinct = set(labels)
-    if max(map(len, distinct)) > 1000:
-        raise InputError("its label column holds long texts, not labels")
+    limits.check(max(map(len, distinct)), limits.LABEL_CHARACTERS, "characters in a label cell")
     if roles.several_labels and not any(SEPARATOR in label for label in distinct):
         refuse_other_separators(distinct)
     if any(SEPARATOR in label for label in distinct) or (roles.several_labels and {""} < distinct):
@@ -166,4 +166,5 @@ def _with_label_column(samples: Samples, column: pa.Array, roles: Roles, title: 
 
 def _groups(names: np.ndarray) -> np.ndarray:
     """A row without a group is a group by itself."""
+    limits.check(max(map(len, names)), limits.LABEL_CHARACTERS, "characters in a group's name")
     return np.array([name or f"row {row}" for row, name in enumerate(names)])

@@ -26,11 +26,10 @@ from selftaught.errors import InputError
 _QUOTED = re.compile(r'(?<![^,;\t\r\n ])"(?:[^"]|"")*+(?:"|\Z)')
 _NO_DELIMITER = "\uffff"
 _STRETCH = 1 << 21  # characters
-_LONGEST_LINE = 2 * limits.TEXT_CHARACTERS
 
 
 def delimited_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     file = files.enter_context(open_text(path, request.encoding))
     delimiter = "\t" if suffix(path.name) in (".tsv", ".tab") else _delimiter(_outline(file.read(1 << 18)))
     head = [cells for _, cells in top_rows(_Reader(file, delimiter).rows())]
@@ -80,7 +79,7 @@ class _Reader:
         width = len(names)
         while True:
             start = self.file.tell()
-            text = self.file.read(max(_STRETCH, 2000 * width)) + self.file.readline(_LONGEST_LINE)
+            text = self.file.read(max(_STRETCH, 2000 * width)) + self.file.readline(limits.LINE_CHARACTERS)
             batch = _regular(text, self.delimiter, width) if text else None
             if not batch or pc.index(batch[-1], names[-1]).as_py() >= 0:  # perhaps the header again
                 self.file.seek(start)
@@ -89,9 +88,7 @@ class _Reader:
             yield batch
 
     def _remembered(self, lines: list[str]) -> Iterator[str]:
-        while line := self.file.readline(_LONGEST_LINE):
-            if len(line) == _LONGEST_LINE:
-                raise InputError(f"has a line longer than the limit of {_LONGEST_LINE:,} characters")
+        for line in limits.lines(self.file, limits.LINE_CHARACTERS):
             lines.append(line)
             yield line
 

@@ -35,6 +35,11 @@ class Sheet:
             raise InputError("has no rows")
         return cls(names, head, batches, **facts)
 
+    @property
+    def is_short(self) -> bool:
+        """Whether `head` is all of it."""
+        return len(self.head[0]) < min(_FIRST_ROWS, rows_per_batch(len(self.names)))
+
     def batches(self) -> Iterator[Batch]:
         return chain([self.head], self.rest)
 

@@ -17,8 +17,6 @@ from selftaught.data.suffixes import open_text, suffix
 from selftaught.data.tables.sheet import Sheet, batched, numbered_names, rows_per_batch, text_array
 from selftaught.errors import InputError
 
-_LONGEST_LINE = 8 * limits.TEXT_CHARACTERS  # an escaped character takes six
-
 
 def json_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
     """Objects need not all have the same keys, and a label may first appear on the last line."""
@@ -70,11 +68,13 @@ def _array(column: Any) -> pa.Array:
 def _objects(path: Path, request: Request) -> Iterator[dict[str, Any]]:
     is_first = True
     with open_text(path, request.encoding) as file:
-        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
+        for number, line in enumerate(limits.lines(file, limits.LONG_LINE_CHARACTERS), 1):
             if line.isspace():
                 continue
             if is_first and (line.lstrip()[0] == "[" or line.strip() == "{"):  # one value, not a line each
-                line += file.read(_LONGEST_LINE)
+                line += file.read(limits.LONG_LINE_CHARACTERS)
+                if len(line) > limits.LONG_LINE_CHARACTERS:
+                    raise InputError("is over the limit for one JSON array; save it as JSON Lines")
             try:
                 value = json.loads(line, strict=False)
             except ValueError as error:
