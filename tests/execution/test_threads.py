@@ -1,12 +1,15 @@
 """Blocks on our own threads."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 from joblib import cpu_count
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from selftaught.execution import for_each, map_blocks, thread_count
+from selftaught.execution import for_each, map_blocks, single_threaded_blas, thread_count
 
 
 def blas_threads(_=None):
@@ -45,6 +48,45 @@ def test_overlapping_calls_leave_blas_as_found():
         assert 1 in next(one) and 1 in next(two)
         list(one), list(two)
         assert blas_threads() == before
+
+
+def test_a_call_that_ends_in_another_thread_leaves_blas_as_found_and_adjustable():
+    def overlap():
+        with single_threaded_blas():
+            meeting.wait(), meeting.wait()
+        found = blas_threads()
+        with threadpool_limits(3):
+            return found, blas_threads()
+
+    list(map_blocks(int, [0]))
+    meeting = threading.Barrier(2, timeout=60)
+    with ThreadPoolExecutor(1) as setter:  # a thread that has ended keeps no control
+        limit = setter.submit(threadpool_limits, 2, "blas").result()
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            with single_threaded_blas():
+                later = pool.submit(overlap)
+                meeting.wait()
+            meeting.wait()
+            assert later.result() == ({2}, {3})
+    finally:
+        with limit:  # leaving restores
+            pass
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="one core")
+def test_a_limit_that_is_kept_per_thread_reaches_the_workers(monkeypatch):
+    class PerThread(threading.local):
+        num_threads = 8
+
+        def set_num_threads(self, count):
+            self.num_threads = count
+
+    library = PerThread()
+    libraries = SimpleNamespace(lib_controllers=[library], limit=nullcontext)
+    monkeypatch.setattr("selftaught.execution.threads._blas_libraries", lambda: libraries)
+    assert set(map_blocks(lambda _: library.num_threads, range(9), 2)) == {1}
+    assert library.num_threads == 8
 
 
 def test_threads_are_capped_at_the_usable_cores():

@@ -66,4 +66,7 @@ def to_device(array: Any, device: Any) -> Any:
 
 def to_numpy(array: Any) -> Any:
     """A tensor as a NumPy array, and anything else as it is."""
-    return array.detach().cpu().numpy() if is_tensor(array) else array
+    if not is_tensor(array):
+        return array
+    lacking = array.dtype == sys.modules["torch"].bfloat16
+    return (array.float() if lacking else array).numpy(force=True)

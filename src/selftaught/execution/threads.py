@@ -8,8 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import Context, ContextVar, copy_context
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from numbers import Integral
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -53,7 +54,7 @@ def map_blocks(
         if threads == 1 or len(first) < 2:
             yield from map(work, chain(first, blocks))
             return
-        pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True))
+        pool = ThreadPoolExecutor(threads, initializer=_become_worker)
         waiting: deque[Future[Result]] = deque()
         try:
             for block in chain(first, blocks):
@@ -85,24 +86,20 @@ def on_one_core() -> Iterator[None]:
         _worker.busy = was_busy
 
 
-class _BlasLimit:
-    """The limit is process-wide, so overlapping calls share it and the last one out lifts it."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.holders = 0
-        self.limit: Any = None
+def _become_worker() -> None:
+    _worker.busy = True
+    _set_blas_threads(repeat(1))  # MKL and OpenMP builds keep a limit per thread
 
 
-_blas = _BlasLimit()
+_blas = SimpleNamespace(lock=threading.Lock(), holders=0, as_found=())
 
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Hold BLAS to one thread, then leave it as found."""
+    """Hold BLAS to one thread. The limit may be process-wide, so the last of overlapping calls lifts it."""
     with _blas.lock:
-        if not _blas.holders:
-            _blas.limit = _blas_libraries().limit(limits=1)
+        before = _set_blas_threads(repeat(1))
+        _blas.as_found = _blas.as_found if _blas.holders else before
         _blas.holders += 1
     try:
         yield
@@ -110,7 +107,20 @@ def single_threaded_blas() -> Iterator[None]:
         with _blas.lock:
             _blas.holders -= 1
             if not _blas.holders:
-                _blas.limit.restore_original_limits()
+                _set_blas_threads(_blas.as_found)
+
+
+def _set_blas_threads(counts: Iterable[int]) -> list[int]:
+    """Give each library its count, and return those that they had."""
+    libraries = _blas_libraries()
+    before = [library.num_threads for library in libraries.lib_controllers]
+    for library, old, new in zip(libraries.lib_controllers, before, counts, strict=False):
+        if old != new:
+            library.set_num_threads(new)
+            # threadpoolctl ignores all other threads' limits until this one has left a `with` block.
+            with libraries.limit():
+                pass
+    return before
 
 
 @cache
