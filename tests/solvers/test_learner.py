@@ -44,6 +44,30 @@ def test_the_norm_loss_recovers_atoms_among_outliers(seed):
     assert recovered(atoms, learner(48, max_iter=10).fit(X).components_) < 0.2
 
 
+def test_the_norm_losss_default_alpha_recovers_atoms_and_serves_every_call():
+    X, atoms = planted(5)
+    model = DictionaryLearner(48, loss="l21", random_state=0).fit(X)
+    assert recovered(atoms, model.components_) >= 0.95
+    for rows in X[:1], X:
+        expected = sparse_encode(rows, atoms, loss="l21", alpha=1.7 / 32**0.5)
+        np.testing.assert_array_equal(sparse_encode(rows, atoms, loss="l21"), expected)
+    assert model.transform(X).any(axis=1).mean() > 0.9
+
+
+def test_an_alpha_that_leaves_nothing_to_learn_is_announced(caplog):
+    X = unit(problem(50)[0])
+    learner().fit(X)
+    assert not caplog.text
+    learner(alpha=1.01).fit(X)
+    assert "every code is zero" in caplog.text
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8])
+def test_split_signs_of_unsigned_atoms_come_back(dtype):
+    coder = SparseCoder(np.eye(2, dtype=dtype), transform_alpha=0, split_sign=True)
+    assert coder.inverse_transform(coder.transform([[2, -3]])).tolist() == [[2, -3]]
+
+
 def test_the_objective_falls_stops_and_matches_scikit_learn():
     X, atoms = planted(0, junk=0)
     ours = learner(48, max_iter=100).fit(X)
@@ -153,6 +177,8 @@ def test_sparse_rows_and_memory_maps_teach_the_same(tmp_path):
             {"n_components": 5, "transform_algorithm": "omp", "transform_n_nonzero_coefs": 10},
             "n_nonzero_coefs=10.*5 atoms .n_components",
         ),
+        ({"loss": "l21", "alpha": 1}, "alpha must be below 1"),
+        ({"random_state": "seven"}, "random_state is unusable"),
         ({"n_components": 0}, "n_components must be"),
         ({"batch_size": 0.5}, "batch_size must be"),
         ({"dict_init": np.ones((3, 12))}, r"dict_init must have shape.*\(20, 12\)"),

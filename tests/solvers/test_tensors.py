@@ -50,6 +50,19 @@ def test_arrays_sent_to_a_device_come_back_as_arrays(device, algorithm):
     np.testing.assert_allclose(codes.toarray(), expected, atol=1e-9)
 
 
+def test_a_network_in_half_precision_gets_exact_codes(device):
+    X, D = (torch.tensor(array, device=device).bfloat16() for array in problem(40))
+
+    def results():
+        atoms = DictionaryLearner(4, alpha=0.1, max_iter=1, random_state=0).fit(X).components_
+        return atoms, sparse_encode(X, D, alpha=0.1, algorithm="threshold").cpu()
+
+    with torch.autocast(device.type):
+        found = results()
+    for inside, outside in zip(found, results(), strict=True):
+        np.testing.assert_array_equal(inside, outside)
+
+
 def test_on_device_reaches_the_solvers_in_worker_threads(device, monkeypatch):
     seen, (X, D) = [], problem()
     monkeypatch.setattr(

@@ -118,9 +118,8 @@ class Step(NamedTuple):
         from selftaught.solvers.tensors import TensorJob
 
         job = TensorJob(self.atoms, self.problem, self.atoms.dtype, self.device)
-        for X, rows in parts:
-            for block in job.blocks(len(rows)):
-                x = job.upload(X[rows[block]])
+        with job.full_precision():
+            for x in (job.upload(X[rows[block]]) for X, rows in parts for block in job.blocks(len(rows))):
                 codes = job.code(x).codes
                 weighted = codes.T * self._weigh(sums, x, ((x - codes @ job.atoms) ** 2).sum(1), codes)
                 sums.S += to_numpy(weighted @ codes)
@@ -162,7 +161,7 @@ class Source:
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random rows, distinct if there are enough."""
         rows = self.rows[np.sort(rng.choice(self.n_rows, count, replace=count > self.n_rows))]
-        rows = dense_block(to_numpy(rows.double()) if is_tensor(rows) else rows, self.dtype)
+        rows = dense_block(to_numpy(rows), self.dtype)
         check_finite(rows, "X")
         return rows
 

@@ -43,8 +43,8 @@ def sparse_encode(
         D, with atoms of any norm as rows.
     algorithm : "lasso" (also "lasso_lars" and "lasso_cd"), "omp" or "threshold"
         "omp" is orthogonal matching pursuit; "threshold" shrinks x D' towards zero by alpha.
-    alpha : float, default 1
-        The weight of the penalty. "omp" has none.
+    alpha : float, optional
+        The penalty's weight: by default 1, or for "l21" min(0.5, 1.7 / sqrt(n_features)). "omp" has none.
     loss : "squared" or "l21"
         "l21" minimises ||x - a D|| + alpha ||a||_1, so codes scale with their rows.
     l1_ratio : float
@@ -88,11 +88,9 @@ def _plan_at_once(shape: Any, dtype: Any, atoms: Any, atoms_dtype: Any, n_jobs: 
     n_rows, (n_atoms, n_features) = shape[0], atoms
     gram = gram_pays(n_rows, n_atoms, dtype)
     work = n_atoms * (n_rows * (n_features + 256) + n_features * (n_atoms // 8 if gram else 16 * n_rows))
-    if (
-        n_rows > 1 and work > 1 << 23
-    ):  # about a third of a millisecond, from which on threads repay their start
+    if n_rows > 1 and work > 1 << 23:  # from about a third of a millisecond on, threads repay their start
         return None
-    return problem.settings(n_atoms, n_features), padded_count(n_atoms, dtype) * gram
+    return problem.for_rows_of(n_features).settings(n_atoms, n_features), padded_count(n_atoms, dtype) * gram
 
 
 def sparse_solve(
@@ -126,6 +124,7 @@ class Coder:
 
 
 def _solve(X: Any, dictionary: Dictionary, problem: Problem, request: Request) -> Solution:
+    problem = problem.for_rows_of(dictionary.atoms.shape[1])
     if request.device is None and current_device():
         request = request._replace(device=current_device())
     if is_dask(X):

@@ -135,7 +135,7 @@ class SparseCoder(CodingEstimator):
     def components_(self) -> np.ndarray:
         """The dictionary as an array."""
         atoms = Dictionary(self.dictionary).atoms
-        return atoms.toarray() if sparse.issparse(atoms) else atoms
+        return np.asarray(atoms.toarray() if sparse.issparse(atoms) else atoms, working_dtype(atoms))
 
     @property
     def n_components_(self) -> int:

@@ -45,3 +45,6 @@ def watch(module: dict[str, Any]) -> int:
         text = source.read_bytes() if source.is_file() else b""
         _checksums[module["__name__"]] = zlib.crc32(text + str(imported).encode())
     return _checksums[module["__name__"]]
+
+
+watch(globals())  # Numba's cache does not notice a change of options either

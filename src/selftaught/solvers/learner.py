@@ -1,10 +1,10 @@
 """`DictionaryLearner`."""
 
+import logging
 import math
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from selftaught.errors import InputError
 from selftaught.execution import to_numpy, tracked
@@ -12,7 +12,7 @@ from selftaught.solvers.arrays import as_matrix, check_finite, dense_block
 from selftaught.solvers.batches import Batch, Source, batches
 from selftaught.solvers.coding_estimator import CodingEstimator
 from selftaught.solvers.online import GROWTH, Online
-from selftaught.solvers.problem import Problem, check_count, check_number
+from selftaught.solvers.problem import Problem, check_count, check_number, random_generator
 
 
 class DictionaryLearner(CodingEstimator):
@@ -51,7 +51,7 @@ class DictionaryLearner(CodingEstimator):
         self,
         n_components: int | None = None,
         *,
-        alpha: float = 1.0,
+        alpha: float | None = None,
         loss: str = "squared",
         l1_ratio: float = 1.0,
         max_iter: int = 100,
@@ -104,6 +104,11 @@ class DictionaryLearner(CodingEstimator):
             if self.tol and was_warm and history[-2] - history[-1] <= self.tol * history[-2]:
                 break
         self.n_iter_ = len(history)
+        if not online.B.any() and online.usual_norm < math.inf:
+            logging.getLogger("selftaught").warning(
+                "every code is zero, so the atoms are only random rows: lower alpha, "
+                f"since a usual row has a norm of {online.usual_norm:.2g}"
+            )
         return self._keep(online, history)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -122,20 +127,24 @@ class DictionaryLearner(CodingEstimator):
     def _checked_problem(self) -> Problem:
         check_count("max_iter", self.max_iter)
         check_number("tol", self.tol)
-        check_number("alpha", self.alpha)
         for name in ("n_components", "batch_size"):
             if getattr(self, name) is not None:
                 check_count(name, getattr(self, name))
-        return Problem(alpha=self.alpha, loss=self.loss, l1_ratio=self.l1_ratio, positive=self.positive_code)
+        problem = Problem(
+            alpha=self.alpha, loss=self.loss, l1_ratio=self.l1_ratio, positive=self.positive_code
+        )
+        if self.loss == "l21" and (self.alpha or 0) >= 1:
+            raise InputError(
+                f"with loss='l21', alpha must be below 1, or every code is zero; it is {self.alpha}"
+            )
+        return problem
 
     def _start(self, source: Source, horizon: tuple[float, float]) -> Online:
         atoms = (
             int(self.n_components or self.n_features_in_) if self.dict_init is None else self._given(source)
         )
         self._check_coding(atoms if isinstance(atoms, int) else len(atoms), self.n_features_in_)
-        seed = self.random_state
-        seed = seed if isinstance(seed, np.random.Generator) else check_random_state(seed).randint(2**31)
-        return Online(atoms, source, self.positive_dict, np.random.default_rng(seed), horizon)
+        return Online(atoms, source, self.positive_dict, random_generator(self.random_state), horizon)
 
     def _given(self, source: Source) -> np.ndarray:
         atoms = dense_block(as_matrix(to_numpy(self.dict_init), "dict_init"), source.dtype)
@@ -156,8 +165,6 @@ class DictionaryLearner(CodingEstimator):
     def _coding(self) -> dict[str, Any]:
         coding = super()._coding()
         coding["alpha"] = self.alpha if self.transform_alpha is None else self.transform_alpha
-        return (
-            coding
-            if "lasso" in str(self.transform_algorithm)
-            else coding | {"loss": "squared", "l1_ratio": 1}
-        )
+        if "lasso" not in str(self.transform_algorithm):
+            coding |= {"loss": "squared", "l1_ratio": 1}
+        return coding

@@ -48,6 +48,7 @@ class Online:
 
     def learn(self, source: Source, batch: Batch, problem: Problem) -> float:
         """Update the atoms from one batch, and return its rows' total objective before that."""
+        problem = problem.for_rows_of(self.atoms.shape[1])
         tightness = 1 + (self.rows_seen / self.warm_up) ** 2
         floor = min(1.0, max(0.01, 0.2 / (problem.goal.alpha or 1) / tightness))
         eased = replace(problem, floor=floor)

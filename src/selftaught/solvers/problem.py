@@ -1,7 +1,7 @@
 """What to solve for each row, checked once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
@@ -60,6 +60,15 @@ class Problem:
         """Whether the algorithm is any of the lasso's names."""
         return self.algorithm.startswith("lasso")
 
+    def for_rows_of(self, n_features: int) -> "Problem":
+        """With the l2,1 loss's default alpha filled in.
+
+        At 1, no unit atom is ever worth its penalty. Below 1 / sqrt(n_features), noise is fitted exactly.
+        """
+        if self.alpha is not None or self.loss != "l21":
+            return self
+        return replace(self, alpha=min(0.5, 1.7 / math.sqrt(n_features)))
+
     @cached_property
     def goal(self) -> Goal:
         """The same settings as the search takes them."""
@@ -104,6 +113,18 @@ def check_number(name: str, value: Any, highest: float = math.inf) -> None:
     if not (isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= highest):
         bounds = "of 0 or more" if highest == math.inf else f"from 0 to {highest}"
         raise InputError(f"{name} must be a finite number {bounds}, not {value!r}")
+
+
+def random_generator(random_state: Any) -> np.random.Generator:
+    """From whatever scikit-learn takes as `random_state`, or a generator."""
+    from sklearn.utils import check_random_state
+
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    try:
+        return np.random.default_rng(check_random_state(random_state).randint(2**31))
+    except ValueError as error:
+        raise InputError(f"random_state is unusable: {error}") from None
 
 
 def check_count(name: str, value: Any) -> None:

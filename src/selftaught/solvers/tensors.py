@@ -53,6 +53,10 @@ class TensorJob:
             check_finite(to_numpy(x), "X")
         return x
 
+    def full_precision(self) -> Any:
+        """A context that undoes the caller's `torch.autocast`, whose products keep three digits."""
+        return torch.autocast(self.device.type, enabled=False)
+
     def code(self, x: Any) -> Solution:
         """Rows that float32 cannot settle are solved again in float64."""
         goal = self.problem.goal
@@ -79,7 +83,8 @@ def solve_on_device(X: Any, dictionary: Dictionary, problem: Problem, request: R
     violation, converged = codes.new_empty(n_rows), codes.new_empty(n_rows, dtype=torch.bool)
     parts = [sparse.csr_array((0, n_atoms), dtype=dtype)]
     for rows in job.blocks(n_rows):
-        block, violation[rows], converged[rows] = job.code(job.upload(X[rows]))
+        with job.full_precision():
+            block, violation[rows], converged[rows] = job.code(job.upload(X[rows]))
         if request.sparse_output:
             parts.append(sparse.csr_array(to_numpy(block)))
         else:
