@@ -13,12 +13,13 @@ import papers_data as data
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
+from suite import print_table
 
 from selftaught import RASTL, RDSTL, STL
 from selftaught.baselines import SVM
 from selftaught.evaluation.contenders import Contender, contender
 from selftaught.evaluation.metrics import score_labels
-from selftaught.evaluation.protocol import Protocol, compare
+from selftaught.evaluation.protocol import Protocol
 from selftaught.evaluation.tuning import Split, tune_and_predict
 
 KEYS = ["macro_precision", "macro_f1", "micro_precision", "micro_f1"]
@@ -27,9 +28,8 @@ RULES = {"rd-stl, paper's rule": RDSTL(decision="paper"), "rd-stl": RDSTL()}
 
 
 def show(title, header, rows):
-    print(f"\n### {title}\n")
-    for cells in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
+    print(f"### {title}\n")
+    print_table(header, rows)
 
 
 def tuned(names):
@@ -41,8 +41,16 @@ def tuned(names):
     return {name: contender(name) for name in names} | both_rules
 
 
+def compared(X, y, pool, methods, inner_folds=5):
+    """As `compare`, but as in the paper the folds take no notice of the few repeated samples."""
+    protocol = Protocol.of(y, len(y))
+    splits = protocol.splits(X.astype(float), pool.astype(float))
+    runs = {name: protocol.tuned(entrant, splits, inner_folds) for name, entrant in methods.items()}
+    return protocol.score(runs, [], None)["methods"]
+
+
 def cross_validated(model, X, y, pool=None, noisy=None):
-    """Mean scores of `model` as it is, over the folds of `compare`; `noisy` replaces the training labels."""
+    """Mean scores of `model` as it is, over the folds of `compared`; `noisy` replaces the training labels."""
     taught, extra = y if noisy is None else noisy, {} if pool is None else {"pool": pool}
     folds = [
         score_labels(y[test], clone(model).fit(X[~test], taught[~test], **extra).predict(X[test]))
@@ -53,7 +61,7 @@ def cross_validated(model, X, y, pool=None, noisy=None):
 
 def table1(folder):
     for name, (X, Y, pool) in data.multilabel_sets(folder).items():
-        methods = compare(X, Y, pool, methods=tuned(ROWS), without_pool=False)["methods"]
+        methods = compared(X, Y, pool, tuned(ROWS))
         rows = [[row, *(s[key] for key in KEYS), s["spread"]["macro_f1"]] for row, s in methods.items()]
         for row, model in ("nearest neighbour", KNeighborsClassifier(1)), ("rd-stl, untuned", RDSTL()):
             scores = cross_validated(model, X, Y, pool if isinstance(model, RDSTL) else None)
@@ -84,9 +92,7 @@ def caltech_sets(folder):
 def caltech(folder):
     methods = tuned([name for name in ROWS if name not in ("mlft", "mlls")])
     sets = caltech_sets(folder)
-    results = [
-        compare(*one, methods=methods, without_pool=False, inner_folds=3)["methods"] for one in sets.values()
-    ]
+    results = [compared(*one, methods, inner_folds=3) for one in sets.values()]
     header = [f"{name} ({len(X)} photos)" for name, (X, _, _) in sets.items()]
     show(
         "Accuracy", ["method", *header], [[name, *(r[name]["accuracy"] for r in results)] for name in methods]
@@ -198,4 +204,4 @@ if __name__ == "__main__":
     for experiment in [EXPERIMENTS[name] for name in arguments.experiments or EXPERIMENTS]:
         start = time.process_time()
         experiment(arguments.shared / "data")
-        print(f"\n{experiment.__name__}: {time.process_time() - start:.0f} core-seconds", flush=True)
+        print(f"{experiment.__name__}: {time.process_time() - start:.0f} core-seconds\n", flush=True)

@@ -6,6 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from selftaught.baselines import KTW, MLFT, MLLS, STC, SVM, TSVM, GreensFunction
@@ -94,9 +95,11 @@ def test_stc_recovers_planted_blocks():
 def test_mlft_embeds_under_its_constraint_at_the_best_trace(data):
     X, Y, _ = data
     model = MLFT(gamma=1.0).fit(X, Y)
-    laplacian, P = np.diag(model.affinity_.sum(axis=1)) - model.affinity_, model.embedding_
+    gram, columns, rows = rbf_kernel(X, gamma=1.0), normalize(1.0 * Y, axis=0), normalize(1.0 * Y)
+    alike = rows @ columns.T @ columns @ rows.T
+    affinity = gram + alike * gram.sum() / alike.sum()
+    laplacian, P = np.diag(affinity.sum(axis=1)) - affinity, model.embedding_
     np.testing.assert_allclose(P.T @ laplacian @ P, np.eye(4), atol=1e-7)
-    gram = rbf_kernel(X, gamma=1.0)
     spectrum = np.sort(np.linalg.eigvals(np.linalg.pinv(laplacian, hermitian=True) @ gram).real)
     assert np.trace(P.T @ gram @ P) == pytest.approx(spectrum[-4:].sum())
 

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
@@ -62,6 +63,23 @@ def test_random_labels_score_by_chance():
         X, y, rng.random((40, 30)), methods=["svm", "j-stl", "rd-stl"], inner_folds=2, without_pool=False
     )
     assert all(entry["accuracy"] < 0.67 for entry in result["methods"].values())
+
+
+def test_copies_of_a_row_never_test_each_other():
+    X, y = np.random.default_rng(0).random((40, 20)), np.arange(40) % 2
+    assert compare(np.tile(X, (3, 1)), np.tile(y, 3), methods="svm")["methods"]["svm"]["accuracy"] < 0.7
+
+
+def test_the_pools_columns_are_matched_by_name():
+    (X, y), names = blobs(30, 0.6), list("abcdef")
+    pool = pd.DataFrame(blobs(60, seed=1)[0] * [3, 1, 1, 1, 1, 0], columns=names)
+    same, turned = (
+        compare(pd.DataFrame(X, columns=names), y, given, methods="green")["methods"]["green"]
+        for given in (pool, pool[names[::-1]])
+    )
+    assert same | {"seconds": 0, "without_pool": 0} == turned | {"seconds": 0, "without_pool": 0}
+    with pytest.raises(InputError, match="the pool lacks"):
+        compare(pd.DataFrame(X, columns=names), y, pool[names[:5]])
 
 
 def test_a_method_that_cannot_take_the_data_is_marked_and_the_rest_go_on():

@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import cross_validate
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.random_projection import GaussianRandomProjection
 from sklearn.utils.estimator_checks import check_estimator
 
 from selftaught import RDSTL, STL, InputError, Pool, baselines, read
@@ -107,6 +111,36 @@ def test_tables_by_path_and_sparse_rows_equal_arrays(tmp_path):
     np.testing.assert_allclose(from_files.decision_function(tmp_path / "pool.csv"), expected, atol=1e-6)
     from_sparse = RDSTL().fit(sparse.coo_array(X), y, pool=sparse.csc_matrix(pool))
     np.testing.assert_allclose(from_sparse.decision_function(sparse.csr_array(pool)), expected, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("error")
+def test_frames_and_files_are_matched_by_column_name(tmp_path):
+    (X, y), names = topics(30, 0), [f"w{j}" for j in range(16)]
+    frame, expected = pd.DataFrame(X, columns=names), RDSTL().fit(X, y, X).decision_function(X)
+    frame.to_csv(tmp_path / "same.csv", index=False)
+    frame[names[::-1]].to_csv(tmp_path / "turned.csv", index=False)
+    for labelled, other in (frame, tmp_path / "turned.csv"), (tmp_path / "same.csv", frame[names[::-1]]):
+        model = RDSTL().fit(labelled, y, pool=other)
+        np.testing.assert_allclose(model.decision_function(other), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", [lambda: 3, lambda: np.random.default_rng(3)], ids=["number", "generator"])
+def test_the_seed_reaches_the_users_own_estimators(seed):
+    X, y = topics(30, 0)
+    parts = {"preprocessor": GaussianRandomProjection(8), "classifier": SGDClassifier()}
+    one, two = (STL(random_state=seed(), **parts).fit(X, y).decision_function(X) for _ in range(2))
+    np.testing.assert_array_equal(one, two)
+    assert parts["classifier"].random_state is None
+
+
+def test_a_pipeline_that_is_told_to_transforms_the_pool():
+    (X, y), pool = topics(30, 0), topics(50, 1)[0]
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler(), STL().set_fit_request(pool=True), transform_input=["pool"])
+        found = pipeline.fit(X, y, pool=pool).decision_function(pool)
+    np.testing.assert_allclose(
+        found, STL(preprocessor=StandardScaler()).fit(X, y, pool).decision_function(pool)
+    )
 
 
 @pytest.mark.parametrize(

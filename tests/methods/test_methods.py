@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Lasso, LogisticRegression
@@ -13,8 +14,10 @@ from selftaught import RASTL, RDSTL, RSTL, STL, InputError, fisher_kernel, load,
 from selftaught.baselines import SVM
 from selftaught.data import as_samples
 from selftaught.evaluation.metrics import score_labels
+from selftaught.evaluation.protocol import compare
 from selftaught.features.visual_words import VisualWords
 from selftaught.methods import METHOD_NAMES, make_method
+from selftaught.methods.kernels import solve_in_place
 from selftaught.methods.thresholds import adaptive_boundary
 
 
@@ -65,6 +68,32 @@ def test_the_fisher_kernel_is_codes_times_residuals():
     A, B = lasso_codes(X, D, 0.1), lasso_codes(Y, D, 0.1)
     expected = (A @ B.T) * ((X - A @ D) @ (Y - B @ D).T)
     np.testing.assert_allclose(fisher_kernel(X, D, Y, alpha=0.1), expected, atol=1e-4)
+    found = fisher_kernel(sparse.csr_array(X), sparse.csr_array(D), Y.tolist(), alpha=0.1)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_a_pool_in_larger_units_leaves_the_labelled_rows_their_codes():
+    (X, y), pool = planes(30, 0), planes(100, 1)[0]
+    alike, larger = (STL(6).fit(X, y, unit * pool).score(*planes(90, 2)) for unit in (1, 255))
+    assert larger > alike - 0.05 > 0.8
+    assert compare(X, y, 255 * pool, methods="stl", inner_folds=2)["methods"]["stl"]["accuracy"] > 0.7
+
+
+def test_a_wide_sparse_pool_is_never_dense_all_at_once():
+    pool = sparse.random_array((4000, 30_000), density=1e-4, format="csr", rng=0)
+    tracemalloc.start()
+    STL(2, max_iter=1, alpha=1e3, n_jobs=1).fit(pool[:4], [0, 1, 0, 1], pool)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * np.prod(pool.shape)
+
+
+def test_solving_in_place_gives_the_inverses_diagonal():
+    X = planes(30, 0)[0]
+    system, inverse = X.T @ X, np.linalg.inv(X.T @ X)
+    solution, diagonal = solve_in_place(system, X.T, diagonal=True)
+    np.testing.assert_allclose(solution, inverse @ X.T, atol=1e-8)
+    np.testing.assert_allclose(diagonal, np.diagonal(inverse))
 
 
 def test_the_pca_comparison_uses_the_pools_axes():

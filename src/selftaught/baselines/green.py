@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from selftaught.methods.base import PoolClassifier
-from selftaught.methods.kernels import Kernel, squared_distances
+from selftaught.methods.kernels import Kernel, solve_in_place
 from selftaught.methods.thresholds import adaptive_boundary
 
 _SHARPNESS = 8  # at the mean distance every row would be every other's neighbour
@@ -34,20 +34,26 @@ class GreensFunction(PoolClassifier):
     def _fit(self, X: np.ndarray, indicator: np.ndarray, pool: Any) -> None:
         self.nodes_ = np.vstack([X, self._pool_sample(pool, self.max_pool, X.shape[1])])
         self.gamma_ = self.gamma or _SHARPNESS * Kernel.scaled_to(X).gamma
-        weights, n, n_nodes = self._edges(self.nodes_), len(X), len(self.nodes_)
-        np.fill_diagonal(weights, 0)
+        system, signs, multilabel = self._edges(self.nodes_), 2.0 * indicator - 1, self.labels_.multilabel
+        n, n_nodes = len(X), len(self.nodes_)
+        np.minimum(system, system.T, out=system)  # a large gamma magnifies the distances' rounding
+        np.fill_diagonal(system, 0)
         # The constant gives the Laplacian's null space an eigenvalue; centred sources never excite it.
-        system = np.diag(weights.sum(axis=1)) - weights + (weights.mean() or 1)
-        green, signs = np.linalg.solve(system, np.eye(n_nodes, n) - 1 / n_nodes), 2.0 * indicator - 1
-        self.potentials_, self.drain_ = green @ signs, signs.sum(axis=0) / n_nodes
-        self.boundary_ = np.zeros(indicator.shape[1])
-        if self.labels_.multilabel:
-            held_out = self.potentials_[:n] - np.diagonal(green)[:, None] * signs
-            self.boundary_ = adaptive_boundary(held_out, indicator)
+        degrees, lift = system.sum(axis=1), system.mean() or 1
+        np.subtract(lift, system, out=system)
+        np.fill_diagonal(system, lift + degrees)
+        self.drain_, self.boundary_ = signs.sum(axis=0) / n_nodes, np.zeros(indicator.shape[1])
+        sources = np.pad(signs, [(0, n_nodes - n), (0, 0)]) - self.drain_
+        self.potentials_, diagonal = solve_in_place(system, sources, diagonal=multilabel)
+        if multilabel:
+            own = diagonal[:n, None] - 1 / (lift * n_nodes**2)  # the diagonal of pinv(L)
+            self.boundary_ = adaptive_boundary(self.potentials_[:n] - own * signs, indicator)
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         weights = self._edges(X)
         return (weights @ self.potentials_ - self.drain_) / weights.sum(axis=1)[:, None] - self.boundary_
 
     def _edges(self, X: np.ndarray) -> np.ndarray:
-        return np.exp(-self.gamma_ * squared_distances(X, self.nodes_)) + _FAINT_EDGE
+        weights = Kernel("rbf", self.gamma_)(X, self.nodes_)
+        weights += _FAINT_EDGE
+        return weights

@@ -37,11 +37,10 @@ class MLFT(PoolClassifier):
         columns, rows = normalize(labels, axis=0), normalize(labels)
         correlations, gram = columns.T @ columns, rbf_kernel(X, self.gamma)(X, X)
         affinity = rows @ correlations @ rows.T
-        self.affinity_ = gram + affinity * gram.sum() / (affinity.sum() or 1)
-        self.rows_, self.embedding_ = (
-            X,
-            _embedding(gram, self.affinity_, self.n_components or labels.shape[1]),
-        )
+        affinity *= gram.sum() / (affinity.sum() or 1)
+        affinity += gram
+        self.rows_, self.embedding_ = X, _embedding(gram, affinity, self.n_components or labels.shape[1])
+        del gram, affinity
         # A Gaussian kernel on two joined parts is the product of a kernel on each.
         self.parts_ = [
             part * Kernel.scaled_to(part).gamma ** 0.5 for part in (self.embedding_, labels @ correlations)
@@ -57,8 +56,12 @@ class MLFT(PoolClassifier):
 
 
 def _embedding(gram: np.ndarray, affinity: np.ndarray, size: int) -> np.ndarray:
-    centred = gram - gram.mean(axis=0) - gram.mean(axis=1)[:, None] + gram.mean()
-    laplacian = np.diag(affinity.sum(axis=1)) - affinity
+    """Both matrices are overwritten: the first by the centred kernel, the second by the Laplacian."""
+    n, degrees, lift = len(gram), affinity.sum(axis=1), affinity.mean()
+    for axis in 0, 1:
+        gram -= gram.mean(axis, keepdims=True)
     # The constant lifts the null space, which the centred kernel ignores; the ridge covers a broken graph.
-    lifted = laplacian + affinity.mean() * (1 + 1e-9 * np.eye(len(gram)))
-    return eigh(centred, lifted, subset_by_index=(max(len(gram) - size, 0), len(gram) - 1))[1]
+    lifted = np.subtract(lift, affinity, out=affinity)
+    lifted[np.diag_indices(n)] += degrees + 1e-9 * lift
+    leading = max(n - size, 0), n - 1
+    return eigh(gram.T, lifted.T, subset_by_index=leading, overwrite_a=True, overwrite_b=True)[1]

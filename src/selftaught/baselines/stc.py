@@ -30,12 +30,8 @@ class STC(ClusterClassifier):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_clusters, self.n_feature_clusters, self.pool_weight = (
-            n_clusters,
-            n_feature_clusters,
-            pool_weight,
-        )
-        self.max_iter, self.n_init, self.max_pool = max_iter, n_init, max_pool
+        self.n_clusters, self.n_feature_clusters = n_clusters, n_feature_clusters
+        self.pool_weight, self.max_iter, self.n_init, self.max_pool = pool_weight, max_iter, n_init, max_pool
         self.preprocessor, self.random_state, self.n_jobs = preprocessor, random_state, n_jobs
 
     def _fit(self, X: np.ndarray, indicator: np.ndarray, pool: Any) -> None:

@@ -1,4 +1,8 @@
-"""Folds that spread each class evenly and keep each group whole."""
+"""Folds that spread each class evenly and keep each group whole.
+
+The protocol tests every sample, so it places each group where its labels are most lacking. The classifier's
+`make_splits` deals them out in turn instead: less even, but quick for millions of rows.
+"""
 
 import numpy as np
 
@@ -22,11 +26,8 @@ def fold_numbers(y: np.ndarray, groups: np.ndarray, seed: int, most: int = MOST_
     rarity = np.where(counts > 0, counts.sum(axis=0), np.inf)
     members = np.unique(groups, return_inverse=True)[1]
     group_sizes, shuffled = np.bincount(members), np.random.default_rng(seed).permutation(len(counts))
-    held, fold_sizes, folds = (
-        np.zeros((n_folds, counts.shape[1])),
-        np.zeros(n_folds),
-        np.zeros(len(counts), int),
-    )
+    held, fold_sizes = np.zeros((n_folds, counts.shape[1])), np.zeros(n_folds)
+    folds = np.zeros(len(counts), int)
     for group in shuffled[np.argsort(rarity.min(axis=1)[shuffled], kind="stable")]:
         folds[group] = fold = np.lexsort((fold_sizes, held[:, rarity[group].argmin()]))[0]
         held[fold] += counts[group]

@@ -15,6 +15,7 @@ from selftaught.data import Samples
 from selftaught.errors import InputError
 from selftaught.evaluation.contenders import CONTENDER_NAMES, contender
 from selftaught.evaluation.protocol import Protocol, Run, dense_rows
+from selftaught.execution import single_threaded_blas
 from selftaught.features.examples import random_rows
 from selftaught.features.visual_words import VisualWords
 
@@ -47,11 +48,9 @@ def compare_samples(
     pool, _, skipped = usable_pool(pool, prints, seed, n_jobs)
 
     features = _chosen_features(features, [labelled] if pool is None else [labelled, pool])
-    splits = (
-        _splits(protocol, partial(_LEARNERS[features], seed=seed, n_jobs=n_jobs), labelled, pool)
-        if contenders
-        else []
-    )
+    learn = partial(_LEARNERS[features], seed=seed, n_jobs=n_jobs)
+    with single_threaded_blas():
+        splits = _splits(protocol, learn, labelled, pool) if contenders else []
     runs = {
         name: protocol.tuned(contenders[name], splits)
         if name in contenders
@@ -70,8 +69,7 @@ def _splits(
         describers = (learn(labelled[np.flatnonzero(~test)]) for test in protocol.tests)
         return [protocol.split(fold, describe(labelled), None) for fold, describe in enumerate(describers)]
     describe = learn(pool)
-    X, rows = describe(labelled), describe(pool)
-    return [protocol.split(fold, X, rows) for fold in range(len(protocol.tests))]
+    return protocol.splits(describe(labelled), describe(pool))
 
 
 def _auto(protocol: Protocol, labelled: Samples, pool: Samples | None, n_jobs: int | None) -> Run:

@@ -10,7 +10,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from selftaught.classifier.folds import units_of
 from selftaught.data import Pool
+from selftaught.data.schema import match_columns
 from selftaught.errors import InputError
 from selftaught.evaluation.contenders import CONTENDER_NAMES, Contender, contender
 from selftaught.evaluation.folds import MOST_FOLDS, class_sizes, fold_numbers
@@ -40,8 +42,6 @@ class Protocol:
         coding, indicator = encode_labels(y, n_samples, names)
         y = indicator if coding.multilabel else indicator.argmax(axis=1)
         groups = np.arange(n_samples) if groups is None else np.asarray(groups)
-        if groups.shape != (n_samples,):
-            raise InputError(f"groups must name one group for each of the {n_samples} samples")
         unit = "sample" if len(np.unique(groups)) == n_samples else "group"  # copies of a sample are one too
         protocol = cls(y, groups, fold_numbers(y, groups, seed), seed)
         if any(len(np.unique(y[~test])) < 2 for test in protocol.tests):
@@ -63,6 +63,9 @@ class Protocol:
     def split(self, fold: int, X: np.ndarray, pool: Any) -> Split:
         test = self.folds == fold
         return Split(X[~test], self.y[~test], self.groups[~test], X[test], pool)
+
+    def splits(self, X: np.ndarray, pool: Any) -> list[Split]:
+        return [self.split(fold, X, pool) for fold in range(len(self.tests))]
 
     def tuned(self, entrant: Contender, splits: list[Split], inner_folds: int = MOST_FOLDS) -> Run:
         """The run that tunes `entrant` on the training part of each split. They must share one pool."""
@@ -123,13 +126,21 @@ def compare(
     `methods` holds names, or maps names of your own to what `contender` gives.
     """
     pool = pool.data if isinstance(pool, Pool) else pool
+    if hasattr(X, "columns") and hasattr(pool, "columns") and list(X.columns) != list(pool.columns):
+        try:
+            places = match_columns(list(map(str, X.columns)), list(map(str, pool.columns)), owner="X has")
+        except InputError as error:
+            raise InputError(f"the pool {error}") from None
+        pool = np.asarray(pool)[:, places]
     X, pool = dense_rows(X, "X"), None if pool is None else dense_rows(pool, "pool")
     if pool is not None and pool.shape[1] != X.shape[1]:
         raise InputError(f"the pool has {pool.shape[1]} columns, and X has {X.shape[1]}")
     if not isinstance(methods, Mapping):
-        methods = {name: contender(name, seed=random_state) for name in methods}
-    protocol = Protocol.of(y, len(X), groups, random_state)
-    splits = [protocol.split(fold, X, pool) for fold in range(len(protocol.tests))]
+        names = [methods] if isinstance(methods, str) else methods
+        methods = {name: contender(name, seed=random_state) for name in names}
+    copies = np.unique(X, axis=0, return_inverse=True)[1].ravel()
+    protocol = Protocol.of(y, len(X), units_of(copies, groups), random_state)
+    splits = protocol.splits(X, pool)
     runs = {name: protocol.tuned(entrant, splits, inner_folds) for name, entrant in methods.items()}
     again = [name for name in methods if without_pool and pool is not None and methods[name].uses_pool]
     return protocol.score(runs, again, n_jobs)

@@ -1,6 +1,7 @@
 """Inner cross-validation: choose a method's settings on training rows, then label the test rows."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -131,14 +132,10 @@ def _views(
         if alpha not in shared:
             fresh.set_params(alpha=alpha).learn_atoms(split.X, split.pool)
             shared[alpha] = fresh
-        model = shared[alpha]
-        X = model.describe(split.X)
-        yield (
-            {} if alpha is None else {"alpha": alpha},
-            model.scaled_kernel(X),
-            X,
-            model.describe(split.X_test),
-        )
+        model = copy(shared[alpha])
+        model.suit_labelled(split.X)
+        X, X_test = model.describe(split.X), model.describe(split.X_test)
+        yield {} if alpha is None else {"alpha": alpha}, model.scaled_kernel(X), X, X_test
         fresh = clone(model).set_params(dict_init=model.components_ if model.n_atoms_ else None)
 
 

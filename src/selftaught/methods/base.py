@@ -7,13 +7,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from selftaught.data import Pool, Samples, as_samples
+from selftaught.data.schema import Schema
 from selftaught.errors import InputError
 from selftaught.execution import ClusterRows, hold_rows, single_threaded_blas
 from selftaught.methods.labels import encode_labels
+from selftaught.solvers.problem import random_generator
 from selftaught.solvers.rows import Rows
 
 MOST_LABELLED = 10_000  # nearly every method holds a kernel matrix of the labelled samples
@@ -59,7 +61,13 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _rng(self) -> np.random.Generator:
-        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        return random_generator(self.random_state)
+
+    def _seeded(self, estimator: Any) -> Any:
+        """A fresh copy of the user's estimator, in which our seed stands in for each that was left open."""
+        seed, settings = int(self._rng().integers(2**31)), estimator.get_params()
+        unseeded = [name for name in settings if name.endswith("random_state") and settings[name] is None]
+        return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
 
     def _pool_sample(self, pool: Any, most: int, width: int) -> np.ndarray:
         return np.empty((0, width)) if pool is None else Rows((pool,)).sample(most, self._rng())
@@ -71,7 +79,7 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
     def _training_data(self, X: Any, y: Any, pool: Any) -> tuple[np.ndarray, np.ndarray, Any]:
         self._check_settings()
         X = self._numbers_of(X, "X", reset=True)
-        self.preprocessor_ = None if self.preprocessor is None else clone(self.preprocessor).fit(X, y)
+        self.preprocessor_ = None if self.preprocessor is None else self._seeded(self.preprocessor).fit(X, y)
         X = self._checked(X, "X", reset=True)
         if X.shape[0] > MOST_LABELLED or X.shape[0] * X.shape[1] > _MOST_VALUES:
             raise InputError(
@@ -80,11 +88,8 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
             )
         self.labels_, indicator = encode_labels(y, X.shape[0])
         self.classes_ = self.labels_.classes
-        return (
-            np.asarray(X.toarray() if sparse.issparse(X) else X, float),
-            indicator,
-            self._checked_pool(pool),
-        )
+        X = np.asarray(X.toarray() if sparse.issparse(X) else X, float)
+        return X, indicator, self._checked_pool(pool)
 
     def _checked_pool(self, pool: Any) -> Any:
         pool = hold_rows(pool.data if isinstance(pool, Pool) else pool)
@@ -102,10 +107,12 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
     def _checked(self, X: Any, name: str, reset: bool = False) -> Any:
         """`X` as a matrix of finite numbers, not copied if it already is one."""
         try:
-            X = self._numbers_of(X, name)
+            given, X = X, self._numbers_of(X, name)
             if self.preprocessor_ is not None:
                 validate_data(self, X, reset=reset, skip_check_array=True, ensure_2d=hasattr(X, "shape"))
                 X = check_array(self.preprocessor_.transform(X), accept_sparse="csr", input_name=name)
+            elif X is not given:  # the reader has matched its columns
+                X = check_array(X, accept_sparse="csr", input_name=name)
             else:
                 X = validate_data(self, X, reset=reset, accept_sparse="csr")
             if self.__sklearn_tags__().input_tags.positive_only:
@@ -117,12 +124,20 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
         return X
 
     def _numbers_of(self, X: Any, name: str, reset: bool = False) -> Any:
-        """The numbers of a table given by its path or as `read` returns it; anything else as it is."""
+        """The numbers of a table given by its path or as `read` returns it; anything else as it is.
+
+        Between such tables and data frames, columns are matched by name.
+        """
         if reset:
             self.schema_ = None
-        if not isinstance(X, Samples | str | os.PathLike):
+        like = self.schema_
+        if not (
+            isinstance(X, Samples | str | os.PathLike) or (like and like.columns and hasattr(X, "columns"))
+        ):
             return X
-        samples = as_samples(X, like=self.schema_)
+        if like is None and not reset and hasattr(self, "n_features_in_"):
+            like = Schema("table", self.n_features_in_, tuple(getattr(self, "feature_names_in_", ())))
+        samples = as_samples(X, like=like)
         if samples.kind != "table" or samples.schema.categories:
             raise InputError(
                 f"{type(self).__name__} takes rows of numbers, which {name} does not hold; "

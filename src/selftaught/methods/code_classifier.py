@@ -65,6 +65,9 @@ class CodeClassifier(DictionaryClassifier):
         self._set_scale(X)
         self._learn_lasso([X] if pool is None else [pool, X], pool)
 
+    def suit_labelled(self, X: np.ndarray) -> None:
+        """Adapt what `learn_atoms` found to the labelled rows, if it has not seen them."""
+
     def describe(self, X: np.ndarray) -> np.ndarray:
         """What the classifier sees of checked rows: the codes, then the residuals or input if asked for."""
         X = X / self.scale_
@@ -84,12 +87,12 @@ class CodeClassifier(DictionaryClassifier):
 
     def _fit(self, X: np.ndarray, indicator: np.ndarray, pool: Any) -> None:
         self.learn_atoms(X, pool)
+        self.suit_labelled(X)
         features = self.describe(X)
         self.class_atoms_ = indicator.T @ (features[:, : self.n_atoms_] != 0)
         if self.classifier is not None:
-            self.classifier_: Any = _UserClassifier(
-                self.classifier, features, indicator, self.labels_.multilabel
-            )
+            classifier = self._seeded(self.classifier)
+            self.classifier_: Any = _UserClassifier(classifier, features, indicator, self.labels_.multilabel)
             return
         kernel = self.scaled_kernel(features)
         if self.gamma is not None and self.kernel == "rbf":

@@ -6,7 +6,7 @@ import numpy as np
 
 from selftaught.errors import InputError
 from selftaught.methods.code_classifier import CodeClassifier, lasso_size
-from selftaught.methods.coders import FamilyCodes, GroupCodes, PrincipalCodes
+from selftaught.methods.coders import FamilyCodes, GroupCodes, LassoCodes, PrincipalCodes
 from selftaught.methods.dictionary import preliminary_size
 from selftaught.solvers.alternating import Point
 from selftaught.solvers.families import family_offset, observed
@@ -15,7 +15,10 @@ from selftaught.solvers.lasso_problem import FamilyProblem
 from selftaught.solvers.rows import Rows
 from selftaught.store import stored
 
-_SUMMARY_ROWS = 10_000  # enough of a pool for its spread, its mean and its principal axes
+_SUMMARY_ROWS, _SUMMARY_VALUES = (
+    10_000,
+    20_000_000,
+)  # enough of a pool for its spread, its mean and its principal axes
 
 
 @stored("stl")
@@ -62,8 +65,8 @@ class STL(CodeClassifier):
 
     def learn_atoms(self, X: np.ndarray, pool: Any) -> None:
         source = X if pool is None else pool
-        sample = Rows((source,)).sample(_SUMMARY_ROWS, self._rng())
-        sample = observed(sample, self.family)
+        size = min(_SUMMARY_ROWS, max(_SUMMARY_VALUES // X.shape[1], self.n_components or 256))
+        sample = observed(Rows((source,)).sample(size, self._rng()), self.family)
         self._set_scale(sample)
         if self.basis == "sparse" and self.family == "gaussian":
             self._learn_lasso([source], pool)
@@ -73,6 +76,11 @@ class STL(CodeClassifier):
         else:
             self._learn_counts(Rows((source,)), sample)
         self._weigh_pool(pool, None, 0)
+
+    def suit_labelled(self, X: np.ndarray) -> None:
+        """A penalty that suits a pool of much longer rows would leave the labelled ones no code."""
+        if self.relative_alpha and isinstance(self.coder_, LassoCodes):
+            self.scale_ = min(self.scale_, 2 * float(np.median(np.linalg.norm(X, axis=1))) or np.inf)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 from sklearn import config_context
-from sklearn.utils import check_array
 
 from selftaught.execution import map_blocks
+from selftaught.solvers import sparse_encode
+from selftaught.solvers.arrays import DOUBLE, as_matrix, dense_block
 from selftaught.store import stored
 
 
@@ -34,7 +36,9 @@ class Kernel:
 
     def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         if self.name == "rbf":
-            return np.exp(-self.gamma * squared_distances(X, Y))
+            gram = squared_distances(X, Y)
+            gram *= -self.gamma
+            return np.exp(gram, out=gram)
         gram = self.gamma * (X[:, self.split :] @ Y[:, self.split :].T)
         return gram * (X[:, : self.split] @ Y[:, : self.split].T) if self.name == "fisher" else gram
 
@@ -47,7 +51,20 @@ def rbf_kernel(X: np.ndarray, gamma: float | None) -> Kernel:
 def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     centre = Y.mean(axis=0) if len(Y) else 0  # a large common offset would cancel the digits that matter
     X, Y = X - centre, Y - centre
-    return ((X**2).sum(axis=1)[:, None] + (Y**2).sum(axis=1) - 2 * X @ Y.T).clip(0)
+    squares = -2 * X @ Y.T  # the only array of this size
+    squares += (X**2).sum(axis=1)[:, None]
+    squares += (Y**2).sum(axis=1)
+    return squares.clip(0, out=squares)
+
+
+def solve_in_place(system: np.ndarray, targets: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Solve a positive definite system, which is overwritten; on request, also its inverse's diagonal."""
+    factor = linalg.cholesky(system.T, overwrite_a=True, check_finite=False)
+    solution = linalg.cho_solve((factor, False), targets, check_finite=False)
+    if not diagonal:
+        return solution, np.empty(0)
+    inverse = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
+    return solution, np.einsum("ij,ij->i", inverse, inverse)
 
 
 def fisher_kernel(
@@ -57,14 +74,14 @@ def fisher_kernel(
 
     The codes a minimise 0.5 ||x - a D||^2 + alpha ||a||_1, and r = x - a D.
     """
-    from selftaught.solvers import sparse_encode
+    atoms = dense_block(as_matrix(dictionary, "dictionary"), DOUBLE)
 
     def parts(rows: Any) -> np.ndarray:
-        codes = sparse_encode(rows, dictionary, alpha=alpha, n_jobs=n_jobs)
-        return np.hstack([codes, np.asarray(check_array(rows, accept_sparse="csr") - codes @ dictionary)])
+        codes = sparse_encode(rows, atoms, alpha=alpha, n_jobs=n_jobs)
+        return np.hstack([codes, dense_block(rows, codes.dtype) - codes @ atoms], dtype=codes.dtype)
 
     left = parts(X)
-    return Kernel("fisher", 1.0, len(dictionary))(left, left if Y is None else parts(Y))
+    return Kernel("fisher", 1.0, len(atoms))(left, left if Y is None else parts(Y))
 
 
 @stored("kernel-machine")

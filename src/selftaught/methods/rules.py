@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from selftaught.execution import row_blocks
 from selftaught.methods.coders import GroupCodes, LassoCodes
-from selftaught.methods.kernels import Kernel
+from selftaught.methods.kernels import Kernel, solve_in_place
 from selftaught.methods.thresholds import adaptive_boundary, steady_f1_boundary
 from selftaught.solvers.group_codes import principal_axes
 from selftaught.store import stored
@@ -16,6 +17,7 @@ _DAMPING = 0.05
 _WIDTH = 1.5
 _ERROR_SHARE = 0.1
 _RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0)
+_ROWS_FOR_RIDGE = 1500
 
 
 @stored("paper-rule")
@@ -92,9 +94,12 @@ class KernelRule:
         rows, errors = views.damped(X), _contrasts(squared)
         row_kernel = Kernel("rbf", _WIDTH * Kernel.scaled_to(rows).gamma)
         error_kernel = Kernel("rbf", min(Kernel.scaled_to(errors).gamma, 1e4))
-        gram = row_kernel(rows, rows) + _ERROR_SHARE * error_kernel(errors, errors)
-        coef, held_out = _ridge(gram + 1, indicator.astype(float))
-        cuts = steady_f1_boundary(held_out, indicator) if multilabel else 0.5
+        gram, targets = np.ones((len(X), len(X))), indicator.astype(float)  # the 1 is the intercept
+        for block in row_blocks(len(X), 512):
+            gram[block] += row_kernel(rows[block], rows) + _ERROR_SHARE * error_kernel(errors[block], errors)
+        gram[np.diag_indices(len(X))] += _best_ridge(gram, targets)
+        coef, diagonal = solve_in_place(gram, targets, diagonal=multilabel)
+        cuts = steady_f1_boundary(targets - coef / diagonal[:, None], indicator) if multilabel else 0.5
         return cls(views, row_kernel, error_kernel, _ERROR_SHARE, rows, errors, coef, coef.sum(axis=0) - cuts)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
@@ -113,9 +118,8 @@ def _class_filter(members: np.ndarray, coder: GroupCodes) -> tuple[np.ndarray, n
     values, axes = values[values > _NOISE / 1000], axes[values > _NOISE / 1000]
     whitened = rebuilt @ axes.T / (values + _NOISE)
     overlap, leverage = (np.sum(whitened * (rows @ axes.T), axis=1) for rows in (members, rebuilt))
-    return axes * np.sqrt(values / (values + _NOISE))[:, None], _NOISE * overlap**2 / (1 - leverage).clip(
-        1e-12
-    )
+    gains = _NOISE * overlap**2 / (1 - leverage).clip(1e-12)
+    return axes * np.sqrt(values / (values + _NOISE))[:, None], gains
 
 
 def _damping(groups: list[tuple[np.ndarray, np.ndarray, float]]) -> np.ndarray:
@@ -133,12 +137,17 @@ def _contrasts(squared_errors: np.ndarray) -> np.ndarray:
     return errors - errors.mean(axis=1, keepdims=True)
 
 
-def _ridge(gram: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients and leave-one-out scores, at the ridge whose scores come closest to the targets."""
-    values, vectors = np.linalg.eigh(gram)
-    rotated, squares, fits = vectors.T @ targets, vectors**2, []
-    for ridge in _RIDGES:
-        coef = vectors @ (rotated / (values + ridge)[:, None])
-        fits.append((coef, coef / (squares @ (1 / (values + ridge)))[:, None]))
-    coef, misses = min(fits, key=lambda fit: np.sum(fit[1] ** 2))
-    return coef, targets - misses
+def _best_ridge(gram: np.ndarray, targets: np.ndarray) -> float:
+    """The ridge whose leave-one-out scores come closest to the targets.
+
+    It stands for the labels' noise, which a sample of the rows shows as well as all of them.
+    """
+    some = np.random.default_rng(0).permutation(len(gram))[:_ROWS_FOR_RIDGE]
+    values, vectors = np.linalg.eigh(gram[np.ix_(some, some)])
+    rotated, squares = vectors.T @ targets[some], vectors**2
+
+    def squared_misses(ridge: float) -> float:
+        inverse = 1 / (values + ridge)[:, None]
+        return np.sum((vectors @ (rotated * inverse) / (squares @ inverse)) ** 2)
+
+    return min(_RIDGES, key=squared_misses)
