@@ -1,3 +1,4 @@
+import base64
 import html
 import io
 import json
@@ -5,13 +6,15 @@ import os
 import re
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib import rc_context
 from sklearn import metrics
 from toy_tasks import write_task
 
-from selftaught import SelfTaughtClassifier, report
+from selftaught import InputError, SelfTaughtClassifier, report
 from selftaught.data import as_samples
 from selftaught.report import Outcome
 
@@ -95,6 +98,22 @@ def test_too_few_labels_still_give_a_page(tmp_path):
     labelled, pool, _ = write_task(tmp_path, "matrix", per_class=1)
     report.write_fit_report(tmp_path / "r.html", SelfTaughtClassifier().fit(labelled), labelled, pool=pool)
     assert "too few labels" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.filterwarnings("error")
+def test_plots_keep_odd_labels_whatever_the_users_style(tmp_path):
+    persian, X = "می\u200cرود", np.arange(12.0)[:, None]
+    y = np.repeat([persian, "page\x0cbreak"], 6)
+    model = SelfTaughtClassifier().fit(X, y)
+    report.write_fit_report(tmp_path / "plain.html", model, X, y)
+    with rc_context({"text.usetex": True, "text.color": "white", "svg.image_inline": False}):
+        report.write_fit_report(tmp_path / "styled.html", model, X, y)
+    page = (tmp_path / "styled.html").read_text("utf-8")
+    assert page == (tmp_path / "plain.html").read_text("utf-8")
+    confusion = base64.b64decode(re.findall(r"svg\+xml;base64,([^\"]+)", page)[1])
+    assert {persian, "page\ufffdbreak"} <= set(ElementTree.fromstring(confusion).itertext())
+    with pytest.raises(InputError, match="fitted on 12 samples, not these 24"):
+        Outcome.held_out(model, np.vstack([X, X]))
 
 
 def random_outcome(n_classes, multilabel):

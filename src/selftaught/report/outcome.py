@@ -33,6 +33,10 @@ class Outcome:
         if (held := model.held_out_) is None:
             return None
         samples = _read(model, X, y)[0]
+        if len(samples) != model.n_labelled_:
+            raise InputError(
+                f"the model was fitted on {model.n_labelled_:,} samples, not these {len(samples):,}"
+            )
         given = held.decisions.astype(bool)
         confidence = (held.probabilities * given).sum(axis=1) / given.sum(axis=1).clip(1)
         classes = [label_text(name) for name in model.classes_.tolist()]
@@ -66,20 +70,9 @@ class Outcome:
                 "no sample could be read; the first, {}: {}".format(*next(iter(unreadable.items())))
             )
         classes = known + unknown
-        true_matrix, predicted_matrix = (
-            label_matrix(true, classes)[readable],
-            label_matrix(predicted, classes),
-        )
-        multilabel = bool(model.multilabel_ or (true_matrix.sum(axis=1) != 1).any())
-        return cls(
-            samples[readable],
-            classes,
-            true_matrix,
-            predicted_matrix,
-            np.array(confidence),
-            multilabel,
-            unreadable,
-        )
+        wanted, given = label_matrix(true, classes)[readable], label_matrix(predicted, classes)
+        multilabel = bool(model.multilabel_ or (wanted.sum(axis=1) != 1).any())
+        return cls(samples[readable], classes, wanted, given, np.array(confidence), multilabel, unreadable)
 
     def scores(self) -> dict[str, float]:
         if self.multilabel:

@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import warnings
+from collections.abc import Callable
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -44,7 +45,7 @@ def write_fit_report(
         outcome,
         verdict=fit_verdict(model),
         note=basis if outcome else "",
-        curve=_svg(plots.plot_learning_curve(curve, score_name(model))) if len(curve) > 1 else None,
+        curve=_svg(plots.plot_learning_curve, curve, score_name(model)) if len(curve) > 1 else None,
         outliers=outliers,
         unreadable=model.skipped_,
     )
@@ -62,24 +63,16 @@ def write_test_report(path: str | os.PathLike[str], model: Any, outcome: Outcome
             f"The model is right on {scores['accuracy']:.0%} of {tested}, "
             f"and on {scores['balanced_accuracy']:.0%} of the average class."
         )
-    _write(
-        path,
-        model,
-        outcome,
-        verdict=verdict,
-        note="",
-        curve=None,
-        outliers=[],
-        unreadable=outcome.unreadable,
-    )
+    _write(path, model, outcome, verdict=verdict, unreadable=outcome.unreadable)
 
 
 def _write(path: str | os.PathLike[str], model: Any, outcome: Outcome | None, **content: Any) -> None:
     from jinja2 import Environment, StrictUndefined
 
+    content = {"note": "", "curve": None, "outliers": []} | content
     atoms = model.front_end_.patterns(12)
     content["topics"] = atoms if model.schema_.kind == "text" else []
-    content["atoms"] = _svg(plots.plot_atoms(model)) if atoms and not content["topics"] else None
+    content["atoms"] = _svg(plots.plot_atoms, model) if atoms and not content["topics"] else None
     if outcome:
         content |= _findings(outcome)
     source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
@@ -98,8 +91,8 @@ def _findings(outcome: Outcome) -> dict[str, Any]:
     suspects, mistakes = outcome.mislabelled()[: _CARDS // 2], outcome.mistakes()
     return {
         "scores": outcome.class_scores(),
-        "scores_plot": _svg(plots.plot_class_scores(outcome)),
-        "confusion": _svg(plots.plot_confusion(outcome)),
+        "scores_plot": _svg(plots.plot_class_scores, outcome),
+        "confusion": _svg(plots.plot_confusion, outcome),
         "mislabelled": cards(suspects),
         "mistakes": cards(mistakes[:_CARDS]),
         "n_mistakes": len(mistakes),
@@ -114,13 +107,17 @@ def _card(sample: Samples, *judgement: Any) -> Card:
     return Card(name, _data_uri("image/jpeg", file), None, *judgement)
 
 
-def _svg(figure: Any) -> str:
-    """Letters stay text, so the browser draws the scripts that Matplotlib's font lacks."""
-    from matplotlib import rc_context
+def _svg(plot: Callable[..., Any], *data: Any) -> str:
+    """Letters stay text, so the browser draws the scripts that Matplotlib's font lacks.
 
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "selftaught"}), warnings.catch_warnings():
+    The user's own style is set aside: it may ask for LaTeX, or for white letters on our white page.
+    """
+    from matplotlib import style
+
+    ours = ["default", {"svg.fonttype": "none", "svg.hashsalt": "selftaught"}]
+    with style.context(ours), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+        plot(*data).savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return _data_uri("image/svg+xml", file)
 
 

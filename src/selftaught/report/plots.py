@@ -39,12 +39,11 @@ def plot_confusion(outcome: Outcome) -> "Figure":
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolor="white", linewidth=0.5)
     for (row, column), count in np.ndenumerate(counts):
         if count:
-            style = {
-                "color": "white" if shares[row, column] > 0.55 else "black",
-                "ha": "center",
-                "va": "center",
-            }
-            axes.text(column + 0.5, row + 0.5, count, fontsize=9 if len(columns) <= 10 else 6.5, **style)
+            colour, size = (
+                "white" if shares[row, column] > 0.55 else "black",
+                9 if len(columns) <= 10 else 6.5,
+            )
+            axes.text(column + 0.5, row + 0.5, count, color=colour, fontsize=size, ha="center", va="center")
     columns = [shortened(name, 16) for name in columns]
     upright = sum(map(len, columns)) > 30
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=90 * upright, **_PLAIN)
@@ -136,7 +135,5 @@ def _class_counts(outcome: Outcome) -> tuple[np.ndarray, list[str], list[str]]:
 
 def _label_counts(outcome: Outcome) -> tuple[np.ndarray, list[str], list[str]]:
     scores = outcome.class_scores()[:MOST_CLASSES]
-    counts = np.array([(own.hits, own.true - own.hits, own.given - own.hits) for own in scores]).reshape(
-        -1, 3
-    )
-    return counts, [own.name for own in scores], ["found", "missed", "wrongly given"]
+    counts = [(own.hits, own.true - own.hits, own.given - own.hits) for own in scores]
+    return np.reshape(counts, (-1, 3)), [own.name for own in scores], ["found", "missed", "wrongly given"]

@@ -1,5 +1,6 @@
 """One sample at a glance: a small picture, or a few words."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 from selftaught.data import Clip, Samples
 
 _SIDE = 160
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # one would break an SVG
 _LINE_COLOURS = ("#1f6fb2", "#d9730d", "#2e8b57", "#a23b72", "#6b5b95", "#777777")
 
 
@@ -32,7 +34,7 @@ def preview(sample: Samples) -> Any:
 
 
 def shortened(text: str, length: int) -> str:
-    text = "".join(char if char.isprintable() or char.isspace() else "\ufffd" for char in text[: length + 1])
+    text = _NOT_IN_XML.sub("\ufffd", text[: length + 1])
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
@@ -65,9 +67,8 @@ def _waveforms(signal: np.ndarray) -> Any:
         times = np.flatnonzero(~np.isnan(values))
         times = times[:: 1 + len(times) // 5000]
         if len(times) > 1:
-            heights = 0.5 - 0.85 * (
-                (values[times] - values[times].min()) / (np.ptp(values[times]) or 1) - 0.5
-            )
+            levels = (values[times] - values[times].min()) / (np.ptp(values[times]) or 1)
+            heights = 0.5 - 0.85 * (levels - 0.5)
             points = np.column_stack([times / (len(values) - 1), (lane + heights) / len(channels)]) * side
             ImageDraw.Draw(image).line(points.ravel().tolist(), colour, width=2)
     return image.reduce(2)
