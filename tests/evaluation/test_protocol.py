@@ -70,6 +70,12 @@ def test_copies_of_a_row_never_test_each_other():
     assert compare(np.tile(X, (3, 1)), np.tile(y, 3), methods="svm")["methods"]["svm"]["accuracy"] < 0.7
 
 
+def test_one_job_starts_no_thread(monkeypatch):
+    monkeypatch.setattr("selftaught.execution.threads.ThreadPoolExecutor", None)
+    result = compare(*blobs(15, 0.1), methods=["tsvm", "rd-stl"], inner_folds=2, n_jobs=1)
+    assert all(entry["accuracy"] > 0.8 for entry in result["methods"].values())
+
+
 def test_the_pools_columns_are_matched_by_name():
     (X, y), names = blobs(30, 0.6), list("abcdef")
     pool = pd.DataFrame(blobs(60, seed=1)[0] * [3, 1, 1, 1, 1, 0], columns=names)

@@ -50,7 +50,11 @@ class MLFT(PoolClassifier):
         self.machine_ = KernelMachine.of(kernel, joined, *svms)
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        nearest = np.argsort(squared_distances(X, self.rows_), axis=1, kind="stable")[:, : self.n_neighbors]
+        distances = squared_distances(X, self.rows_)
+        nearest = np.empty((len(X), min(self.n_neighbors, len(self.rows_))), int)
+        for column in nearest.T:  # much quicker than a sort, and the first of equals still wins
+            column[:] = distances.argmin(axis=1)
+            distances[np.arange(len(X)), column] = np.inf
         embedding, labels = self.parts_
         return self.machine_.scores(np.hstack([embedding[nearest].mean(axis=1), labels[nearest[:, 0]]]))
 

@@ -18,7 +18,7 @@ from selftaught.evaluation.contenders import CONTENDER_NAMES, Contender, contend
 from selftaught.evaluation.folds import MOST_FOLDS, class_sizes, fold_numbers
 from selftaught.evaluation.metrics import score_labels
 from selftaught.evaluation.tuning import Settings, Split, tune_and_predict
-from selftaught.execution import map_blocks, reporting, tracked
+from selftaught.execution import map_blocks, on_one_core, reporting, tracked
 from selftaught.methods.base import MOST_LABELLED
 from selftaught.methods.labels import encode_labels
 
@@ -157,7 +157,7 @@ def _attempt(run: Run, fold: int, with_pool: bool) -> tuple[np.ndarray, Settings
     """The run's result and its seconds, or the reason why it cannot take this data."""
     start = time.perf_counter()
     try:
-        with reporting(lambda steps, *_: steps):
+        with reporting(lambda steps, *_: steps), on_one_core():  # the folds have the threads
             return *run(fold, with_pool), time.perf_counter() - start
     except (InputError, np.linalg.LinAlgError) as error:
         return str(error)

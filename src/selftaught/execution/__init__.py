@@ -13,7 +13,13 @@ from selftaught.execution.devices import (
 )
 from selftaught.execution.extras import import_extra
 from selftaught.execution.progress import reporting, tracked
-from selftaught.execution.threads import map_blocks, row_blocks, single_threaded_blas, thread_count
+from selftaught.execution.threads import (
+    map_blocks,
+    on_one_core,
+    row_blocks,
+    single_threaded_blas,
+    thread_count,
+)
 
 __all__ = [
     "ClusterRows",
@@ -27,6 +33,7 @@ __all__ = [
     "map_blocks",
     "on_cluster",
     "on_device",
+    "on_one_core",
     "reporting",
     "row_blocks",
     "single_threaded_blas",

@@ -114,7 +114,7 @@ def _svg(plot: Callable[..., Any], *data: Any) -> str:
     """
     from matplotlib import style
 
-    ours = ["default", {"svg.fonttype": "none", "svg.hashsalt": "selftaught"}]
+    ours: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "selftaught"}]
     with style.context(ours), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         plot(*data).savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})

@@ -13,6 +13,7 @@ from selftaught.solvers.rows import Rows
 _ADMITTED_AT_ONCE = 8
 _COPY_COSINE = 0.9995
 _START_ROWS = 256
+_WORTH_A_THREAD = 1 << 21  # a group of fewer products than this spends its time in Python
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ class GroupProblem(Problem):
 
         # Small groups run side by side; a large one spreads its own blocks over the threads.
         small = [k for k, group in enumerate(self.groups) if group.rows.is_small]
-        done = dict(zip(small, list(map_blocks(code, small, self.n_jobs)), strict=True))
+        work = point.atoms.size * sum(len(self.groups[k].rows) for k in small)
+        n_jobs = self.n_jobs if work > _WORTH_A_THREAD * len(small) else 1
+        done = dict(zip(small, list(map_blocks(code, small, n_jobs)), strict=True))
         coded = [done.get(k) or code(k) for k in range(len(self.groups))]
         S, B = np.zeros((len(point.atoms),) * 2), np.zeros_like(point.atoms)
         objective = slack = 0.0
