@@ -70,9 +70,11 @@ def test_copies_of_a_row_never_test_each_other():
     assert compare(np.tile(X, (3, 1)), np.tile(y, 3), methods="svm")["methods"]["svm"]["accuracy"] < 0.7
 
 
-def test_one_job_starts_no_thread(monkeypatch):
+@pytest.mark.parametrize(("copies", "n_jobs"), [(200, 1), (1, None)])
+def test_one_job_or_tiny_data_starts_no_thread(copies, n_jobs, monkeypatch):
     monkeypatch.setattr("selftaught.execution.threads.ThreadPoolExecutor", None)
-    result = compare(*blobs(15, 0.1), methods=["tsvm", "rd-stl"], inner_folds=2, n_jobs=1)
+    X, y = blobs(15, 0.1)
+    result = compare(np.tile(X, copies), y, methods=["tsvm", "rd-stl"], inner_folds=2, n_jobs=n_jobs)
     assert all(entry["accuracy"] > 0.8 for entry in result["methods"].values())
 
 

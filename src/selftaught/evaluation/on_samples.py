@@ -14,7 +14,7 @@ from selftaught.classifier.intake import fingerprints_of_labelled, usable_pool
 from selftaught.data import Samples
 from selftaught.errors import InputError
 from selftaught.evaluation.contenders import CONTENDER_NAMES, contender
-from selftaught.evaluation.protocol import Protocol, Run, dense_rows
+from selftaught.evaluation.protocol import Protocol, Run, dense_rows, useful_jobs
 from selftaught.execution import single_threaded_blas
 from selftaught.features.examples import random_rows
 from selftaught.features.visual_words import VisualWords
@@ -59,6 +59,7 @@ def compare_samples(
     }
     again = [name for name in runs if pool is not None and (name == "auto" or contenders[name].uses_pool)]
     facts = {"labelled": len(labelled), "pool": 0 if pool is None else len(pool), "features": features}
+    n_jobs = n_jobs if "auto" in runs else useful_jobs(splits[0], n_jobs)
     return facts | {"skipped": skipped} | protocol.score(runs, again, n_jobs)
 
 

@@ -18,7 +18,7 @@ from selftaught.evaluation.contenders import CONTENDER_NAMES, Contender, contend
 from selftaught.evaluation.folds import MOST_FOLDS, class_sizes, fold_numbers
 from selftaught.evaluation.metrics import score_labels
 from selftaught.evaluation.tuning import Settings, Split, tune_and_predict
-from selftaught.execution import map_blocks, on_one_core, reporting, tracked
+from selftaught.execution import map_blocks, on_one_core, reporting, thread_count, tracked
 from selftaught.methods.base import MOST_LABELLED
 from selftaught.methods.labels import encode_labels
 
@@ -143,7 +143,13 @@ def compare(
     splits = protocol.splits(X, pool)
     runs = {name: protocol.tuned(entrant, splits, inner_folds) for name, entrant in methods.items()}
     again = [name for name in methods if without_pool and pool is not None and methods[name].uses_pool]
-    return protocol.score(runs, again, n_jobs)
+    return protocol.score(runs, again, useful_jobs(splits[0], n_jobs))
+
+
+def useful_jobs(split: Split, n_jobs: int | None) -> int:
+    """Fits on very little data spend their time in Python, where threads only wait for each other."""
+    threads, values = thread_count(n_jobs), split.X.size + (0 if split.pool is None else split.pool.size)
+    return threads if values > 10_000 else 1
 
 
 def dense_rows(X: Any, name: str) -> np.ndarray:
