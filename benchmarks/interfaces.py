@@ -1,129 +1,162 @@
-"""Seconds for every command and public estimator, on data that no default was tuned to.
+"""Seconds for every command and public estimator, at the usual size, at ten times that, and larger.
 
-python benchmarks/interfaces.py ../shared WORK
+python benchmarks/interfaces.py ../shared WORK [--only PATTERN...] [--cpu]
+
+--only searches each row's name: its table (commands, others, classifiers or coders) and its first cells,
+as in "commands faces 25 + 80" or "classifiers RDSTL". A first run also compiles kernels.
 """
 
 import argparse
-import json
-import shutil
+import re
 import time
 import timeit
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from PIL import Image
-from sklearn.datasets import load_digits, make_classification
+from interfaces_data import WRITERS, rows
 from suite import command, print_table
 
 import selftaught
 from selftaught import baselines
 
-
-def write_faces(data, path, count, labelled):
-    file, source = np.load(next((data / "orl-faces").glob("*.npz"))), path.with_name("faces")
-    for i, (face, person) in enumerate(zip(file["X"], file["y"], strict=True)):
-        (source / str(person)).mkdir(parents=True, exist_ok=True)
-        Image.fromarray(face).save(source / str(person) / f"{i}.png")
-    return write_files(sorted(source.rglob("*.png")), path, count, labelled)
-
-
-def write_sounds(data, path, count, labelled):
-    return write_files(sorted((data / "esc50_pool").rglob("*.ogg")), path, count, labelled)
-
-
-def write_files(files, path, count, labelled):
-    classes = sorted({file.parent.name for file in files})[:5]
-    chosen = [file for file in files if file.parent.name in classes]
-    for i, file in enumerate(drawn(chosen if labelled else files, count)):
-        (home := path / file.parent.name if labelled else path).mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, home / f"{i}{file.suffix}")
-    return path
-
-
-def write_spectra(data, path, count, labelled):
-    file = np.load(data / "ucr_strawberry" / "ucr_strawberry.npz")
-    rows = drawn(range(len(file["y"])), count)
-    np.savez(path, X=file["X"][rows, None], **({"y": file["y"][rows]} if labelled else {}))
-    return path.with_suffix(".npz")
-
-
-def write_texts(data, path, count, labelled):
-    texts = pd.read_json(data / "reuters21578" / "reuters21578.jsonl.gz", lines=True)["text"]
-    rows = [{"text": t} | ({"label": "cts" in t} if labelled else {}) for t in drawn(texts.tolist(), count)]
-    path.with_suffix(".jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path.with_suffix(".jsonl")
-
-
-def write_rows(data, path, count, labelled):
-    X, y = make_classification(count, 30, n_informative=10, n_classes=4, random_state=0)
-    frame = pd.DataFrame(X).add_prefix("x")
-    (frame.assign(label=y) if labelled else frame).to_csv(path.with_suffix(".csv"), index=False)
-    return path.with_suffix(".csv")
-
-
-def drawn(items, count):
-    return [items[i] for i in np.resize(np.random.default_rng(count).permutation(len(items)), count)]
-
-
-def time_commands(data, work):
-    rows = []
-    for name, write in WRITERS.items():
-        for scale in 1, 10:
-            (home := work / f"{name}-{scale}").mkdir(parents=True, exist_ok=True)
-            few, pool = (
-                write(data, home / "few", 25 * scale, True),
-                write(data, home / "pool", 80 * scale, False),
-            )
-            model, out = home / "model.taught", home / "out"
-            runs = [
-                command("fit", few, "--pool", pool, "-o", model),
-                command("predict", model, pool),
-                command("evaluate", model, few),
-                command("suggest", model, pool),
-                command("learn", pool, "-o", out),
-                command("encode", model, pool, "-o", out),
-                command("predict", model, write(data, home / "one", 1, False)),
-            ]
-            loaded, sample = selftaught.load(model), selftaught.read(pool)[0][:1]
-            one = min(timeit.repeat(lambda: loaded.predict(sample), number=1, repeat=9))  # noqa: B023
-            seconds = [f"{run.seconds:.1f}" for run in runs]
-            rows.append([name, f"{25 * scale} + {80 * scale}", *seconds, f"{1000 * one:.1f} ms"])
-    header = "Data|Labelled + pool|fit|predict|evaluate|suggest|learn|encode|predict one|One, in Python"
-    print_table(header.split("|"), rows)
-
-
-def time_estimators():
-    X, y = load_digits(return_X_y=True)
-    names = ["SelfTaughtClassifier", "STL", "JSTL", "RSTL", "RASTL", "DSTL", "RDSTL"]
-    makers = [getattr(selftaught, name) for name in names] + [
-        getattr(baselines, name) for name in baselines.__all__
-    ]
-    rows = []
-    for make in makers:
-        rows.append([make.__name__])
-        for n, m in (30, 30), (50, 120), (500, 1200):  # the first warms up
-            start = time.perf_counter()
-            model = make().fit(X[:n], y[:n], pool=X[-m:])
-            middle = time.perf_counter()
-            model.predict(X[-m:])
-            rows[-1] += [f"{middle - start:.2f}", f"{time.perf_counter() - middle:.3f}"] * (n > 30)
-    print_table(["Estimator", "fit, 50 + 120", "predict 120", "fit, 500 + 1,200", "predict 1,200"], rows)
-
-
-WRITERS = {
-    "faces": write_faces,
-    "sounds": write_sounds,
-    "spectra": write_spectra,
-    "newswire": write_texts,
-    "table": write_rows,
+USUAL, TENFOLD = (25, 80), (250, 800)  # labelled, pool
+INPUTS = [*product(WRITERS, [USUAL, TENFOLD]), ("newswire", (5000, 8000)), ("table", (20_000, 200_000))]
+OTHERS = {
+    "fit --report": [("faces", USUAL), ("spectra", TENFOLD)],
+    "evaluate --report": [("faces", USUAL), ("spectra", TENFOLD)],
+    "fit --method rd-stl": [("spectra", USUAL), ("spectra", TENFOLD)],
+    "fit --method stl": [("spectra", USUAL), ("spectra", TENFOLD)],
+    "compare": [("table", USUAL)],
+    "compare --methods svm,stl,rd-stl": [("table", TENFOLD)],
+}
+CLASSIFIERS = {
+    **{
+        n: getattr(selftaught, n)
+        for n in ["SelfTaughtClassifier", "STL", "JSTL", "RSTL", "RASTL", "DSTL", "RDSTL"]
+    },
+    **{name: getattr(baselines, name) for name in baselines.__all__},
+}
+LABELLED = (50, 500, 5000)  # each with a pool of twice as many, which is also what is predicted
+CODED = (1000, 10_000, 100_000)
+CODERS = {
+    "sparse_encode": lambda X, D: selftaught.sparse_encode(X, D),
+    "sparse_solve": lambda X, D: selftaught.sparse_solve(X, D),
+    "Coder": lambda X, D: selftaught.Coder(D).encode(X),
+    "SparseCoder": lambda X, D: selftaught.SparseCoder(D).transform(X),
+    "fisher_kernel": lambda X, D: selftaught.fisher_kernel(X, D, X[:100]),
+    "DictionaryLearner": lambda X, D: selftaught.DictionaryLearner(len(D), random_state=0).fit(X),
+    "DictionaryLearner l21": lambda X, D: selftaught.DictionaryLearner(
+        len(D), loss="l21", random_state=0
+    ).fit(X),
+    "SelfTaughtFeatures": lambda X, D: selftaught.SelfTaughtFeatures().fit_transform(X),
 }
 
+
+@cache
+def files(data, sizes):
+    """The labelled samples, the pool, one more sample, and the place for their model."""
+    (home := args.work / f"{data}-{sizes[0]}").mkdir(parents=True, exist_ok=True)
+    parts = ("few", sizes[0], True), ("pool", sizes[1], False), ("one", 1, False)
+    written = [WRITERS[data](args.shared / "data", home / name, *rest) for name, *rest in parts]
+    return *written, home / "model.taught"
+
+
+def of_command(*words):
+    run = command(*words)
+    return f"{run.cpu_seconds if args.cpu else run.seconds:.2f}"
+
+
+def of_call(call, *arguments, **settings):
+    clock = time.process_time if args.cpu else time.perf_counter
+    start = clock()
+    call(*arguments, **settings)
+    return f"{clock() - start:.3f}"
+
+
+def of_one(model, sample):
+    return f"{1000 * min(timeit.repeat(lambda: model.predict(sample), number=1, repeat=9)):.1f} ms"
+
+
+def time_commands(data, sizes):
+    (few, pool, one, model), out = files(data, sizes), args.work / "out"
+    return [
+        of_command("fit", few, "--pool", pool, "-o", model),
+        of_command("predict", model, pool),
+        of_command("evaluate", model, few),
+        of_command("suggest", model, pool),
+        of_command("learn", pool, "-o", out),
+        of_command("encode", model, pool, "-o", out),
+        of_command("predict", model, one),
+        of_one(selftaught.load(model), selftaught.read(pool)[0][:1]),
+    ]
+
+
+def time_other(line, data, sizes):
+    (few, pool, _, model), (name, *options) = files(data, sizes), line.split()
+    options += [args.work / "report.html"] * ("--report" in options)
+    if name == "evaluate":
+        if not model.exists():
+            command("fit", few, "--pool", pool, "-o", model)
+        return [of_command(name, model, few, *options)]
+    output = [] if name == "compare" else ["-o", args.work / "out" if "--method" in options else model]
+    return [of_command(name, few, "--pool", pool, *output, *options)]
+
+
+def time_classifier(make):
+    make().fit(*rows(30, 40)).predict(rows(1, 40)[0])  # loads the kernels
+    cells = []
+    for size in LABELLED:
+        model, pool = make(), rows(2 * size, 40, labelled=False)[0]
+        cells += [of_call(model.fit, *rows(size, 40), pool=pool), of_call(model.predict, pool)]
+    return [*cells, of_one(model, pool[:1])]
+
+
+def time_coder(call):
+    X = rows(max(CODED), 64)[0].astype(np.float32)
+    X -= X.mean(axis=0)
+    atoms = selftaught.DictionaryLearner(128, max_iter=1, random_state=0).fit(X[:2000]).components_
+    call(X[:200], atoms)
+    return [of_call(call, X[:size], atoms) for size in CODED]
+
+
+def tables():
+    """Each one's name, its header, and its rows: their first cells, and what measures the others."""
+
+    def counts(sizes):
+        return "{:,} + {:,}".format(*sizes)
+
+    header = "Data|Labelled + pool|fit|predict|evaluate|suggest|learn|encode|predict one|One, in Python"
+    found = [([data, counts(sizes)], partial(time_commands, data, sizes)) for data, sizes in INPUTS]
+    yield "commands", header.split("|"), found
+    found = [
+        (["--help", ""], lambda: [of_command("--help")]),
+        (["demo", ""], lambda: [of_command("demo", args.work / f"demo-{time.time_ns()}")]),
+    ]
+    for line, inputs in OTHERS.items():
+        found += [
+            ([line, f"{d}, {counts(sizes)}"], partial(time_other, line, d, sizes)) for d, sizes in inputs
+        ]
+    yield "others", ["Command", "Data", "Seconds"], found
+    header = [text for n in LABELLED for text in (f"fit, {counts((n, 2 * n))}", f"predict {2 * n:,}")]
+    found = [([name], partial(time_classifier, make)) for name, make in CLASSIFIERS.items()]
+    yield "classifiers", ["Classifier", *header, "predict one"], found
+    found = [([name], partial(time_coder, call)) for name, call in CODERS.items()]
+    yield "coders", ["64 columns, 128 atoms", *(f"{size:,} rows" for size in CODED)], found
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("work", type=Path)
-    args = parser.parse_args()
-    time_commands(args.shared / "data", args.work)
-    time_estimators()
-    print(f"--help: {min(command('--help').seconds for _ in range(5)):.2f} s")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], metavar="PATTERN", help="regular expressions for rows"
+    )
+    parser.add_argument("--cpu", action="store_true", help="CPU seconds, which suit a busy machine")
+    args, start = parser.parse_args(), time.perf_counter()
+    for table, header, found in tables():
+        chosen = [row for row in found if re.search("|".join(args.only), " ".join([table, *row[0]]))]
+        if chosen:
+            print_table(header, (cells + measure() for cells, measure in chosen))
+    print(f"In all: {time.perf_counter() - start:.0f} s")

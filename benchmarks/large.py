@@ -7,6 +7,7 @@ FOLDER keeps the generated files, and for a moment the features: allow 25 GB.
 
 import argparse
 import json
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,8 @@ def generated(folder, name, count):
     path = folder / str(count) / name
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        generate(path, count)
+        with ProcessPoolExecutor(1) as apart:  # on Linux, a command's peak memory starts at its parent's
+            apart.submit(generate, path, count).result()
     return path
 
 
