@@ -39,8 +39,7 @@ class FrontEndEstimator(BaseEstimator):
         """Write one model file, which `selftaught.load` opens."""
         check_is_fitted(self)
         kept = copy(self)
-        if source := getattr(self.front_end_, "source", None):
-            kept.encoder = source.name  # never an absolute path
+        kept.encoder = self.front_end_.encoder_name  # never an absolute path
         write_model(path, kept)
 
     def encode_blocks(self, X: Any) -> Iterator[tuple[list[str], Matrix | None, dict[int, str]]]:

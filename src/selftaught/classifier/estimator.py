@@ -182,7 +182,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         if y is None and isinstance(X, str | os.PathLike):
             samples, y = read(X, kind=self.kind, like=like)
         else:
-            samples = as_samples(X, kind=self.kind, like=like)
+            samples = as_samples(X, kind=self.kind, like=like, grouped=True)
         coding, targets = encode_labels(y, len(samples), samples.label_names)
         pool = None if pool is None else as_samples(pool, like=samples.schema)
         seed, prints = self._options().seed, fingerprints_of_labelled(samples, self.n_jobs)

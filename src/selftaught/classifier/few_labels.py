@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selftaught.classifier.kernels import Span, linear_head, weighted_sum
-from selftaught.classifier.ridge import log_sizes, ridge_dual, sample_weights, settings_for
-from selftaught.classifier.self_training import Guesses, guess_labels, no_guesses
+from selftaught.classifier.kernels import Span, cosines_of, linear_head, weighted_sum
+from selftaught.classifier.presence import trust_in_guesses
+from selftaught.classifier.ridge import Settings, log_sizes, ridge_dual, sample_weights, settings_for
+from selftaught.classifier.self_training import guess_labels
 from selftaught.classifier.task import Fitted, Split, Task
+from selftaught.classifier.whitening import whiten
 from selftaught.execution import map_blocks, tracked
 from selftaught.features.encoding import encode_all, stacked_channels
 from selftaught.features.examples import random_rows
@@ -16,6 +18,7 @@ from selftaught.features.front_end import FrontEnd
 
 MOST_LABELLED = 4000
 _MOST_VARIED_ROWS, _MOST_ROWS = 1600, 5000
+_SHARE_OF_GUESSES = 0.6
 
 
 class Solution(NamedTuple):
@@ -23,6 +26,12 @@ class Solution(NamedTuple):
     dual: np.ndarray  # a row per row of the kernels
     bias: np.ndarray
     scores: np.ndarray  # of the labelled samples
+
+
+class _Rows(NamedTuple):
+    rows: np.ndarray
+    targets: np.ndarray
+    noise: np.ndarray
 
 
 def fit_few(front_end: FrontEnd, task: Task, splits: list[Split], final: bool) -> Fitted:
@@ -57,52 +66,59 @@ class _Problem:
     n_variations: int
 
     def solve(self, train: np.ndarray) -> Solution:
-        task, n = self.task, len(self.task.labelled)
-        settings = settings_for(task, train, self.kernels, self.front_end)
-        kernel = weighted_sum(settings.weights, self.kernels)
-        pool, targets = np.arange(n * self.n_variations, len(kernel)), task.targets[train]
-        known = _Rows(
-            (train + n * np.arange(self.n_variations)[:, None]).ravel(),
-            np.tile(targets, (self.n_variations, 1)),
-            np.tile(
-                settings.strength * self.n_variations / sample_weights(targets, task.multilabel),
-                self.n_variations,
-            ),
-        )
-        dual, sizes = _dual(kernel, known), targets.sum(axis=0)
-        guesses = no_guesses(len(pool), len(sizes))
-        if len(pool) and not task.multilabel:
-            scores = kernel[pool] @ dual + dual.sum(axis=0) - settings.tilt * log_sizes(sizes)
-            both = np.concatenate([train, pool])
-            guesses = guess_labels(kernel[np.ix_(both, both)], targets, scores)
-        guessed = _guessed_rows(pool, guesses, settings.strength)
-        if guesses.trust:
-            dual, found = _dual(kernel, known, guessed), guesses.targets.sum(axis=0)
-            sizes = sizes + guesses.trust * 20 * found / (found + 20)
-        bias = np.zeros(len(sizes)) if task.multilabel else -settings.tilt * log_sizes(sizes)
-        if len(pool):  # a second set of scores, in which the rest of the pool stands for "none of these"
-            others = pool[guesses.others]
-            nothing = _Rows(
-                others, np.zeros((len(others), len(sizes))), np.full(len(others), 0.001 * len(others) + 0.1)
-            )
-            dual, bias = np.hstack([dual, _dual(kernel, known, guessed, nothing)]), np.append(bias, 0 * bias)
-        bias = bias + dual.sum(axis=0)
-        return Solution(settings.weights, dual, bias, kernel[:n] @ dual + bias)
+        settings = settings_for(self.task, train, self.kernels, self.front_end)
+        kernel, n = weighted_sum(settings.weights, self.kernels), len(self.task.labelled)
+        pool, trust, whitening = np.arange(n * self.n_variations, len(kernel)), 0.0, None
+        if len(pool):
+            cosines, lengths = _cosines(kernel, train, pool)
+            if not self.task.multilabel:
+                trust = trust_in_guesses(cosines, lengths, len(train))
+            strength = self.front_end.whitening_strength
+            whitening = whiten(kernel, train, cosines[len(train) :, len(train) :], strength)
+            del cosines
+        dual, bias = self._ridge(kernel, train, pool, settings, trust)
+        scores = kernel[:n] @ dual + bias
+        return Solution(settings.weights, whitening.plain_dual(dual) if whitening else dual, bias, scores)
+
+    def _ridge(
+        self, kernel: np.ndarray, train: np.ndarray, pool: np.ndarray, settings: Settings, trust: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The dual and the bias. With a pool, a second set of scores takes it for "none of these"."""
+        targets, parts = self.task.targets[train], [self._known_rows(train, settings.strength)]
+        dual, sizes, others = _dual(kernel, *parts), targets.sum(axis=0), pool
+        tilt = 0 if self.task.multilabel else settings.tilt
+        if trust:
+            scores = kernel[pool] @ dual + dual.sum(axis=0) - tilt * log_sizes(sizes)
+            guesses = guess_labels(_cosines(kernel, train, pool)[0], targets, scores)
+            parts.append(_guessed_rows(pool, guesses.targets, settings.strength))
+            # The labels alone keep a share, which limits the harm of wrong or lopsided guesses.
+            dual += _SHARE_OF_GUESSES * trust * (_dual(kernel, *parts) - dual)
+            found, others = guesses.targets.sum(axis=0), pool[guesses.others]
+            sizes = sizes + trust * 20 * found / (found + 20)
+        bias = -tilt * log_sizes(sizes)
+        if len(pool):
+            noise = np.full(len(others), 0.001 * len(others) + 0.1)
+            against_pool = _dual(kernel, *parts, _Rows(others, np.zeros((len(others), len(sizes))), noise))
+            dual, bias = np.hstack([dual, against_pool]), np.append(bias, 0 * bias)
+        return dual, bias + dual.sum(axis=0)
+
+    def _known_rows(self, train: np.ndarray, strength: float) -> _Rows:
+        task, count = self.task, self.n_variations
+        targets, rows = task.targets[train], train + len(task.labelled) * np.arange(count)[:, None]
+        noise = strength * count / sample_weights(targets, task.multilabel)
+        return _Rows(rows.ravel(), np.tile(targets, (count, 1)), np.tile(noise, count))
 
 
-class _Rows(NamedTuple):
-    rows: np.ndarray
-    targets: np.ndarray
-    noise: np.ndarray
+def _cosines(kernel: np.ndarray, train: np.ndarray, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    both = np.concatenate([train, pool])
+    return cosines_of(kernel[np.ix_(both, both)])
 
 
-def _guessed_rows(pool: np.ndarray, guesses: Guesses, strength: float) -> _Rows:
+def _guessed_rows(pool: np.ndarray, guessed: np.ndarray, strength: float) -> _Rows:
     """The guesses of a class weigh about the same in all, however many they are."""
-    chosen = guesses.targets.any(axis=1)
-    peers = guesses.targets[chosen] @ guesses.targets.sum(axis=0)
-    return _Rows(
-        pool[chosen], guesses.targets[chosen], (0.006 * peers + 0.1 + strength) / (guesses.trust or 1) ** 2
-    )
+    chosen = guessed.any(axis=1)
+    peers = guessed[chosen] @ guessed.sum(axis=0)
+    return _Rows(pool[chosen], guessed[chosen], 0.006 * peers + 0.1 + strength)
 
 
 def _dual(kernel: np.ndarray, *parts: _Rows) -> np.ndarray:

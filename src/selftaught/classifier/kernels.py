@@ -109,6 +109,11 @@ def cosines_of(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return kernel, lengths
 
 
+def kth_largest(values: np.ndarray, k: int) -> np.ndarray:
+    """Of each row."""
+    return np.partition(values, -k, axis=1)[:, -k]
+
+
 def _restricted(features: Matrix, columns: np.ndarray | None) -> Any:
     return features if columns is None else features[:, columns]
 

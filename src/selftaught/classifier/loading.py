@@ -33,7 +33,7 @@ def _try_out(model: Any) -> None:
         with warnings.catch_warnings(action="ignore"):  # that the row has no column names
             model.predict(np.zeros((1, model.n_features_in_)))
         return
-    if hasattr(model.front_end_, "source"):  # a pretrained encoder opens only when it is needed
+    if model.front_end_.encoder_name:  # a pretrained encoder opens only when it is needed
         return
     blank = Samples(model.schema_, Held(_blank(model.schema_)), range(1))
     if hasattr(model, "head_"):

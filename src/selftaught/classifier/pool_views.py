@@ -21,7 +21,8 @@ def worth_labelling(cosines: np.ndarray, doubt: np.ndarray, belonging: np.ndarra
     """Greedily, the samples that best stand for the doubtful ones that seem to belong to a class."""
     likeness = cosines.clip(0) ** 3
     np.fill_diagonal(likeness, 1e-3)  # breaks ties once everything else is covered
-    need, promise = (belonging**2 * doubt).astype(np.float32), belonging * np.sqrt(doubt)
+    # Doubt counts for little, since the most doubtful samples are mostly of neighbouring classes.
+    need, promise = (belonging**2 * doubt**0.5).astype(np.float32), belonging**3 * doubt**0.25
     chosen: list[int] = []
     for _ in range(min(n, len(doubt))):
         gains = (likeness @ need) * promise

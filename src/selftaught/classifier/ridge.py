@@ -32,6 +32,16 @@ def ridge_dual(kernel: np.ndarray, targets: np.ndarray, noise: np.ndarray) -> np
     return linalg.cho_solve(factor, targets.astype(np.float32), check_finite=False)
 
 
+def ridge_inverse(kernel: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """The matrix that takes targets to `ridge_dual`. Overwrites `kernel`.
+
+    Left out of the fit, sample i would score `targets[i] - dual[i] / inverse[i, i]`.
+    """
+    factor = linalg.cholesky(_system(kernel, noise), lower=True, overwrite_a=True, check_finite=False)
+    half = linalg.lapack.strtri(factor, lower=True, overwrite_c=True)[0]
+    return half.T @ half
+
+
 def sample_weights(targets: np.ndarray, multilabel: bool) -> np.ndarray:
     return np.ones(len(targets)) if multilabel else class_balance(targets)
 
@@ -76,7 +86,7 @@ def choose_settings(
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
         shifts = x * doubts
         weights, strength, tilt = settings_at(shifts)
-        inverse = _inverse(np.tensordot(weights.astype(np.float32), kernels, 1), strength / balance)
+        inverse = ridge_inverse(np.tensordot(weights.astype(np.float32), kernels, 1), strength / balance)
         dual, pivots = inverse @ targets.astype(np.float32), inverse.diagonal()[:, None]
         scores = targets - dual / pivots - tilt * sizes
         loss, slip, by_slope = _log_loss(
@@ -116,9 +126,3 @@ def _system(kernel: np.ndarray, noise: np.ndarray) -> np.ndarray:
     # The second term keeps float32 rounding from breaking the factorisation.
     np.fill_diagonal(kernel, kernel.diagonal() * (1 + 4e-7 * len(kernel)) + noise)
     return kernel.T  # the same matrix, in the order that LAPACK need not copy
-
-
-def _inverse(kernel: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    factor = linalg.cholesky(_system(kernel, noise), lower=True, overwrite_a=True, check_finite=False)
-    half = linalg.lapack.strtri(factor, lower=True, overwrite_c=True)[0]
-    return half.T @ half

@@ -1,4 +1,4 @@
-"""Finds samples of the target classes in the pool, if it holds any."""
+"""Finds the samples of the target classes in a pool that holds some."""
 
 from typing import NamedTuple
 
@@ -6,65 +6,87 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from selftaught.classifier.kernels import cosines_of
+from selftaught.classifier.kernels import kth_largest
+from selftaught.classifier.ridge import ridge_inverse
 
-_NEAR = 10
-# Pools of other classes reach a presence of about 0.5 at most; pools with the targets 0.6 or more.
-_NO_PRESENCE, _FULL_PRESENCE = 0.45, 0.58
+_ROUNDS, _SHARPNESS, _SURE = 10, 12, 0.85
+_LABEL_NOISE, _GUESS_NOISE = 0.03, 1.0
+_LEAST_AGREEMENT = 0.55
+_OTHER_CLASSES = 0.6  # what "none of these" scores, per unit of score that the classes leave over
+_ANCHOR = 0.3  # the say of the labelled samples' own classifier, which keeps the guesses from drifting
+_EVENNESS, _MOST_FAVOUR = 0.85, 4  # the cap keeps a class that the pool lacks from taking another's samples
 
 
 class Guesses(NamedTuple):
     targets: np.ndarray  # pool samples x classes, boolean; most rows are empty
     others: np.ndarray  # pool samples that probably belong to no class
-    trust: float  # from 0 to 1
 
 
-def no_guesses(n_pool: int, n_classes: int) -> Guesses:
-    return Guesses(np.zeros((n_pool, n_classes), bool), np.ones(n_pool, bool), 0.0)
+def guess_labels(cosines: np.ndarray, targets: np.ndarray, scores: np.ndarray) -> Guesses:
+    """Spread the labels along mutual neighbours, then let the guesses correct one another.
 
-
-def guess_labels(kernel: np.ndarray, targets: np.ndarray, scores: np.ndarray) -> Guesses:
-    """Spread the labels along mutual neighbours, and keep the guesses that the pool's `scores` back.
-
-    `kernel` holds the labelled samples, then the pool.
+    `cosines` holds the labelled samples, then the pool, and is overwritten. `scores` are the pool's.
     """
+    belief = _spread(cosines, targets) * softmax(10 * scores, axis=1)
+    np.fill_diagonal(cosines, 1)
+    inverse = ridge_inverse(cosines, np.repeat([_LABEL_NOISE, _GUESS_NOISE], [len(targets), len(scores)]))
+    chances = _clearest(belief, 0.9)
+    for _ in range(_ROUNDS):
+        chances = _corrected(inverse, targets, chances, scores)
+    others = ~_clearest(belief, 0.97).any(axis=1) & (chances.sum(axis=1) < 0.5)
+    return Guesses((chances > _SURE) & _borne_out(inverse, targets, chances), others)
+
+
+def _spread(cosines: np.ndarray, targets: np.ndarray) -> np.ndarray:
     n = len(targets)
-    if len(scores) <= _NEAR:
-        return no_guesses(*scores.shape)
-    cosines, lengths = cosines_of(kernel)
-    trust = float(
-        np.clip((_presence(cosines, lengths, n) - _NO_PRESENCE) / (_FULL_PRESENCE - _NO_PRESENCE), 0, 1)
-    )
-    if not trust:
-        return no_guesses(*scores.shape)
     links = _mutual_neighbours(cosines[:, n:], n)
     reach = seeds = links[:n].T @ targets.astype(np.float32)
     within_pool = links[n:]
     for _ in range(30):
         reach = seeds + 0.9 * (within_pool @ reach)
-    belief = reach * softmax(10 * scores, axis=1)
-    return Guesses(_clearest(belief, 0.9), _clearest(belief, 0.97).sum(axis=1) == 0, trust)
+    return reach
 
 
-def _presence(cosines: np.ndarray, lengths: np.ndarray, n: int) -> float:
-    """How far the labelled samples lie among the pool's, as samples of classes that it holds would.
+def _corrected(
+    inverse: np.ndarray, targets: np.ndarray, chances: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """Each pool sample's classes as all the others predict them, so that no guess confirms itself."""
+    left_out = _left_out(inverse, targets, chances)[1]
+    classes = left_out + _ANCHOR * (scores - scores.max(axis=1, keepdims=True))
+    other = _OTHER_CLASSES * (1 - left_out.sum(axis=1))
+    return _evened(softmax(_SHARPNESS * np.column_stack([classes, other]), axis=1))
 
-    Such a sample is a near neighbour of its share of pool samples, and has one of them as close as
-    its labelled neighbours, which a tight class amid a diffuse pool has not. That one is also not
-    much farther from it than from its own neighbours, as it would be in a tight pool far away.
+
+def _borne_out(inverse: np.ndarray, targets: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Per class, whether its guesses predict its labelled samples nearly as well as one another.
+
+    If not, they have found a neighbouring class.
     """
-    to_pool, radii = cosines[:n, n:], _kth_largest(cosines[n:, n:], _NEAR)
-    welcomed = np.minimum(np.sum(to_pool > radii, axis=1) / _NEAR, 1)
-    nearest, cosine = to_pool.argmax(axis=1), to_pool.max(axis=1)
-    own, theirs = lengths[:n], lengths[n + nearest]
-    within_reach = own**2 + theirs**2 - 2 * own * theirs * cosine < 6 * theirs**2 * (1 - radii[nearest])
-    as_close = cosine > _kth_largest(cosines[:n, :n], min(2, n))
-    return float(np.sum(welcomed * within_reach * as_close) / (n + 1))  # very few samples prove less
+    n, (dual, left_out) = len(targets), _left_out(inverse, targets, chances)
+    by_guesses = targets - np.linalg.solve(inverse[:n, :n], dual[:n])
+    theirs = np.sum(by_guesses * targets, axis=0) / targets.sum(axis=0).clip(1)
+    return theirs * chances.sum(axis=0) > _LEAST_AGREEMENT * np.sum(left_out * chances, axis=0)
+
+
+def _left_out(inverse: np.ndarray, targets: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The dual of the ridge on labels and guesses, and the pool's leave-one-out scores."""
+    dual, n = inverse @ np.concatenate([targets, chances], dtype=np.float32), len(targets)
+    return dual, chances - dual[n:] / inverse.diagonal()[n:, None]
+
+
+def _evened(chances: np.ndarray) -> np.ndarray:
+    """The classes' columns, with small classes favoured, since ridge would let large ones swallow them."""
+    classes, other, favour = chances[:, :-1], chances[:, -1], np.ones(chances.shape[1] - 1)
+    for _ in range(10):
+        sizes = favour * (1 / (classes @ favour + other) @ classes) + 1
+        wanted = favour**_EVENNESS * (sizes.mean() / sizes) ** _EVENNESS
+        favour = np.sqrt(favour * wanted).clip(1 / _MOST_FAVOUR, _MOST_FAVOUR)
+    return classes * favour / (classes @ favour + other)[:, None]
 
 
 def _mutual_neighbours(to_pool: np.ndarray, n: int) -> sparse.csr_array:
     """Degree-normalised links from every sample to the pool samples that count it as near in turn."""
-    least = _kth_largest(to_pool, int(np.clip(np.sqrt(to_pool.shape[1]) / 2, 5, 25)))
+    least = kth_largest(to_pool, int(np.clip(np.sqrt(to_pool.shape[1]) / 2, 5, 25)))
     rows, columns = np.nonzero((to_pool >= least[:, None]) & (to_pool >= least[n:]))
     strengths = to_pool[rows, columns].clip(0) ** 3
     roots = np.sqrt(np.bincount(rows, strengths, len(to_pool)) + 1e-9)
@@ -74,14 +96,10 @@ def _mutual_neighbours(to_pool: np.ndarray, n: int) -> sparse.csr_array:
 def _clearest(belief: np.ndarray, share: float) -> np.ndarray:
     """Per class, the samples with the widest lead that together hold `share` of its lead."""
     belief = belief / (belief.sum(axis=0) + 1e-12)
-    best, leads = belief.argmax(axis=1), belief.max(axis=1) - _kth_largest(belief, 2)
+    best, leads = belief.argmax(axis=1), belief.max(axis=1) - kth_largest(belief, 2)
     chosen = np.zeros(belief.shape, bool)
     for k in np.unique(best):
         own = np.flatnonzero((best == k) & (leads > 0))
         own = own[np.argsort(-leads[own], kind="stable")]
         chosen[own[np.cumsum(leads[own]) - leads[own] < share * leads[own].sum()], k] = True
     return chosen
-
-
-def _kth_largest(values: np.ndarray, k: int) -> np.ndarray:
-    return np.partition(values, -k, axis=1)[:, -k]

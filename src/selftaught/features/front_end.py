@@ -54,6 +54,16 @@ class FrontEnd(ABC):
         return 3000
 
     @property
+    def whitening_strength(self) -> float:
+        """How hard the head should play down what differs between neighbours in the pool."""
+        return 500
+
+    @property
+    def encoder_name(self) -> str | None:
+        """The pretrained model that `encode` needs, which is not in the model file."""
+        return None
+
+    @property
     def decode_hints(self) -> dict[str, Any]:
         """Arguments for `Samples.decode`."""
         return {}

@@ -51,12 +51,20 @@ class PretrainedFrontEnd(FrontEnd):
         hints = self.base.decode_hints
         return hints | {"min_side": max(hints["min_side"], self.size)} if "min_side" in hints else hints
 
-    def patterns(self, n: int) -> list[Any]:
-        return self.base.patterns(n)
-
     @property
     def pool_budget(self) -> int:
         return 600
+
+    @property
+    def whitening_strength(self) -> float:
+        return self.base.whitening_strength
+
+    @property
+    def encoder_name(self) -> str:
+        return self.source.name
+
+    def patterns(self, n: int) -> list[Any]:
+        return self.base.patterns(n)
 
     def encode(self, values: list[Any], variation: int = 0) -> list[Matrix]:
         return [*self.base.encode(values, variation), self._embed(values)]

@@ -55,6 +55,10 @@ class TableFrontEnd(FrontEnd):
     def block_size(self) -> int:
         return int(np.clip(_CELLS_AT_ONCE // max(self.landmarks.points.shape), 128, 4096))
 
+    @property
+    def whitening_strength(self) -> float:
+        return 25  # with few columns, neighbours differ in every direction, those of the classes too
+
     def encode(self, values: Table, variation: int = 0) -> list[Matrix]:
         compared, *linear = self.columns(values)
         return [self.landmarks(compared), *linear]

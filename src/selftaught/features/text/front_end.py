@@ -38,6 +38,10 @@ class TextFrontEnd(FrontEnd):
     def block_size(self) -> int:
         return 256
 
+    @property
+    def whitening_strength(self) -> float:
+        return 0  # it would mostly weaken the topics, which are the pool's lesson already
+
     def encode(self, values: list[str], variation: int = 0) -> list[Matrix]:
         counts = count_words(values)
         channels: list[Matrix] = [self.words.weigh(counts), self.spelling.weigh(count_runs(values))]
