@@ -1,5 +1,9 @@
+from string import ascii_lowercase
+
 import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
@@ -73,3 +77,27 @@ def test_three_labels_per_class_are_enough_to_tell(per_class, told):
     )
     assert (model.evidence_.estimated_score is not None) == (model.evidence_.pool_effect is not None) == told
     assert model.predict(9 * np.eye(3)).tolist() == [0, 1, 2]
+
+
+def test_a_group_column_counts_when_the_labels_come_apart():
+    rng = np.random.default_rng(0)
+    people = np.repeat(np.arange(30), 4)
+    frame = pd.DataFrame(rng.normal(size=(30, 10))[people] + 0.01 * rng.normal(size=(120, 10))).add_prefix(
+        "x"
+    )
+    model = SelfTaughtClassifier().fit(frame.assign(group=people), people % 2)
+    assert model.evidence_.estimated_score.value < 0.75
+
+
+@pytest.mark.parametrize("kind", ["image", "text"])
+def test_copies_that_were_saved_again_do_not_raise_the_estimate(kind):
+    rng = np.random.default_rng(0)
+    if kind == "text":
+        originals = [" ".join(map("".join, rng.choice(list(ascii_lowercase), (40, 5)))) for _ in range(40)]
+        copies = [f"Fwd: {text.upper()}" for text in originals]
+    else:
+        originals = [Image.fromarray(rng.integers(256, size=(5, 5), dtype=np.uint8)) for _ in range(40)]
+        copies = [np.asarray(picture.resize((40, 40)).resize((28, 28))) for picture in originals]
+        originals = [np.asarray(picture.resize((32, 32))) for picture in originals]
+    model = SelfTaughtClassifier(kind=kind).fit(originals + copies, np.arange(80) % 4)
+    assert model.evidence_.estimated_score.value < 0.45

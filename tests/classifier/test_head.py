@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 
 from selftaught.classifier.calibration import calibrate
 from selftaught.classifier.kernels import Span, linear_head
-from selftaught.classifier.ridge import choose_settings, ridge_dual
+from selftaught.classifier.ridge import choose_settings, ridge_dual, ridge_inverse
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
@@ -32,6 +32,16 @@ def test_the_dual_solution_is_weighted_ridge():
     with_bias = np.column_stack([X, np.ones(30)])
     expected = Ridge(1, fit_intercept=False).fit(with_bias, Y, sample_weight=1 / noise).coef_.T
     np.testing.assert_allclose(with_bias.T @ dual, expected, atol=1e-3)
+
+
+def test_the_inverse_gives_the_scores_of_fits_that_leave_one_out():
+    rng = np.random.default_rng(4)
+    X, Y, noise = rng.normal(size=(12, 8)) / 3, rng.random((12, 2)), rng.uniform(0.1, 1, 12)
+    kernel = (X @ X.T).astype(np.float32)
+    inverse = ridge_inverse(kernel.copy(), noise)
+    for i, rest in enumerate(~np.eye(12, dtype=bool)):
+        refitted = (kernel[i, rest] + 1) @ ridge_dual(kernel[rest][:, rest], Y[rest], noise[rest])
+        np.testing.assert_allclose(Y[i] - inverse[i] @ Y / inverse[i, i], refitted, atol=1e-3)
 
 
 def two_channels(n, multilabel=False):
@@ -75,3 +85,12 @@ def test_calibration_recovers_the_true_slope():
     found = calibrate(scores, several, True)
     assert found.slope == pytest.approx(5, rel=0.1)
     np.testing.assert_allclose(found.offsets, np.arange(4) - 2, atol=0.2)
+
+
+def test_confidence_from_few_labels_does_not_depend_on_the_scale_of_the_scores():
+    truth = np.eye(5, dtype=bool).repeat(2, axis=0)
+    scores = 0.4 * truth + np.random.default_rng(5).normal(size=truth.shape) * 0.15
+    large, small = (
+        calibrate(scale * scores, truth, False).probabilities(scale * scores) for scale in (1, 0.2)
+    )
+    np.testing.assert_allclose(small, large, atol=0.03)

@@ -8,6 +8,7 @@ from scipy.special import expit, log_softmax, softmax
 from selftaught.store import stored
 
 USUAL_SLOPE = 12.0  # of ridge scores with targets 0 and 1, when too few labels can be held out
+_USUAL_LOGIT_SPREAD = 2.4  # among a sample's classes; far steadier across tasks than the slope
 _SLOPES = np.geomspace(0.1, 300, 161)
 _KEPT_SHARE = 0.95  # of the target classes' samples, under `reject`
 _USUAL_FAMILIARITY = 0.15  # the cut when too few labels can be held out
@@ -84,9 +85,10 @@ def class_balance(targets: np.ndarray) -> np.ndarray:
 
 def _softmax_slope(scores: np.ndarray, truth: np.ndarray) -> float:
     """The most probable slope. The prior keeps it finite when no held-out sample was wrong."""
-    weights = class_balance(truth)
+    spread = scores.std(axis=1).mean() if len(scores) else 0
+    usual, weights = _USUAL_LOGIT_SPREAD / spread if spread > 1e-3 else USUAL_SLOPE, class_balance(truth)
     fits = [weights @ log_softmax(slope * scores, axis=1)[truth] for slope in _SLOPES]
-    return float(_SLOPES[np.argmax(fits - 0.5 * (np.log(_SLOPES / USUAL_SLOPE) / 0.6) ** 2)])
+    return float(_SLOPES[np.argmax(fits - 0.5 * (np.log(_SLOPES / usual) / 0.6) ** 2)])
 
 
 def _logistic(scores: np.ndarray, truth: np.ndarray) -> tuple[float, np.ndarray]:

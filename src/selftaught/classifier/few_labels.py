@@ -1,11 +1,12 @@
 """The default head: exact kernel ridge on the labelled samples, their variations and the pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from selftaught.classifier.kernels import Span, cosines_of, linear_head, weighted_sum
+from selftaught.classifier.near_copies import originals_of, purged
 from selftaught.classifier.presence import trust_in_guesses
 from selftaught.classifier.ridge import Settings, log_sizes, ridge_dual, sample_weights, settings_for
 from selftaught.classifier.self_training import guess_labels
@@ -49,8 +50,12 @@ def fit_few(front_end: FrontEnd, task: Task, splits: list[Split], final: bool) -
         some = task.pool[random_rows(len(task.pool), room, np.random.default_rng(task.seed))]
         parts.append(encode_all(front_end, some, n_jobs=task.n_jobs, description="Encoding the pool"))
     spans = [Span(channel, n) for channel in stacked_channels(parts)]
-    problem = _Problem(task, [span.gram(task.n_jobs) for span in spans], front_end, n_variations)
-    trainings = [split.train for split in splits] + [np.arange(n)] * final
+    kernels = [span.gram(task.n_jobs) for span in spans]
+    if task.labelled.kind != "table":  # rows of a few columns are often close by chance
+        own = weighted_sum([c.weight for c in front_end.channels], (kernel[:n, :n] for kernel in kernels))
+        task = replace(task, fingerprints=originals_of(own, task.targets, task.fingerprints))
+    problem = _Problem(task, kernels, front_end, n_variations)
+    trainings = [purged(split, task.fingerprints, task.targets) for split in splits] + [np.arange(n)] * final
     solutions = list(tracked(map_blocks(problem.solve, trainings, task.n_jobs), "Fitting", len(trainings)))
     held_out = [solution.scores[split.test] for solution, split in zip(solutions, splits, strict=False)]
     return Fitted(linear_head(spans, *solutions[-1][:3]) if final else None, held_out)

@@ -11,7 +11,7 @@ from selftaught.classifier.ridge import ridge_inverse
 
 _ROUNDS, _SHARPNESS, _SURE = 10, 12, 0.85
 _LABEL_NOISE, _GUESS_NOISE = 0.03, 1.0
-_LEAST_AGREEMENT = 0.55
+_LEAST_AGREEMENT = 0.5
 _OTHER_CLASSES = 0.6  # what "none of these" scores, per unit of score that the classes leave over
 _ANCHOR = 0.3  # the say of the labelled samples' own classifier, which keeps the guesses from drifting
 _EVENNESS, _MOST_FAVOUR = 0.85, 4  # the cap keeps a class that the pool lacks from taking another's samples
@@ -65,7 +65,8 @@ def _borne_out(inverse: np.ndarray, targets: np.ndarray, chances: np.ndarray) ->
     n, (dual, left_out) = len(targets), _left_out(inverse, targets, chances)
     by_guesses = targets - np.linalg.solve(inverse[:n, :n], dual[:n])
     theirs = np.sum(by_guesses * targets, axis=0) / targets.sum(axis=0).clip(1)
-    return theirs * chances.sum(axis=0) > _LEAST_AGREEMENT * np.sum(left_out * chances, axis=0)
+    own, by_chance = np.sum(left_out * chances, axis=0) / chances.sum(axis=0).clip(1), chances.mean(axis=0)
+    return theirs - by_chance > _LEAST_AGREEMENT * (own - by_chance)
 
 
 def _left_out(inverse: np.ndarray, targets: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,13 +76,18 @@ def _left_out(inverse: np.ndarray, targets: np.ndarray, chances: np.ndarray) -> 
 
 
 def _evened(chances: np.ndarray) -> np.ndarray:
-    """The classes' columns, with small classes favoured, since ridge would let large ones swallow them."""
+    """The classes' columns, with small classes favoured, since ridge would let large ones swallow them.
+
+    No favour is at the cost of the last column, the other classes, which would then be swallowed instead.
+    """
     classes, other, favour = chances[:, :-1], chances[:, -1], np.ones(chances.shape[1] - 1)
     for _ in range(10):
         sizes = favour * (1 / (classes @ favour + other) @ classes) + 1
         wanted = favour**_EVENNESS * (sizes.mean() / sizes) ** _EVENNESS
         favour = np.sqrt(favour * wanted).clip(1 / _MOST_FAVOUR, _MOST_FAVOUR)
-    return classes * favour / (classes @ favour + other)[:, None]
+    total = classes @ favour
+    shrink = np.minimum(1 / (total + other), classes.sum(axis=1) / total.clip(1e-30))
+    return classes * favour * shrink[:, None]
 
 
 def _mutual_neighbours(to_pool: np.ndarray, n: int) -> sparse.csr_array:

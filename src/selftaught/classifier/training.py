@@ -25,7 +25,7 @@ from selftaught.classifier.task import Fitted, Head, Split, Task
 from selftaught.features.front_end import FrontEnd
 
 _VALIDATION_ROWS = 3000
-_ROWS_FOR_CURVE = 2000
+_ROWS_FOR_CURVE, _TESTS_FOR_CURVE = 2000, 300
 Learner = Callable[[FrontEnd, Task, list[Split], bool], Fitted]
 
 
@@ -62,6 +62,7 @@ def learning_curve(method: str, task: Task, front_end: FrontEnd) -> list[tuple[i
     learner, splits = _plan(method, task)
     if not enough_to_tell(task, splits):
         return []
+    splits = splits[: -(-_TESTS_FOR_CURVE // len(splits[0].test))]
     fewest, n_classes = min(len(split.train) for split in splits), task.targets.shape[1]
     sizes = [fewest >> halvings for halvings in range(4, -1, -1) if fewest >> halvings >= n_classes] or [
         fewest

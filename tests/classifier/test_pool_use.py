@@ -1,0 +1,81 @@
+"""Whitening by the pool's neighbours, and guessing the labels of a mixed pool."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+
+from selftaught import SelfTaughtClassifier
+from selftaught.classifier.kernels import cosines_of
+from selftaught.classifier.self_training import guess_labels
+from selftaught.classifier.whitening import whiten
+
+
+def whitened(X, n, strength):
+    kernel = (X @ X.T).astype(np.float32)
+    return kernel, whiten(kernel, np.arange(n), cosines_of(kernel[n:, n:].copy())[0], strength)
+
+
+def test_whitening_equals_its_formula_on_the_features():
+    rng = np.random.default_rng(0)
+    X, dual = rng.normal(size=(310, 20)) * np.geomspace(0.1, 1, 20), rng.normal(size=(310, 2))
+    pool = X[10:]
+    units = (pool - pool.mean(axis=0)) / np.linalg.norm(pool - pool.mean(axis=0), axis=1, keepdims=True)
+    differences = pool - pool[np.argsort(-units @ units.T)[:, 1:3]].mean(axis=1)
+    differences /= np.linalg.norm(differences, axis=1, keepdims=True)
+    expected = X @ np.linalg.solve(np.eye(20) + 100 * differences.T @ differences / 300, X.T)
+    expected *= np.sum(X[:10] ** 2) / np.trace(expected[:10, :10])
+    kernel, whitening = whitened(X, 10, 100)
+    np.testing.assert_allclose(kernel, expected, atol=2e-3)
+    np.testing.assert_allclose(X @ X.T @ whitening.plain_dual(dual), expected @ dual, atol=0.05)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_wild_pool_leaves_a_sound_kernel(seed):
+    rng = np.random.default_rng(seed)
+    tight_and_far, outliers = 300 + 1e-3 * rng.normal(size=(80, 30)), 1e4 * rng.normal(size=(3, 30))
+    X = np.vstack([rng.normal(size=(10, 30)), tight_and_far, outliers, rng.normal(size=(60, 30))])
+    own = whitened(X, 10, 500)[0][:10, :10]
+    assert np.linalg.eigvalsh(own).min() > 0
+    assert np.trace(own) == pytest.approx(np.sum(X[:10] ** 2), rel=1e-3)
+
+
+def test_a_pool_of_other_classes_teaches_what_does_not_matter():
+    """Every class is a sine, under hums of random strength that few labels cannot tell from it."""
+    rng, times = np.random.default_rng(0), np.linspace(0, 2 * np.pi, 64)
+    hums = np.sin(rng.uniform(1, 12, (12, 1)) * times + rng.uniform(0, 6, (12, 1)))
+
+    def draw(pitches, count):
+        y = np.repeat(pitches, count)
+        return (1.5 * np.sin(y[:, None] * times) + 0.6 * rng.normal(size=(len(y), 12)) @ hums)[:, None], y
+
+    (X, y), pool, test = draw([2, 4, 6, 8], 2), draw([1, 3, 5, 7, 9], 100)[0], draw([2, 4, 6, 8], 100)
+    alone, taught = (1 - SelfTaughtClassifier().fit(X, y, p).score(*test) for p in (None, pool))
+    assert taught < 0.85 * alone
+
+
+def guesses_among(counts):
+    """Classes 0 to 2 have three labels each; the pool holds `counts` of classes 0 to 5."""
+    y = np.concatenate([np.repeat(np.arange(3), 3), np.repeat(np.arange(6), counts)])
+    X = np.eye(6, 60)[y] + 0.17 * np.random.default_rng(1).normal(size=(len(y), 60))
+    targets, kernel = np.eye(3, dtype=bool)[y[:9]], (X @ X.T).astype(np.float32)
+    scores = kernel[9:, :9] @ np.linalg.solve(kernel[:9, :9] + 0.1 * np.eye(9), targets)
+    return guess_labels(cosines_of(kernel)[0], targets, scores), y[9:]
+
+
+@pytest.mark.parametrize("counts", [[60] * 6, [150, 40, 15, 60, 60, 60], [60, 60, 0, 60, 60, 60]])
+def test_guesses_are_many_and_right_in_even_and_lopsided_pools(counts):
+    guesses, truth = guesses_among(counts)
+    guessed = guesses.targets.any(axis=1)
+    assert np.mean(guesses.targets[guessed].argmax(axis=1) == truth[guessed]) > 0.95
+    assert guessed[truth < 3].mean() > 0.8
+    assert guesses.others[truth < 3].mean() < 0.05
+
+
+def test_a_pool_of_noise_costs_nothing():
+    images, y = load_digits().images, load_digits().target
+    labelled = np.concatenate([np.flatnonzero(y == k)[:3] for k in range(10)])
+    noise = np.random.default_rng(0).uniform(0, 16, (300, 8, 8))
+    models = [SelfTaughtClassifier(kind="image").fit(images[labelled], y[labelled], p) for p in (None, noise)]
+    alone, taught = (model.score(images[100:900], y[100:900]) for model in models)
+    assert taught > alone - 0.015
+    assert models[1].evidence_.pool_effect.low < 0
