@@ -71,18 +71,21 @@ def suggest(args, name, seed):
     folder, X, y, pool, test = load_task(args, name, seed, "mixed")
     key, model = json.loads((folder / "key.json").read_text()), SelfTaughtClassifier().fit(X, y, pool)
 
-    def after(shown):
-        rows = [i for i in shown if key[i] is not None]
+    def after(rows):
         samples = X.decode()[0] + (pool[rows].decode()[0] if rows else [])
         labels = [*map(str, y), *(key[i] for i in rows)]
         return score(
             SelfTaughtClassifier(kind=X.kind).fit(samples, labels, pool), test[0], test[1].astype(str)
         )
 
+    drawn = [i for i in np.random.default_rng(seed).permutation(len(pool))[:20] if key[i] is not None]
+    suggested = [one.index for one in model.suggest(pool, 20) if key[one.index] is not None]
     return {
         "before": score(model, *test),
-        "20 at random": after(np.random.default_rng(seed).permutation(len(pool))[:20]),
-        "20 suggested": after([suggestion.index for suggestion in model.suggest(pool, 20)]),
+        "20 at random": after(drawn),
+        "20 suggested": after(suggested),
+        "targets among the random": len(drawn) / 20,
+        "among the suggested": len(suggested) / 20,
     }
 
 
@@ -91,7 +94,7 @@ def main():
     options.add_argument("question", choices=["harm", "reject", "suggest"])
     args, rows = options.parse_args(), []
     measure, fitting = {
-        "harm": (harm, [name for name in args.tasks if name != "msrc"]),
+        "harm": (harm, args.tasks),
         "reject": (reject, WITH_OTHERS),
         "suggest": (suggest, MIXED),
     }[args.question]

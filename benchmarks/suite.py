@@ -90,10 +90,13 @@ def command(*words):
 
 
 def score(model, X, y):
-    """Balanced accuracy."""
+    """Balanced accuracy, or macro F1 for multi-label data."""
     from selftaught.evaluation.metrics import score_labels
 
-    return score_labels(y, model.predict(X))["balanced_accuracy"]
+    if not model.multilabel_:
+        return score_labels(y, model.predict(X))["balanced_accuracy"]
+    columns = [list(model.classes_).index(name) for name in X.label_names]
+    return score_labels(y, model.predict(X)[:, columns])["macro_f1"]
 
 
 def print_table(header, rows):
