@@ -15,10 +15,8 @@ from selftaught.solvers.lasso_problem import FamilyProblem
 from selftaught.solvers.rows import Rows
 from selftaught.store import stored
 
-_SUMMARY_ROWS, _SUMMARY_VALUES = (
-    10_000,
-    20_000_000,
-)  # enough of a pool for its spread, its mean and its principal axes
+# Enough of a pool for its spread, its mean and its principal axes.
+_SUMMARY_ROWS, _SUMMARY_VALUES = 10_000, 20_000_000
 
 
 @stored("stl")
