@@ -79,3 +79,14 @@ def test_a_pool_of_noise_costs_nothing():
     alone, taught = (model.score(images[100:900], y[100:900]) for model in models)
     assert taught > alone - 0.015
     assert models[1].evidence_.pool_effect.low < 0
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_mix_of_repeats_and_far_samples_gives_probabilities(seed):
+    rng = np.random.default_rng(seed)
+    centres, spread = rng.normal(size=(3, 8)) * rng.choice([0, 1, 30]), rng.choice([1e-6, 0.1, 1])
+    y = np.arange(100) % 3
+    X = centres[y] + spread * rng.normal(size=(100, 8))
+    far = rng.choice([0, 1e3, 1e8]) + rng.choice([1e-7, 1e-3, 1e4]) * rng.normal(size=(40, 8))
+    model = SelfTaughtClassifier(kind=["table", "signal"][seed % 2]).fit(X[:6], y[:6], np.vstack([X, far]))
+    np.testing.assert_allclose(model.predict_proba(far).sum(axis=1), 1, atol=1e-6)

@@ -102,7 +102,7 @@ def cosines_of(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     means = kernel.mean(axis=0)
     kernel -= means
     kernel -= (means - means.mean())[:, None]
-    lengths = np.sqrt(kernel.diagonal().clip(1e-12))
+    lengths = np.sqrt(kernel.diagonal().clip(1e-12 + 1e-6 * abs(means.mean())))  # less is only rounding
     kernel /= lengths
     kernel /= lengths[:, None]
     np.fill_diagonal(kernel, -1)

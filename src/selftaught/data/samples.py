@@ -67,10 +67,11 @@ class Samples:
             items = Table.of_numbers(items)
         return items, problems
 
-    def decode(self, min_side: int | None = None) -> tuple[Any, dict[int, str]]:
+    def decode(self, min_side: int | None = None, rate: int | None = None) -> tuple[Any, dict[int, str]]:
         """The readable samples in order, and by position why each of the others is not.
 
-        Images may come back shrunk, as long as their shorter side stays at least `min_side`.
+        Images may come back shrunk, as long as their shorter side stays at least `min_side`. Sounds must
+        stay within the limit when they are resampled to `rate`.
         """
         items, problems = self.fetch()
         if isinstance(items, Table):
@@ -81,7 +82,7 @@ class Samples:
         for position, item in enumerate(items):
             if position not in problems:
                 try:
-                    values.append(decode_item(item, self.schema, self.encoding, min_side))
+                    values.append(decode_item(item, self.schema, self.encoding, min_side, rate))
                 except InputError as error:
                     problems[position] = str(error)
         return values, dict(sorted(problems.items()))

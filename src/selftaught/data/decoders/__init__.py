@@ -14,7 +14,13 @@ from selftaught.errors import InputError
 _FORMS = {"image": "an image", "audio": "audio", "signal": "a recording", "text": "text"}
 
 
-def decode_item(item: Any, schema: Schema, encoding: str | None = None, min_side: int | None = None) -> Any:
+def decode_item(
+    item: Any,
+    schema: Schema,
+    encoding: str | None = None,
+    min_side: int | None = None,
+    rate: int | None = None,
+) -> Any:
     """The sample in the form that `schema` asks for; `InputError` says why if there is none."""
     if schema.kind == "text" and isinstance(item, str):
         limits.check(len(item), limits.TEXT_CHARACTERS, "characters")
@@ -25,7 +31,7 @@ def decode_item(item: Any, schema: Schema, encoding: str | None = None, min_side
         if isinstance(item, Path) and not item.stat().st_size:
             raise InputError("the file is empty")
         if schema.kind == "audio":
-            return decode_audio(item)
+            return decode_audio(item, rate)
         if schema.kind == "signal":
             return decode_signal(item, schema, encoding)
         image = decode_image(item, min_side)

@@ -15,7 +15,7 @@ _BLOCK = 1 << 20
 _RATES = range(1, 1_000_001)
 
 
-def decode_audio(item: Any) -> Clip:
+def decode_audio(item: Any, later_rate: int | None) -> Clip:
     if isinstance(item, Path):
         wave, rate = read_sound(item, _mono)
     else:
@@ -24,6 +24,8 @@ def decode_audio(item: Any) -> Clip:
         raise InputError("holds no sound")
     if rate not in _RATES:
         raise InputError(f"its rate of {rate:,} Hz is not between 1 Hz and 1 MHz")
+    if later_rate:  # a small file of a very low rate would grow without bound
+        limits.check(len(wave) * later_rate // rate, limits.RECORDING_VALUES, f"samples at {later_rate:,} Hz")
     if not np.isfinite(wave).all():
         raise InputError("holds samples that are not finite numbers")
     return Clip(wave, rate)

@@ -1,6 +1,7 @@
 """The front end for audio, and how it is learned."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -70,6 +71,10 @@ class AudioFrontEnd(FrontEnd):
     def block_size(self) -> int:
         return 8
 
+    @property
+    def decode_hints(self) -> dict[str, Any]:
+        return {"rate": self.rate}
+
     def encode(self, values: list[Clip], variation: int = 0) -> list[Matrix]:
         measured = [self.measure(clip, _CHANGES[variation]) for clip in values]
         return [
@@ -113,11 +118,11 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> AudioFro
 
     coders = dict(zip(_SCALES, map_blocks(learn_coder, _SCALES, options.n_jobs), strict=True))
     front_end = AudioFrontEnd(rate, coders, dict(_WEIGHTS), {})
-    measured = list(
-        map_examples(
-            lambda clip, _: front_end.measure(clip, Change()), labelled, _MOST_CLIPS, rng, options.n_jobs
-        )
-    )
+
+    def measure(clip: Clip, _: np.random.Generator) -> dict[str, np.ndarray]:
+        return front_end.measure(clip, Change())
+
+    measured = list(map_examples(measure, labelled, _MOST_CLIPS, rng, options.n_jobs, rate=rate))
     for name in _WEIGHTS:
         front_end.scalers[name] = Standardiser.learn(np.array([m[name] for m in measured], np.float32), 0.7)
     return front_end
@@ -132,4 +137,4 @@ def _draw(
         powers = mel_powers(clip, rate, Change())
         return {name: shape.draw(powers, each, own) for name, (shape, _, _) in _SCALES.items()}
 
-    return list(map_examples(draw, samples, _MOST_CLIPS, rng, options.n_jobs))
+    return list(map_examples(draw, samples, _MOST_CLIPS, rng, options.n_jobs, rate=rate))
