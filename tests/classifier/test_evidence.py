@@ -46,12 +46,12 @@ def test_intervals_for_balanced_classes():
     task, splits = Task(None, targets, False, rows, rows, None, 0, 1), make_splits(targets, rows, 5, 0)
     truth = targets[np.concatenate([split.test for split in splits])]
     ours, theirs = (truth ^ (rows < wrong)[:, None] for wrong in (12, 30))
-    evidence, wilson = (
+    evidence, exact = (
         weigh_evidence(task, splits, ours, theirs),
-        binomtest(48, 60).proportion_ci(0.9, "wilson"),
+        binomtest(48, 60).proportion_ci(0.9, "exact"),
     )
-    assert evidence.estimated_score.low == pytest.approx(wilson.low, abs=1e-3)
-    assert 1 - evidence.estimated_score.high == pytest.approx((1 - wilson.high) * 0.8**0.5, abs=1e-3)
+    assert evidence.estimated_score.low == pytest.approx(exact.low, abs=1e-3)
+    assert 1 - evidence.estimated_score.high == pytest.approx((1 - exact.high) * 0.8**0.5, abs=1e-3)
     assert 0.15 < evidence.pool_effect.low < evidence.pool_effect.value == pytest.approx(0.3)
     same = weigh_evidence(task, splits, ours, ours).pool_effect
     assert same.low < 0 < same.high

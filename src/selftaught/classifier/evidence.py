@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import betaincinv
 
 from selftaught.classifier.calibration import calibrate, class_balance
 from selftaught.classifier.task import Split, Task
 from selftaught.store import stored
 
-_Z = 1.645  # a 90% interval
+_TAIL, _Z = 0.05, 1.645  # a 90% interval
 _FEWEST_PER_CLASS = 3
 
 
@@ -81,7 +82,7 @@ def weigh_evidence(
         size = 1 / np.sum(np.bincount(draws, class_balance(truth) / len(rows)) ** 2)
     # The final model has more labels than a fold. With few, errors fall about as their square root.
     trained_share = np.mean([len(split.train) for split in splits]) / len(task.targets)
-    score = _wilson(value, size)
+    score = _binomial_interval(value, size)
     score = replace(score, high=float(1 - (1 - score.high) * np.sqrt(trained_share)))
     if without_pool is None:
         return Evidence(score)
@@ -92,10 +93,8 @@ def weigh_evidence(
     return Evidence(score, effect)
 
 
-def _wilson(share: float, size: float) -> Interval:
-    pull = _Z**2 / size
-    centre = (share + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Interval(
-        float(share), float(np.clip(centre - reach, 0, share)), float(np.clip(centre + reach, share, 1))
-    )
+def _binomial_interval(share: float, size: float) -> Interval:
+    """Clopper and Pearson's. Wilson's is too narrow for a few samples with hardly a mistake."""
+    right, wrong = share * size + 1e-9, max(1 - share, 0) * size + 1e-9
+    low, high = betaincinv([right, right + 1], [wrong + 1, wrong], [_TAIL, 1 - _TAIL])
+    return Interval(float(share), float(min(low, share)), float(max(high, share)))

@@ -1,6 +1,6 @@
 """The default head: exact kernel ridge on the labelled samples, their variations and the pool."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -51,11 +51,12 @@ def fit_few(front_end: FrontEnd, task: Task, splits: list[Split], final: bool) -
         parts.append(encode_all(front_end, some, n_jobs=task.n_jobs, description="Encoding the pool"))
     spans = [Span(channel, n) for channel in stacked_channels(parts)]
     kernels = [span.gram(task.n_jobs) for span in spans]
+    originals = task.fingerprints
     if task.labelled.kind != "table":  # rows of a few columns are often close by chance
         own = weighted_sum([c.weight for c in front_end.channels], (kernel[:n, :n] for kernel in kernels))
-        task = replace(task, fingerprints=originals_of(own, task.targets, task.fingerprints))
+        originals = originals_of(own, task.targets, task.fingerprints)
     problem = _Problem(task, kernels, front_end, n_variations)
-    trainings = [purged(split, task.fingerprints, task.targets) for split in splits] + [np.arange(n)] * final
+    trainings = [purged(split, originals, task.targets) for split in splits] + [np.arange(n)] * final
     solutions = list(tracked(map_blocks(problem.solve, trainings, task.n_jobs), "Fitting", len(trainings)))
     held_out = [solution.scores[split.test] for solution, split in zip(solutions, splits, strict=False)]
     return Fitted(linear_head(spans, *solutions[-1][:3]) if final else None, held_out)
