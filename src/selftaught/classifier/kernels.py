@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import iadd
 from typing import Any
 
@@ -68,14 +68,17 @@ class Span:
     def against(self, features: Matrix) -> np.ndarray:
         """The inner products of other samples' `features` with the rows."""
         others = features - self.mean if self.columns is None else _restricted(features, self.columns)
-        products = (self.rows @ others.T).T
-        return self._centred(products.toarray() if sparse.issparse(products) else products, others)
+        return self._centred(self._with_rows(others), others)
 
     def collapse(self, dual: np.ndarray) -> tuple[ChannelWeights, np.ndarray]:
         """Weights and a bias that give `against(features) @ dual` without the rows."""
         dual = (dual * self.scale).astype(np.float32)
         weights = np.ascontiguousarray(self.rows.T @ dual - np.outer(self.origin, dual.sum(axis=0)))
         return ChannelWeights(weights, self.columns), -self.mean.astype(np.float64) @ weights
+
+    @cached_property
+    def _with_rows(self) -> "_Products":
+        return _Products(self.rows)
 
     def _centred(self, products: np.ndarray, others: Matrix) -> np.ndarray:
         if self.columns is not None:
@@ -118,19 +121,31 @@ def _restricted(features: Matrix, columns: np.ndarray | None) -> Any:
     return features if columns is None else features[:, columns]
 
 
+class _Products:
+    """Inner products with `rows`. If sparse, their common columns make most of the work, and go to BLAS."""
+
+    def __init__(self, rows: Any) -> None:
+        self.dense, self.common = rows, None
+        if sparse.issparse(rows):
+            self.common = np.bincount(rows.indices, minlength=rows.shape[1]) > max(rows.shape[0] / 30, 16)
+            self.dense, self.rare = rows[:, self.common].toarray(), rows[:, ~self.common].T.tocsr()
+
+    def __call__(self, others: Any, n_rows: int | None = None) -> np.ndarray:
+        """Of each of `others` with the first `n_rows`."""
+        if self.common is None:
+            return others @ self.dense[:n_rows].T
+        products = others[:, self.common].toarray() @ self.dense[:n_rows].T
+        products += (others[:, ~self.common] @ self.rare).toarray()[:, :n_rows]
+        return products
+
+
 def _gram(rows: Any, n_jobs: int | None) -> np.ndarray:
-    dense, rare = rows, None
-    if sparse.issparse(rows):  # common columns make most of the work, which BLAS does far faster
-        common = np.bincount(rows.indices, minlength=rows.shape[1]) > max(rows.shape[0] / 30, 16)
-        dense, rare = rows[:, common].toarray(), rows[:, ~common]
-        rare_columns = rare.T.tocsr()
-    products = np.empty((len(dense), len(dense)), np.float32)
+    n, with_rows = rows.shape[0], _Products(rows)
+    products = np.empty((n, n), np.float32)
 
     def fill(band: slice) -> None:
-        part = dense[band] @ dense[: band.stop].T
-        if rare is not None:
-            part += (rare[band] @ rare_columns).toarray()[:, : band.stop]
+        part = with_rows(rows[band], band.stop)
         products[band, : band.stop], products[: band.stop, band] = part, part.T
 
-    list(map_blocks(fill, row_blocks(len(dense), 384), n_jobs))
+    list(map_blocks(fill, row_blocks(n, 384), n_jobs))
     return products
