@@ -7,10 +7,12 @@ from PIL import Image
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
-from selftaught import SelfTaughtClassifier
+from selftaught import SelfTaughtClassifier, load
+from selftaught.classifier import few_labels
 from selftaught.classifier.evidence import score_of, weigh_evidence
 from selftaught.classifier.folds import even_subset, make_splits, units_of
 from selftaught.classifier.task import Task
+from selftaught.report.verdict import evidence_lines, fit_verdict
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -101,3 +103,24 @@ def test_copies_that_were_saved_again_do_not_raise_the_estimate(kind):
         originals = [np.asarray(picture.resize((32, 32))) for picture in originals]
     model = SelfTaughtClassifier(kind=kind).fit(originals + copies, np.arange(80) % 4)
     assert model.evidence_.estimated_score.value < 0.45
+
+
+def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
+    """The pool's lesson is spoiled on purpose: the kernel forgets all likeness."""
+
+    def spoil(kernel, *_):
+        kernel[:] = np.eye(len(kernel))
+
+    monkeypatch.setattr(few_labels, "whiten", spoil)
+    rng, y = np.random.default_rng(0), np.arange(600) % 6
+    X = 3 * np.eye(6, 8)[y] + 0.5 * rng.normal(size=(600, 8))
+    ours, others = np.flatnonzero(y < 3), np.flatnonzero(y >= 3)
+    SelfTaughtClassifier().fit(X[ours[:30]], y[ours[:30]], X[others[:200]]).save(tmp_path / "m")
+    model, alone = load(tmp_path / "m"), SelfTaughtClassifier().fit(X[ours[:30]], y[ours[:30]])
+    assert model.evidence_.pool_set_aside
+    assert model.evidence_.pool_effect.high < 0
+    assert model.evidence_.estimated_score == alone.evidence_.estimated_score
+    np.testing.assert_allclose(model.predict_proba(X), alone.predict_proba(X), atol=1e-3)
+    assert np.mean(model.score_samples(X[others[200:]]) < 0) > 0.9
+    assert "set aside" in fit_verdict(model)
+    assert "does without it" in evidence_lines(model)[1]

@@ -119,3 +119,11 @@ def test_an_unrelated_pool_has_no_say_in_term_weights():
     pool = [f"{text} {texts[0].split()[0]}" for text in documents(vocabulary(1), 200, 30, 1)[0]]
     with_pool, without = learned("text", texts, pool), learned("text", texts)
     np.testing.assert_array_equal(with_pool.words.weights, without.words.weights)
+
+
+@pytest.mark.parametrize(("n_labelled", "muted"), [(8, True), (160, False)])
+def test_a_related_pool_mutes_a_common_word_only_while_labels_are_few(n_labelled, muted):
+    texts = documents(vocabulary(0), n_labelled, 30, 0)[0]
+    pool = [f"{text} quorble" for text in documents(vocabulary(0), 400, 30, 1)[0]]
+    words = named(learned("text", texts, pool), ["quorble zyxt", "quorble"])["words"]
+    assert (words[0] @ words[1] < 0.5) == muted

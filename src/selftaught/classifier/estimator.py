@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -47,7 +48,8 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
     Attributes
     ----------
     classes_ : the labels, in the order of `predict_proba`'s columns.
-    evidence_ : `estimated_score` and `pool_effect`, each with a 90% interval, or None.
+    evidence_ : `estimated_score` and `pool_effect`, each with a 90% interval, or None; and
+        `pool_set_aside`, true if the pool clearly hurt, so that the model does without it.
     n_labelled_, n_pool_ : how many samples were used.
     """
 
@@ -94,8 +96,8 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
             front_end = learn(task.pool) if taught is None else taught.front_end_
             pooled = taught is not None or pool is not None
             trained = training.train(self.method, task, front_end, partial(learn, None) if pooled else None)
-            self._adopt(front_end, task.labelled, task.seed)
-        self.head_, self.calibration_, self.evidence_, self._held_out = trained
+            self._adopt(trained.front_end, task.labelled, task.seed)
+        self.head_, self.calibration_, self.evidence_, self._held_out = trained[1:]
         self.labels_, self.n_labelled_, self._skipped = coding, len(task.labelled), usable.skipped
         self.n_pool_ = len(usable.rows) or (taught.n_pool_ if taught else 0)
         self.labelled_fingerprints_ = task.fingerprints[-_MOST_REMEMBERED:]  # so that `suggest` skips them
@@ -170,10 +172,11 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         """(number of labelled samples, held-out score), for the arguments that `fit` was given."""
         check_is_fitted(self)
         taught, pool = part_pool(pool)
+        task = replace(
+            self._task(X, y, pool, groups, taught)[0], pool_teaches=not self.evidence_.pool_set_aside
+        )
         with single_threaded_blas():
-            return training.learning_curve(
-                self.method, self._task(X, y, pool, groups, taught)[0], self.front_end_
-            )
+            return training.learning_curve(self.method, task, self.front_end_)
 
     def _task(
         self, X: Any, y: Any, pool: Any, groups: Any, taught: SelfTaughtFeatures | None

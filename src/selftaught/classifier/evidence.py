@@ -30,6 +30,7 @@ class Evidence:
 
     estimated_score: Interval | None = None
     pool_effect: Interval | None = None
+    pool_set_aside: bool = False  # it clearly hurt, so the model and its score are those without it
 
 
 def enough_to_tell(task: Task, splits: list[Split]) -> bool:

@@ -75,7 +75,7 @@ class _Problem:
         settings = settings_for(self.task, train, self.kernels, self.front_end)
         kernel, n = weighted_sum(settings.weights, self.kernels), len(self.task.labelled)
         pool, trust, whitening = np.arange(n * self.n_variations, len(kernel)), 0.0, None
-        if len(pool):
+        if len(pool) and self.task.pool_teaches:
             cosines, lengths = _cosines(kernel, train, pool)
             if not self.task.multilabel:
                 trust = trust_in_guesses(cosines, lengths, len(train))

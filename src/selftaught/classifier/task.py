@@ -19,6 +19,7 @@ class Task:
     pool: Samples | None
     seed: int
     n_jobs: int | None
+    pool_teaches: bool = True  # if not, the pool only stands for "none of these"
 
     def subset(self, rows: np.ndarray) -> "Task":
         per_sample = ("labelled", "targets", "fingerprints", "units")

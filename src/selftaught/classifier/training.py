@@ -30,6 +30,7 @@ Learner = Callable[[FrontEnd, Task, list[Split], bool], Fitted]
 
 
 class Trained(NamedTuple):
+    front_end: FrontEnd
     head: Head
     calibration: Calibration
     evidence: Evidence
@@ -39,7 +40,10 @@ class Trained(NamedTuple):
 def train(
     method: str, task: Task, front_end: FrontEnd, without_pool: Callable[[], FrontEnd] | None
 ) -> Trained:
-    """`without_pool` learns the front end from the labelled samples alone, to measure the pool's effect."""
+    """`without_pool` learns the front end from the labelled samples alone, to measure the pool's effect.
+
+    If the pool clearly hurts, the default method does without its lessons.
+    """
     learner, splits = _plan(method, task)
     head, held_out = learner(front_end, task, splits, True)
     assert head is not None
@@ -47,13 +51,20 @@ def train(
     scores = np.concatenate(held_out or [np.zeros((0, task.targets.shape[1]))])
     calibration = calibrate(scores, task.targets[rows], task.multilabel)
     if not enough_to_tell(task, splits):
-        return Trained(head, calibration, Evidence(), None)
-    ours, theirs = held_out_decisions(task, splits, held_out), None
-    if without_pool is not None:
-        alone = learner(without_pool(), replace(task, pool=None), splits, False)
-        theirs = held_out_decisions(task, splits, alone.held_out)
+        return Trained(front_end, head, calibration, Evidence(), None)
+    ours = held_out_decisions(task, splits, held_out)
+    if without_pool is None:
+        evidence = weigh_evidence(task, splits, ours, None)
+    else:
+        plain = without_pool()
+        theirs = learner(plain, replace(task, pool=None), splits, False).held_out
+        evidence = weigh_evidence(task, splits, ours, held_out_decisions(task, splits, theirs))
+        if method == "auto" and evidence.pool_effect and evidence.pool_effect.high < 0:
+            alone = train(method, replace(task, pool_teaches=False), plain, None)
+            score = alone.evidence.estimated_score
+            return alone._replace(evidence=replace(evidence, estimated_score=score, pool_set_aside=True))
     seen = HeldOut(rows, task.targets[rows], ours, calibration.probabilities(scores))
-    return Trained(head, calibration, weigh_evidence(task, splits, ours, theirs), seen)
+    return Trained(front_end, head, calibration, evidence, seen)
 
 
 def learning_curve(method: str, task: Task, front_end: FrontEnd) -> list[tuple[int, float]]:

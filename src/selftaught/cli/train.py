@@ -119,6 +119,7 @@ def _summary(model: Any, output: Path) -> dict[str, Any]:
         "multilabel": bool(model.multilabel_),
         "labelled": int(model.n_labelled_),
         "pool": int(model.n_pool_),
+        "pool_set_aside": model.evidence_.pool_set_aside,
         "skipped": model.skipped_,
     } | {
         name: own and {"value": float(own.value), "low": float(own.low), "high": float(own.high)}

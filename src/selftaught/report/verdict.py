@@ -44,10 +44,10 @@ def fit_verdict(model: Any) -> str:
         return sentence + "."
     if effect.low <= 0 <= effect.high:
         return sentence + "; the pool made no clear difference."
-    return (
-        sentence
-        + f"; the pool {'added' if effect.value > 0 else 'cost'} {100 * abs(effect.value):.0f} points."
-    )
+    points = f"{100 * abs(effect.value):.0f} points"
+    if model.evidence_.pool_set_aside:
+        return sentence + f"; the pool would have cost {points}, and was set aside."
+    return sentence + f"; the pool {'added' if effect.value > 0 else 'cost'} {points}."
 
 
 def evidence_lines(model: Any) -> list[str]:
@@ -59,6 +59,7 @@ def evidence_lines(model: Any) -> list[str]:
     lines = [expected + f"{score.value:.2f} (90% interval {score.low:.2f} to {score.high:.2f})."]
     if effect is not None and model.n_pool_:
         verdict = "it helps" if effect.low > 0 else "it hurts" if effect.high < 0 else "no clear effect"
+        verdict += ", so this model does without it" * model.evidence_.pool_set_aside
         lines.append(
             f"Effect of the pool: {effect.value:+.2f} ({effect.low:+.2f} to {effect.high:+.2f}), {verdict}."
         )

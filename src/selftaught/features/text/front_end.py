@@ -17,6 +17,7 @@ from selftaught.store import stored
 _MOST_TEXTS, _MOST_CHARACTERS, _PASSAGE = 30_000, 16_000_000, 4000
 _TEXTS_FOR_SPELLING = 2000
 _ENOUGH_TO_TEACH = 300  # labelled texts that can stand in for a pool
+_LABELS_THAT_REPLACE_POOL = (50, 150)  # in the term weights: from not at all to wholly
 _UNTESTED_WEIGHT, _UNRELATED_WEIGHT = 0.2, 0.06
 
 
@@ -67,8 +68,11 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> TextFron
             weight = _UNTESTED_WEIGHT if stand_in else _earned_weight(vectors.coherence(own_counts))
     if weight < _UNRELATED_WEIGHT:  # what is rare in such a pool says nothing of the task
         others, other_counts = [], other_counts[:0]
-    words = TermWeights.learn(own_counts, other_counts, _fillers())
-    spelling = TermWeights.learn(*(count_runs(texts[:_TEXTS_FOR_SPELLING]) for texts in (own, others)))
+    # Common words often tell the class, and enough labels show which do.
+    say = float(np.interp(len(labelled), _LABELS_THAT_REPLACE_POOL, [1, 0]))
+    own_runs, other_runs = (count_runs(texts[:_TEXTS_FOR_SPELLING]) for texts in (own, others))
+    words = TermWeights.learn(own_counts, other_counts, say, _fillers())
+    spelling = TermWeights.learn(own_runs, other_runs, say)
     if vectors is None:
         return TextFrontEnd(words, spelling, None, 0.0, [])
     names = commonest_words(teachers[:_TEXTS_FOR_SPELLING])

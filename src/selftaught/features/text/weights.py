@@ -24,10 +24,13 @@ class TermWeights:
 
     @classmethod
     def learn(
-        cls, labelled: sparse.csr_array, pool: sparse.csr_array, fillers: Sequence[int] = ()
+        cls, labelled: sparse.csr_array, pool: sparse.csr_array, say: float, fillers: Sequence[int] = ()
     ) -> "TermWeights":
-        """Inverse document frequency in both sets. `fillers` count as common whatever the pool says."""
-        weights = rarity(pool, 0.1)
+        """Inverse document frequency in both sets, the pool's to the power `say`.
+
+        `fillers` count as common whatever the pool says.
+        """
+        weights = rarity(pool, 0.1) ** say
         weights[list(fillers)] = weights[list(fillers)].clip(max=_FILLER_WEIGHT)
         weights *= rarity(labelled, 0, base=1) ** 0.5
         columns = np.flatnonzero(weights < 0.98).astype(np.int32)
