@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from front_end_checks import learned
 from scipy import ndimage
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures
@@ -97,3 +98,12 @@ def test_any_size_gives_finite_features(side):
         np.zeros((9, 9, 1), np.uint8)
     ]
     assert np.isfinite(learned.transform(odd)).all()
+
+
+def test_a_pool_of_one_image_does_not_take_over_the_atoms():
+    rng = np.random.default_rng(0)
+    images = [as_bytes(blobs(rng, 28)) for _ in range(30)]
+    speckled = as_bytes(rng.random((28, 28, 1)))
+    atoms = np.array(learned("image", images, [speckled]).patterns(256))[..., 0]
+    roughness = np.sum(np.diff(atoms, 2) ** 2, axis=(1, 2)) / np.sum(atoms**2, axis=(1, 2))
+    assert np.mean(roughness > 2) < 0.5

@@ -42,9 +42,9 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> ImageFro
         jitters=_jitters(17 if small else 1),
         views=[],
     )
-    sources = [labelled] if pool is None else [labelled, pool]
     examples = [
-        _example_windows(front_end, chosen, source, 1 / len(sources), rng, options) for source in sources
+        _example_windows(front_end, chosen, source, share, rng, options)
+        for source, share in _shares(labelled, pool)
     ]
     views = []
     for i, recipe in enumerate(tracked(chosen, "Learning atoms", len(chosen))):
@@ -54,6 +54,14 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> ImageFro
         )
         views.append(View(recipe.windows, coder, recipe.poolings))
     return replace(front_end, views=views)
+
+
+def _shares(labelled: Samples, pool: Samples | None) -> list[tuple[Samples, float]]:
+    """Of the example windows. The pool gives half, unless it has fewer images to give them from."""
+    if pool is None:
+        return [(labelled, 1.0)]
+    share = min(0.5, len(pool) / (len(pool) + min(len(labelled), _MOST_IMAGES)))
+    return [(labelled, 1 - share), (pool, share)]
 
 
 def _survey(image: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
