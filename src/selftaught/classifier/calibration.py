@@ -86,7 +86,8 @@ def class_balance(targets: np.ndarray) -> np.ndarray:
 def _softmax_slope(scores: np.ndarray, truth: np.ndarray) -> float:
     """The most probable slope. The prior keeps it finite when no held-out sample was wrong."""
     spread = scores.std(axis=1).mean() if len(scores) else 0
-    usual, weights = _USUAL_LOGIT_SPREAD / spread if spread > 1e-3 else USUAL_SLOPE, class_balance(truth)
+    usual = _USUAL_LOGIT_SPREAD / spread if spread > 1e-3 else USUAL_SLOPE
+    weights = class_balance(truth)
     fits = [weights @ log_softmax(slope * scores, axis=1)[truth] for slope in _SLOPES]
     return float(_SLOPES[np.argmax(fits - 0.5 * (np.log(_SLOPES / usual) / 0.6) ** 2)])
 

@@ -97,7 +97,8 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
             pooled = taught is not None or pool is not None
             trained = training.train(self.method, task, front_end, partial(learn, None) if pooled else None)
             self._adopt(trained.front_end, task.labelled, task.seed)
-        self.head_, self.calibration_, self.evidence_, self._held_out = trained[1:]
+        self.head_, self.calibration_ = trained.head, trained.calibration
+        self.evidence_, self._held_out = trained.evidence, trained.held_out
         self.labels_, self.n_labelled_, self._skipped = coding, len(task.labelled), usable.skipped
         self.n_pool_ = len(usable.rows) or (taught.n_pool_ if taught else 0)
         self.labelled_fingerprints_ = task.fingerprints[-_MOST_REMEMBERED:]  # so that `suggest` skips them

@@ -66,11 +66,9 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> TextFron
         vectors, weight = WordVectors.learn(counts, options.seed), 0.0
         if vectors is not None:
             weight = _UNTESTED_WEIGHT if stand_in else _earned_weight(vectors.coherence(own_counts))
-    if weight < _UNRELATED_WEIGHT:  # what is rare in such a pool says nothing of the task
-        others, other_counts = [], other_counts[:0]
-    # Common words often tell the class, and enough labels show which do.
-    say = float(np.interp(len(labelled), _LABELS_THAT_REPLACE_POOL, [1, 0]))
-    own_runs, other_runs = (count_runs(texts[:_TEXTS_FOR_SPELLING]) for texts in (own, others))
+    say = _say_in_term_weights(weight, len(labelled))
+    own_runs = count_runs(own[:_TEXTS_FOR_SPELLING])
+    other_runs = count_runs(others[:_TEXTS_FOR_SPELLING] if say else [])
     words = TermWeights.learn(own_counts, other_counts, say, _fillers())
     spelling = TermWeights.learn(own_runs, other_runs, say)
     if vectors is None:
@@ -83,6 +81,13 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> TextFron
 def _earned_weight(coherence: float) -> float:
     """Unrelated pools reach a coherence of about 0.003, sister classes 0.015, mixed pools 0.03."""
     return float(np.clip(28 * (coherence - 0.001), 0.001, 1))
+
+
+def _say_in_term_weights(vector_weight: float, n_labelled: int) -> float:
+    """The pool's, from 0 to 1. Common words often tell the class, and enough labels show which do."""
+    if vector_weight < _UNRELATED_WEIGHT:  # what is rare in such a pool says nothing of the task
+        return 0.0
+    return float(np.interp(n_labelled, _LABELS_THAT_REPLACE_POOL, [1, 0]))
 
 
 def _passages(samples: Samples, rng: np.random.Generator) -> list[str]:
