@@ -130,9 +130,14 @@ from selftaught.cli.files import write_table
 
 def rows():
     yield ["half"]
-    print("busy", flush=True)
-    while sys.argv[2] == "in Python":
-        pass
+    try:
+        print("busy", flush=True)
+        while sys.argv[2] != "in one long call":
+            pass
+    except BaseException as error:
+        if sys.argv[2] == "in a library that wraps it":  # as Numba does while it returns a result
+            raise SystemError from error
+        raise
     hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -146,6 +151,7 @@ with guarded():
     [
         ("SIGINT", "in Python"),
         ("SIGINT", "in one long call"),
+        ("SIGINT", "in a library that wraps it"),
         ("SIGTERM", "in Python"),
         ("SIGKILL", "in Python"),
     ],

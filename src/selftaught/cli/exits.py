@@ -57,23 +57,30 @@ def _end(status: int, message: str = "") -> None:
 @contextmanager
 def _stopping_promptly() -> Iterator[None]:
     """Python sees a signal only between calls, so a watcher ends a run that is stuck in a long one."""
+    stopped = False
+
+    def stop(*_: Any) -> None:
+        nonlocal stopped
+        stopped = True
+        raise _Stopped
+
     woken, waker = socket.socketpair()
     waker.setblocking(False)
     # A signal that the caller chose to ignore, as a shell does for a background job, stays ignored.
-    previous = {n: signal.signal(n, _stop) for n in _STOPS if signal.getsignal(n) != signal.SIG_IGN}
+    previous = {n: signal.signal(n, stop) for n in _STOPS if signal.getsignal(n) != signal.SIG_IGN}
     previous_waker = signal.set_wakeup_fd(waker.fileno())
     threading.Thread(target=_watch, args=(woken,), daemon=True).start()
     try:
         yield
+    except Exception:
+        if stopped:  # compiled code that was interrupted raises an error of its own instead
+            raise _Stopped from None
+        raise
     finally:
         signal.set_wakeup_fd(previous_waker)
         waker.close()
         for number, handler in previous.items():
             signal.signal(number, handler)
-
-
-def _stop(*_: Any) -> None:
-    raise _Stopped
 
 
 def _watch(woken: socket.socket) -> None:
