@@ -16,16 +16,16 @@ def learned(kind, labelled, pool=None, encoder=None, **options):
     return learn_front_end(samples, pool, Options(**options), encoder)
 
 
-def named(front_end, values, variation=0):
+def named(front_end, values, augmentation=0):
     """Each channel by its name, dense. Of a sparse one only the columns in use are kept."""
-    found = front_end.encode(values, variation)
+    found = front_end.encode(values, augmentation)
     dense = [m[:, np.unique(m.indices)].toarray() if sparse.issparse(m) else m for m in found]
-    return {channel.name: rows for channel, rows in zip(front_end.channels, dense, strict=True)}
+    return {channel.name: rows for channel, rows in zip(front_end.feature_blocks, dense, strict=True)}
 
 
-def joined(front_end, values, variation=0):
+def joined(front_end, values, augmentation=0):
     """All channels side by side, each of the spread that its weight asks for."""
-    parts = zip(front_end.channels, named(front_end, values, variation).values(), strict=True)
+    parts = zip(front_end.feature_blocks, named(front_end, values, augmentation).values(), strict=True)
     return np.hstack([rows * np.sqrt(c.weight / (rows.var(axis=0).sum() + 1e-12)) for c, rows in parts])
 
 
@@ -44,12 +44,12 @@ def assert_same(ours, theirs, tolerance=2e-3):
 def check_contract(front_end, values, folder):
     """Finite float32 rows that depend on their own sample only, and survive a model file."""
     whole = front_end.encode(values)
-    for variation in range(front_end.n_variations):
-        for rows, plain in zip(front_end.encode(values, variation), whole, strict=True):
+    for augmentation in range(front_end.n_augmentations):
+        for rows, plain in zip(front_end.encode(values, augmentation), whole, strict=True):
             assert rows.dtype == np.float32
             assert rows.shape == (len(values), plain.shape[1])
             assert np.isfinite(rows.data if sparse.issparse(rows) else rows).all()
-    assert len(whole) == len(front_end.channels)
+    assert len(whole) == len(front_end.feature_blocks)
     for i in range(len(values)):
         assert_same(front_end.encode(values[i : i + 1]), [rows[i : i + 1] for rows in whole])
     write_model(folder / "front-end", front_end)

@@ -87,8 +87,8 @@ def test_scientific_images(channels, folder):
 def test_each_sample_meets_the_encoder_once(base, pictures, folder, monkeypatch):
     seen, embed = [], Network.embed_pictures
     monkeypatch.setattr(Network, "embed_pictures", lambda own, batch: seen.extend(batch) or embed(own, batch))
-    for variation in (0, 1):
-        with_encoder(base, folder, "image").encode(pictures, variation)
+    for augmentation in (0, 1):
+        with_encoder(base, folder, "image").encode(pictures, augmentation)
     assert len(seen) == len(pictures)
 
 

@@ -81,7 +81,7 @@ def test_slow_patterns_in_a_million_points():
     ramps = [(time + rng.integers(50_000)) % 50_000 / 50_000 for _ in range(6)]
     values = [(ramp[:: 1 - 2 * (i % 2)] + rng.normal(size=len(time)))[None] for i, ramp in enumerate(ramps)]
     front_end = learned("signal", values[:2])
-    assert front_end.block_size == 1
+    assert front_end.batch_size == 1
     assert accuracy(front_end, values, np.arange(6) % 2, 2) == 1
     tracemalloc.start()
     front_end.encode(values[:1])

@@ -66,7 +66,7 @@ class FrontEndEstimator(BaseEstimator):
         scales = [
             Span(channel, len(some)).scale for channel in encode_all(front_end, some, n_jobs=self.n_jobs)
         ]
-        weights = np.array([channel.weight for channel in front_end.channels])
+        weights = np.array([channel.weight for channel in front_end.feature_blocks])
         self.channel_gains_ = np.sqrt(weights / weights.sum() * [scale or 1 for scale in scales])
         self.front_end_, self.schema_ = front_end, samples.schema
         for stale in ("n_features_in_", "feature_names_in_"):

@@ -1,4 +1,4 @@
-"""The default head: exact kernel ridge on the labelled samples, their variations and the pool."""
+"""The default head: exact kernel ridge on the labelled samples, their augmentations and the pool."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -38,24 +38,30 @@ class _Rows(NamedTuple):
 def fit_few(front_end: FrontEnd, task: Task, splits: list[Split], final: bool) -> Fitted:
     """Every choice that looks at labels is made anew from each split's training rows."""
     n = len(task.labelled)
-    n_variations = int(np.clip(_MOST_VARIED_ROWS // n, 1, front_end.n_variations))
+    n_augmentations = int(np.clip(_MOST_VARIED_ROWS // n, 1, front_end.n_augmentations))
     parts = [
         encode_all(
-            front_end, task.labelled, variation=v, n_jobs=task.n_jobs, description="Encoding labelled samples"
+            front_end,
+            task.labelled,
+            augmentation=v,
+            n_jobs=task.n_jobs,
+            description="Encoding labelled samples",
         )
-        for v in range(n_variations)
+        for v in range(n_augmentations)
     ]
     if task.pool is not None:
-        room = min(front_end.pool_budget, _MOST_ROWS - n * n_variations)
+        room = min(front_end.pool_budget, _MOST_ROWS - n * n_augmentations)
         some = task.pool[random_rows(len(task.pool), room, np.random.default_rng(task.seed))]
         parts.append(encode_all(front_end, some, n_jobs=task.n_jobs, description="Encoding the pool"))
     spans = [Span(channel, n) for channel in stacked_channels(parts)]
     kernels = [span.gram(task.n_jobs) for span in spans]
     originals = task.fingerprints
     if task.labelled.kind != "table":  # rows of a few columns are often close by chance
-        own = weighted_sum([c.weight for c in front_end.channels], (kernel[:n, :n] for kernel in kernels))
+        own = weighted_sum(
+            [c.weight for c in front_end.feature_blocks], (kernel[:n, :n] for kernel in kernels)
+        )
         originals = originals_of(own, task.targets, task.fingerprints)
-    problem = _Problem(task, kernels, front_end, n_variations)
+    problem = _Problem(task, kernels, front_end, n_augmentations)
     trainings = [purged(split, originals, task.targets) for split in splits] + [np.arange(n)] * final
     solutions = list(tracked(map_blocks(problem.solve, trainings, task.n_jobs), "Fitting", len(trainings)))
     held_out = [solution.scores[split.test] for solution, split in zip(solutions, splits, strict=False)]
@@ -64,17 +70,17 @@ def fit_few(front_end: FrontEnd, task: Task, splits: list[Split], final: bool) -
 
 @dataclass
 class _Problem:
-    """The kernels' rows are the labelled samples, once per variation, and then the pool."""
+    """The kernels' rows are the labelled samples, once per augmentation, and then the pool."""
 
     task: Task
     kernels: list[np.ndarray]
     front_end: FrontEnd
-    n_variations: int
+    n_augmentations: int
 
     def solve(self, train: np.ndarray) -> Solution:
         settings = settings_for(self.task, train, self.kernels, self.front_end)
         kernel, n = weighted_sum(settings.weights, self.kernels), len(self.task.labelled)
-        pool, trust, whitening = np.arange(n * self.n_variations, len(kernel)), 0.0, None
+        pool, trust, whitening = np.arange(n * self.n_augmentations, len(kernel)), 0.0, None
         if len(pool) and self.task.pool_teaches:
             cosines, lengths = _cosines(kernel, train, pool)
             if not self.task.multilabel:
@@ -109,7 +115,7 @@ class _Problem:
         return dual, bias + dual.sum(axis=0)
 
     def _known_rows(self, train: np.ndarray, strength: float) -> _Rows:
-        task, count = self.task, self.n_variations
+        task, count = self.task, self.n_augmentations
         targets, rows = task.targets[train], train + len(task.labelled) * np.arange(count)[:, None]
         noise = strength * count / sample_weights(targets, task.multilabel)
         return _Rows(rows.ravel(), np.tile(targets, (count, 1)), np.tile(noise, count))

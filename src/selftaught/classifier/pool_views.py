@@ -9,7 +9,7 @@ from selftaught.features.front_end import FrontEnd, Matrix
 def similarities(front_end: FrontEnd, channels: list[Matrix], n_jobs: int | None) -> np.ndarray:
     """The cosine between each pair of samples."""
     kernels = (Span(rows, rows.shape[0]).gram(n_jobs) for rows in channels)
-    return cosines_of(weighted_sum([channel.weight for channel in front_end.channels], kernels))[0]
+    return cosines_of(weighted_sum([channel.weight for channel in front_end.feature_blocks], kernels))[0]
 
 
 def loneliest(cosines: np.ndarray, n: int) -> np.ndarray:

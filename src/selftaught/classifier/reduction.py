@@ -34,7 +34,7 @@ class Reduction:
         channels = stacked_channels([encode_all(front_end, some, n_jobs=n_jobs) for some in drawn])
         spans = [Span(channel, len(drawn[0])) for channel in channels]
         weights = np.array(
-            [channel.weight * (not channel.local) for channel in front_end.channels], np.float32
+            [channel.weight * (not channel.local) for channel in front_end.feature_blocks], np.float32
         )
         weights /= weights.sum()
         kernel = weighted_sum(weights, (span.gram(n_jobs) for span in spans))

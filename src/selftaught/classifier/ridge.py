@@ -55,7 +55,7 @@ def settings_for(task: Task, rows: np.ndarray, kernels: list[np.ndarray], front_
     """Settings chosen on some of the labelled `rows`, without copies, which would predict each other."""
     rows = rows[np.sort(np.unique(task.fingerprints[rows], return_index=True)[1])]
     rows = rows[even_subset(task.targets[rows], _MOST_ROWS, task.seed)]
-    prior = np.array([channel.weight for channel in front_end.channels])
+    prior = np.array([channel.weight for channel in front_end.feature_blocks])
     own = np.array([kernel[np.ix_(rows, rows)] for kernel in kernels])
     return choose_settings(own, task.targets[rows], prior, task.multilabel)
 

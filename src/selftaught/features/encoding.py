@@ -26,14 +26,14 @@ def encode_blocks(
     samples: Samples,
     finish: Callable[[list[Matrix]], Any] = list,
     *,
-    variation: int = 0,
+    augmentation: int = 0,
     least_rows: int = 1,
     n_jobs: int | None = None,
     description: str = "Encoding",
 ) -> Iterator[Encoded]:
     """`finish(channels)` for each block, in order. Decoding goes by smaller steps if it must."""
-    blocks = row_blocks(len(samples), max(front_end.block_size, least_rows))
-    work = partial(_encode, front_end, finish, variation)
+    blocks = row_blocks(len(samples), max(front_end.batch_size, least_rows))
+    work = partial(_encode, front_end, finish, augmentation)
     results = spread_blocks(work, (samples[rows] for rows in blocks), n_jobs)
     for rows, (result, problems) in zip(blocks, tracked(results, description, len(blocks)), strict=True):
         yield Encoded(rows, result, problems)
@@ -72,12 +72,12 @@ def stacked_channels(parts: list[list[Matrix]]) -> list[Matrix]:
 
 
 def _encode(
-    front_end: FrontEnd, finish: Callable[[list[Matrix]], Any], variation: int, samples: Samples
+    front_end: FrontEnd, finish: Callable[[list[Matrix]], Any], augmentation: int, samples: Samples
 ) -> tuple[Any, dict[int, str]]:
     parts, problems = [], dict[int, str]()
-    for rows in row_blocks(len(samples), front_end.block_size):
+    for rows in row_blocks(len(samples), front_end.batch_size):
         values, found = samples[rows].decode(**front_end.decode_hints)
         problems |= {rows.start + i: why for i, why in found.items()}
         if len(found) < rows.stop - rows.start:
-            parts.append(list(front_end.encode(values, variation)))
+            parts.append(list(front_end.encode(values, augmentation)))
     return finish(stacked_channels(parts)) if parts else None, problems

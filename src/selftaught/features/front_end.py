@@ -1,6 +1,7 @@
 """What every kind of data offers to the head."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+Blocks: TypeAlias = list[Matrix]  # a matrix per feature block, each with a row per sample
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Channel:
-    """One view of a sample. The head scales each to equal spread, then by `weight`."""
+class FeatureBlock:
+    """A group of features. The head scales each block to equal variance, then by `weight`."""
 
     name: str
     weight: float = 1.0
@@ -29,22 +31,22 @@ class Channel:
 
 
 class FrontEnd(ABC):
-    """Turns decoded samples into one float32 matrix per channel, a row per sample.
+    """Turns decoded samples into one float32 matrix per feature block, a row per sample.
 
     A row depends on its own sample only. Subclasses are `@stored` dataclasses.
     """
 
     @property
     @abstractmethod
-    def channels(self) -> list[Channel]: ...
+    def feature_blocks(self) -> list[FeatureBlock]: ...
 
     @property
-    def n_variations(self) -> int:
-        """How many harmless changes of a sample exist, counting none (variation 0); best first."""
+    def n_augmentations(self) -> int:
+        """How many augmentations exist, the most useful first. Number 0 is the sample as it is."""
         return 1
 
     @property
-    def block_size(self) -> int:
+    def batch_size(self) -> int:
         """Samples to decode and encode at a time."""
         return 16
 
@@ -73,9 +75,16 @@ class FrontEnd(ABC):
         return []
 
     def folded(self, weights: list[np.ndarray]) -> tuple["FrontEnd", list[np.ndarray]]:
-        """A front end and weights per channel that give the same scores, with less work if possible."""
+        """A front end and weights per block that give the same scores, with less work if possible."""
         return self, weights
 
+    def without_pool(self, labelled: Blocks) -> tuple["FrontEnd", Callable[[Blocks], Blocks]]:
+        """The front end as it would be with no pool, and the map from this one's features to its own.
+
+        `labelled` holds the features of the labelled samples, so no sample is encoded again.
+        """
+        return self, list
+
     @abstractmethod
-    def encode(self, values: Any, variation: int = 0) -> list[Matrix]:
-        """Features of what `Samples.decode` gave, after the harmless change number `variation`."""
+    def encode(self, values: Any, augmentation: int = 0) -> list[Matrix]:
+        """Features of what `Samples.decode` gave, under the augmentation of this number."""

@@ -12,7 +12,7 @@ from selftaught.features.audio.patches import PatchCoder, PatchShape
 from selftaught.features.audio.spectrogram import Change, mel_powers
 from selftaught.features.audio.statistics import long_term_spectrum, modulations, timbre_covariance
 from selftaught.features.examples import map_examples
-from selftaught.features.front_end import Channel, FrontEnd, Matrix, Options
+from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix, Options
 from selftaught.features.scaling import Standardiser
 from selftaught.features.windows import WindowCoder
 from selftaught.store import stored
@@ -60,23 +60,23 @@ class AudioFrontEnd(FrontEnd):
     scalers: dict[str, Standardiser]
 
     @property
-    def channels(self) -> list[Channel]:
-        return [Channel(name, weight) for name, weight in self.weights.items()]
+    def feature_blocks(self) -> list[FeatureBlock]:
+        return [FeatureBlock(name, weight) for name, weight in self.weights.items()]
 
     @property
-    def n_variations(self) -> int:
+    def n_augmentations(self) -> int:
         return len(_CHANGES)
 
     @property
-    def block_size(self) -> int:
+    def batch_size(self) -> int:
         return 8
 
     @property
     def decode_hints(self) -> dict[str, Any]:
         return {"rate": self.rate}
 
-    def encode(self, values: list[Clip], variation: int = 0) -> list[Matrix]:
-        measured = [self.measure(clip, _CHANGES[variation]) for clip in values]
+    def encode(self, values: list[Clip], augmentation: int = 0) -> list[Matrix]:
+        measured = [self.measure(clip, _CHANGES[augmentation]) for clip in values]
         return [
             self.scalers[name](np.array([m[name] for m in measured], np.float32)) for name in self.weights
         ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.features.front_end import Channel, FrontEnd, Matrix
+from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix
 from selftaught.features.images.geometry import reoriented, resized
 from selftaught.features.images.intensity import Intensity
 from selftaught.features.images.views import GRID, Pooling, Scene, Windows
@@ -34,20 +34,23 @@ class ImageFrontEnd(FrontEnd):
     usual_side: int  # of the labelled images
     working_side: int
     orientations: np.ndarray  # 2 x 2 matrices
-    jitters: np.ndarray  # 2 x 3 warps, one per variation
+    jitters: np.ndarray  # 2 x 3 warps, one per augmentation
     views: list[View]
 
     @property
-    def channels(self) -> list[Channel]:
+    def feature_blocks(self) -> list[FeatureBlock]:
         poolings = [pooling for view in self.views for pooling in view.poolings]
-        return [*(Channel(pooling.name, pooling.weight) for pooling in poolings), Channel("tone", 0.02)]
+        return [
+            *(FeatureBlock(pooling.name, pooling.weight) for pooling in poolings),
+            FeatureBlock("tone", 0.02),
+        ]
 
     @property
-    def n_variations(self) -> int:
+    def n_augmentations(self) -> int:
         return len(self.jitters)
 
     @cached_property
-    def block_size(self) -> int:
+    def batch_size(self) -> int:
         return int(np.clip(_PIXELS_PER_BLOCK // max(self.usual_side, 512) ** 2 // 2, 1, 16))
 
     @property
@@ -58,19 +61,19 @@ class ImageFrontEnd(FrontEnd):
     def decode_hints(self) -> dict[str, Any]:
         return {"min_side": 2 * max(self.usual_side, self.working_side)}
 
-    def encode(self, values: list[np.ndarray], variation: int = 0) -> list[Matrix]:
-        rows = [[self._features(scene) for scene in self.scenes(image, variation)] for image in values]
+    def encode(self, values: list[np.ndarray], augmentation: int = 0) -> list[Matrix]:
+        rows = [[self._features(scene) for scene in self.scenes(image, augmentation)] for image in values]
         matrices = [
-            np.array([sum(turn[c] for turn in row) for row in rows]) for c in range(len(self.channels))
+            np.array([sum(turn[c] for turn in row) for row in rows]) for c in range(len(self.feature_blocks))
         ]
         return [matrix / (np.linalg.norm(matrix, axis=1, keepdims=True) + 1e-9) for matrix in matrices]
 
-    def scenes(self, image: np.ndarray, variation: int = 0) -> list[Scene]:
+    def scenes(self, image: np.ndarray, augmentation: int = 0) -> list[Scene]:
         """`image` in each orientation."""
         image, white = np.ascontiguousarray(image), self.intensity.white(image)
         large = image.shape[0] * image.shape[1] > self.working_side**2
         small = self.intensity.scaled(resized(image, self.working_side) if large else image, white)
-        jitter = self.jitters[variation]
+        jitter = self.jitters[augmentation]
         return [
             Scene(image, reoriented(small, m), m, jitter, self.intensity, white) for m in self.orientations
         ]

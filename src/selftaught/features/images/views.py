@@ -17,7 +17,7 @@ GRID = 8  # codes are first gathered in GRID x GRID cells
 
 
 class Scene(NamedTuple):
-    """One image in one orientation, with the small warp of a variation still to apply."""
+    """One image in one orientation, with the small warp of a augmentation still to apply."""
 
     raw: np.ndarray
     small: np.ndarray  # oriented and scaled, at the largest side that a view needs

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from selftaught.errors import InputError
-from selftaught.features.front_end import Channel, FrontEnd, Matrix
+from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix
 from selftaught.features.pretrained.network import Network
 from selftaught.features.pretrained.source import FolderSource, HubSource, locate
 from selftaught.store import stored
@@ -26,7 +26,7 @@ _lock = threading.Lock()
 @stored("pretrained-front-end", size=8192)
 @dataclass
 class PretrainedFrontEnd(FrontEnd):
-    """Variations change the channels of `base` only, so the encoder sees each sample once."""
+    """Augmentations change the channels of `base` only, so the encoder sees each sample once."""
 
     base: Any
     source: HubSource | FolderSource
@@ -35,16 +35,16 @@ class PretrainedFrontEnd(FrontEnd):
     weight: float
 
     @property
-    def channels(self) -> list[Channel]:
-        return [*self.base.channels, Channel("encoder", self.weight)]
+    def feature_blocks(self) -> list[FeatureBlock]:
+        return [*self.base.feature_blocks, FeatureBlock("encoder", self.weight)]
 
     @property
-    def n_variations(self) -> int:
-        return self.base.n_variations
+    def n_augmentations(self) -> int:
+        return self.base.n_augmentations
 
     @property
-    def block_size(self) -> int:
-        return min(self.base.block_size, 8 if self.kind == "image" else 64)
+    def batch_size(self) -> int:
+        return min(self.base.batch_size, 8 if self.kind == "image" else 64)
 
     @property
     def decode_hints(self) -> dict[str, Any]:
@@ -66,8 +66,8 @@ class PretrainedFrontEnd(FrontEnd):
     def patterns(self, n: int) -> list[Any]:
         return self.base.patterns(n)
 
-    def encode(self, values: list[Any], variation: int = 0) -> list[Matrix]:
-        return [*self.base.encode(values, variation), self._embed(values)]
+    def encode(self, values: list[Any], augmentation: int = 0) -> list[Matrix]:
+        return [*self.base.encode(values, augmentation), self._embed(values)]
 
     def _embed(self, values: list[Any]) -> np.ndarray:
         inputs = values if self.kind == "text" else [self._picture(image) for image in values]
@@ -111,7 +111,7 @@ def with_encoder(front_end: Any, encoder: str | os.PathLike[str], kind: str) -> 
         network, _ = _opened(source, kind)
     size = _MOST_TOKENS if kind == "text" else network.side
     form = kind if kind == "text" else "icon" if front_end.usual_side < _SMALLEST_PHOTO else "photo"
-    weight = _WEIGHTS[form] * sum(channel.weight for channel in front_end.channels)
+    weight = _WEIGHTS[form] * sum(channel.weight for channel in front_end.feature_blocks)
     return PretrainedFrontEnd(front_end, source, kind, size, weight)
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from selftaught.data import Samples
 from selftaught.errors import InputError
 from selftaught.execution import map_blocks, row_blocks
-from selftaught.features.front_end import Channel, FrontEnd, Matrix, Options
+from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix, Options
 from selftaught.features.landmarks import Landmarks
 from selftaught.features.scaling import Standardiser, Thermometer
 from selftaught.features.signals import statistics
 from selftaught.features.signals.scales import N_CELLS, Scale, dilations_for, smoothed_and_sloped
-from selftaught.features.signals.series import N_VARIATIONS, Units, varied
+from selftaught.features.signals.series import N_AUGMENTATIONS, Units, varied
 from selftaught.store import stored
 
 _MOST_EXAMPLES, _VALUES_TO_LEARN_FROM, _VALUES_AT_ONCE = 256, 1 << 23, 1 << 15
@@ -46,19 +46,19 @@ class SignalFrontEnd(FrontEnd):
     scalers: dict[str, Standardiser | Thermometer | Landmarks]
 
     @property
-    def channels(self) -> list[Channel]:
-        return [Channel(name, weight) for name, weight in self.weights.items()]
+    def feature_blocks(self) -> list[FeatureBlock]:
+        return [FeatureBlock(name, weight) for name, weight in self.weights.items()]
 
     @property
-    def n_variations(self) -> int:
-        return N_VARIATIONS
+    def n_augmentations(self) -> int:
+        return N_AUGMENTATIONS
 
     @property
-    def block_size(self) -> int:
+    def batch_size(self) -> int:
         return int(np.clip(_VALUES_AT_ONCE // (self.length * len(self.units.centre) ** 0.5), 1, 128))
 
-    def encode(self, values: list[np.ndarray], variation: int = 0) -> list[Matrix]:
-        found = self.measure([self.units(recording) for recording in values], variation)
+    def encode(self, values: list[np.ndarray], augmentation: int = 0) -> list[Matrix]:
+        found = self.measure([self.units(recording) for recording in values], augmentation)
         return [
             self.scalers[name](found[name]) if name in self.scalers else found[name] for name in self.weights
         ]
@@ -71,13 +71,13 @@ class SignalFrontEnd(FrontEnd):
         in_turn = [atom for same_rank in zip(*atoms, strict=True) for atom in same_rank]
         return [atom[atom.var(axis=1).argmax()] for atom in in_turn[:n]]
 
-    def measure(self, recordings: list[np.ndarray], variation: int = 0) -> dict[str, np.ndarray]:
+    def measure(self, recordings: list[np.ndarray], augmentation: int = 0) -> dict[str, np.ndarray]:
         """Every channel before its scaler. Recordings of one length are measured together."""
         alike = defaultdict(list)
         for i, recording in enumerate(recordings):
             alike[recording.shape[1]].append(i)
         found = [
-            self._measure(varied(np.stack([recordings[i] for i in rows]), variation))
+            self._measure(varied(np.stack([recordings[i] for i in rows]), augmentation))
             for rows in alike.values()
         ]
         order = np.argsort(np.concatenate(list(alike.values())))
@@ -130,7 +130,7 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> SignalFr
 
 
 def _fit_scalers(front_end: SignalFrontEnd, recordings: list[np.ndarray], options: Options) -> None:
-    blocks = [recordings[rows] for rows in row_blocks(len(recordings), front_end.block_size)]
+    blocks = [recordings[rows] for rows in row_blocks(len(recordings), front_end.batch_size)]
     measured = list(map_blocks(front_end.measure, blocks, options.n_jobs))
     found = {name: np.vstack([block[name] for block in measured]) for name in measured[0]}
     front_end.scalers = {

@@ -10,7 +10,7 @@ _SHORTEST = 4
 _POINTS_FOR_UNITS = 4096
 # A gain on the swings about each channel's mean, and the share cut from both ends (below 0 it pads).
 _CHANGES = [(1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.04), (1, -0.04)]
-N_VARIATIONS = len(_CHANGES)
+N_AUGMENTATIONS = len(_CHANGES)
 
 
 @stored("signal-units")
@@ -36,11 +36,11 @@ class Units:
         return scaled.clip(-1e6, 1e6, out=scaled).astype(np.float32)
 
 
-def varied(batch: np.ndarray, variation: int) -> np.ndarray:
+def varied(batch: np.ndarray, augmentation: int) -> np.ndarray:
     """The batch (samples, channels, time) a little stronger, weaker, shorter or longer."""
-    if not variation:
+    if not augmentation:
         return batch
-    (gain, share), length = _CHANGES[variation], batch.shape[-1]
+    (gain, share), length = _CHANGES[augmentation], batch.shape[-1]
     cut, level = round(share * length), batch.mean(axis=-1, keepdims=True)
     return level + np.float32(gain) * (batch.take(np.arange(cut, length - cut), axis=-1, mode="clip") - level)
 

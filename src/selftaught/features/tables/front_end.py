@@ -8,7 +8,7 @@ from scipy import sparse
 from selftaught.data import Samples, Table
 from selftaught.execution import single_threaded_blas
 from selftaught.features.examples import random_rows
-from selftaught.features.front_end import Channel, FrontEnd, Matrix, Options
+from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix, Options
 from selftaught.features.landmarks import Landmarks
 from selftaught.features.scaling import Thermometer
 from selftaught.features.tables.columns import Categories, DenseNumbers, SparseNumbers
@@ -46,20 +46,24 @@ class TableFrontEnd(FrontEnd):
     landmarks: Landmarks
 
     @property
-    def channels(self) -> list[Channel]:
+    def feature_blocks(self) -> list[FeatureBlock]:
         if self.columns.ranges is None:
-            return [Channel("neighbours", local=True), Channel("columns", 0.6)]
-        return [Channel("neighbours", local=True), Channel("columns", 0.2), Channel("trends", 0.1)]
+            return [FeatureBlock("neighbours", local=True), FeatureBlock("columns", 0.6)]
+        return [
+            FeatureBlock("neighbours", local=True),
+            FeatureBlock("columns", 0.2),
+            FeatureBlock("trends", 0.1),
+        ]
 
     @property
-    def block_size(self) -> int:
+    def batch_size(self) -> int:
         return int(np.clip(_CELLS_AT_ONCE // max(self.landmarks.points.shape), 128, 4096))
 
     @property
     def whitening_strength(self) -> float:
         return 25  # with few columns, neighbours differ in every direction, those of the classes too
 
-    def encode(self, values: Table, variation: int = 0) -> list[Matrix]:
+    def encode(self, values: Table, augmentation: int = 0) -> list[Matrix]:
         compared, *linear = self.columns(values)
         return [self.landmarks(compared), *linear]
 

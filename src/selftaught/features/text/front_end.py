@@ -8,7 +8,7 @@ import numpy as np
 from selftaught.data import Samples
 from selftaught.execution import row_blocks, single_threaded_blas
 from selftaught.features.examples import random_rows
-from selftaught.features.front_end import Channel, FrontEnd, Matrix, Options
+from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix, Options
 from selftaught.features.text.terms import column_of, commonest_words, count_runs, count_words
 from selftaught.features.text.vectors import WordVectors
 from selftaught.features.text.weights import TermWeights
@@ -31,19 +31,19 @@ class TextFrontEnd(FrontEnd):
     topics: list[list[str]]
 
     @property
-    def channels(self) -> list[Channel]:
-        channels = [Channel("words"), Channel("spelling", 0.5)]
-        return [*channels, Channel("topics", self.vector_weight)] if self.vectors else channels
+    def feature_blocks(self) -> list[FeatureBlock]:
+        channels = [FeatureBlock("words"), FeatureBlock("spelling", 0.5)]
+        return [*channels, FeatureBlock("topics", self.vector_weight)] if self.vectors else channels
 
     @property
-    def block_size(self) -> int:
+    def batch_size(self) -> int:
         return 256
 
     @property
     def whitening_strength(self) -> float:
         return 0  # it would mostly weaken the topics, which are the pool's lesson already
 
-    def encode(self, values: list[str], variation: int = 0) -> list[Matrix]:
+    def encode(self, values: list[str], augmentation: int = 0) -> list[Matrix]:
         counts = count_words(values)
         channels: list[Matrix] = [self.words.weigh(counts), self.spelling.weigh(count_runs(values))]
         return [*channels, self.vectors.embed(counts)] if self.vectors else channels
