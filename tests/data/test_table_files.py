@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from selftaught.data import Schema, as_samples, limits, read, read_labelled
-from selftaught.data.tables import delimited, spool
+from selftaught.data.sheets import delimited
+from selftaught.data.tables import spool
 from selftaught.errors import InputError
 
 CLEAN = "size,weight,colour,label\n1.5,1200.25,red,007\n-2.25,,dark blue,NA\n3,7,,007\n"

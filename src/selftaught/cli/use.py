@@ -158,7 +158,7 @@ def _samples(sources: list[str], model: Any, output: Path | None, **options: Any
 def _prediction_rows(
     predictions: Iterable[Any], pieces: Any, unreadable: dict[str, str]
 ) -> Iterator[list[str]]:
-    from selftaught.data.labels import joined
+    from selftaught.data.spelling import joined
 
     yield ["sample", "label", "confidence", "status", *(() if pieces is None else ("start", "end"))]
     for row, (sample, labels, confidence, status) in enumerate(predictions):

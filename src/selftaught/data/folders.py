@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from selftaught.data.items import file_samples
-from selftaught.data.labels import tidy
 from selftaught.data.lists import holds_many
 from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import PLURALS, Request
+from selftaught.data.spelling import tidy
 from selftaught.data.suffixes import COLLECTIONS, kind_of_file, suffix
 from selftaught.errors import InputError
 

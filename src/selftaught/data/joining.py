@@ -1,12 +1,44 @@
 """Several sources as one."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from selftaught.data.labels import common_spellings, label_sets, with_label_sets
 from selftaught.data.samples import Labelled, Samples
-from selftaught.data.sources import Joined
+from selftaught.data.sources import Fetched, Source, gathered
+from selftaught.data.values import Table
+
+
+class Joined(Source):
+    """Several sets of samples, one after another. A prefix for each keeps their names apart."""
+
+    def __init__(self, parts: Sequence[Samples], prefixes: Sequence[str]) -> None:
+        self.parts, self.prefixes = parts, prefixes
+        self.starts = np.cumsum([0, *map(len, parts)])
+
+    def fetch(self, rows: np.ndarray) -> Fetched:
+        return gathered(rows, np.searchsorted(self.starts, rows, "right") - 1, self._fetch_part)
+
+    def name(self, row: int) -> str:
+        part, own = self._place(row)
+        return self.prefixes[part] + self.parts[part].source.name(own)
+
+    def locate(self, row: int) -> tuple[Path | None, int | None]:
+        part, own = self._place(row)
+        return self.parts[part].source.locate(own)
+
+    def files(self) -> list[Path]:
+        return [file for part in self.parts for file in part.source.files()]
+
+    def _fetch_part(self, part: int, rows: np.ndarray) -> Fetched:
+        items, problems = self.parts[part][rows - self.starts[part]].fetch()
+        return items if isinstance(items, Table) else list(items), problems
+
+    def _place(self, row: int) -> tuple[int, int]:
+        part = int(np.searchsorted(self.starts, row, "right")) - 1
+        return part, int(self.parts[part].rows[row - self.starts[part]])
 
 
 def join(parts: Sequence[Labelled], prefixes: Sequence[str]) -> Labelled:

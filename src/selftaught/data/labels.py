@@ -12,16 +12,11 @@ import numpy as np
 from selftaught.data import limits
 from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled, Samples
+from selftaught.data.spelling import SEPARATOR, label_text
 from selftaught.errors import InputError
 
-SEPARATOR = "|"
 _ABSENT = ("0", "0.0", "false", "f", "no", "n")
 _PRESENT = ("1", "1.0", "true", "t", "yes", "y", "x")
-
-
-def tidy(label: str) -> str:
-    """Without the differences that nobody can see: outer and no-break spaces, and how accents are encoded."""
-    return unicodedata.normalize("NFC", label.replace("\xa0", " ").strip())
 
 
 def label_sets(y: np.ndarray, names: Sequence[Any] | None) -> list[tuple[str, ...]]:
@@ -30,15 +25,6 @@ def label_sets(y: np.ndarray, names: Sequence[Any] | None) -> list[tuple[str, ..
         return [(label_text(label),) for label in y.tolist()]
     columns = [label_text(name) for name in (range(y.shape[1]) if names is None else names)]
     return [tuple(columns[column] for column in np.flatnonzero(row)) for row in y]
-
-
-def label_text(label: Any) -> str:
-    """A whole number is the same label whether it was stored as 1, 1.0 or "1"."""
-    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
-
-
-def joined(labels: Iterable[Any]) -> str:
-    return SEPARATOR.join(map(label_text, labels))
 
 
 def check_classes(classes: Sequence[Any]) -> None:

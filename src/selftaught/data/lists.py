@@ -64,7 +64,7 @@ def holds_many(path: Path, request: Request) -> bool:
                 return np.load(path, mmap_mode="r").ndim >= _AXES.get(request.kind or "", 3)
         if request.kind:
             return False
-        from selftaught.data.tables.formats import open_sheet
+        from selftaught.data.sheets.formats import open_sheet
 
         with open_sheet(path, request) as sheet:
             return "text" in map(plain_name, sheet.names)

@@ -1,5 +1,6 @@
 """What Python callers hand in as X: arrays, frames, and lists of texts, arrays or clips."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -14,9 +15,9 @@ from selftaught.data.sources import Held
 from selftaught.errors import InputError
 
 
-def read_memory(X: Any, request: Request) -> Labelled:
+def read_memory(X: Any, request: Request, read_frame: Callable[[Any, Request], Labelled]) -> Labelled:
     if hasattr(X, "columns"):
-        return _read_frame(X, request)
+        return read_frame(X, request)
     if isinstance(X, list) and X and (kind := _kind_of_items(X, request)):
         items = [_text(item) for item in X] if kind == "text" else X
         if kind == "signal" and isinstance(X[0], np.ndarray):
@@ -26,16 +27,10 @@ def read_memory(X: Any, request: Request) -> Labelled:
         raise InputError("audio must come as files or as (wave, rate) pairs, since a bare array has no rate")
     X = X if sparse.issparse(X) else _as_array(X)
     if X.ndim == 2 and X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat):
-        return _read_frame(X, request)
+        return read_frame(X, request)
     if X.dtype.kind not in "biuf" or 0 in X.shape or (X.ndim <= 2 and request.kind in (None, "table")):
         X = _checked(X)
     return array_samples(X, request), None
-
-
-def _read_frame(frame: Any, request: Request) -> Labelled:
-    from selftaught.data.tables import read_table
-
-    return read_table(frame, request)
 
 
 def _kind_of_items(items: list[Any], request: Request) -> str | None:

@@ -114,7 +114,7 @@ def _read(source: Any, request: Request) -> Labelled:
     if isinstance(source, list) and are_sources(source, request):
         return _read_several(source, request)
     with naming(_title(source)):
-        return read_memory(source, request)
+        return read_memory(source, request, _read_table)
 
 
 def _read_several(sources: list[Any], request: Request) -> Labelled:
@@ -148,9 +148,7 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
     if not path.is_file():
         raise InputError("is a pipe or a device; save it to a file first")
     if ending in TABLES or (ending == ".txt" and (request.kind == "table" or request.label or request.text)):
-        from selftaught.data.tables import read_table
-
-        return read_table(path, request)
+        return _read_table(path, request)
     if ending == ".arff":
         from selftaught.data.arff import read_arff
 
@@ -160,6 +158,12 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
     if not kind_of_file(path.name):
         raise InputError(f"is not an image, a sound, a .txt file or one of {' '.join(COLLECTIONS)}")
     return file_samples([path.absolute()], [path.name], request), None
+
+
+def _read_table(source: Any, request: Request) -> Labelled:
+    from selftaught.data.tables import read_table  # Arrow is slow to import
+
+    return read_table(source, request, read_each)
 
 
 def _conformed(samples: Samples, request: Request) -> Samples:

@@ -4,14 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from selftaught.data.values import Table
-
-if TYPE_CHECKING:
-    from selftaught.data.samples import Samples
 
 Fetched = tuple[Any, dict[int, str]]
 _MAPPED_BYTES = 1 << 25
@@ -85,36 +82,6 @@ class Mapped(Source):
 
     def _array(self) -> np.ndarray:
         return np.load(self.path, mmap_mode="r")
-
-
-class Joined(Source):
-    """Several sets of samples, one after another. A prefix for each keeps their names apart."""
-
-    def __init__(self, parts: Sequence["Samples"], prefixes: Sequence[str]) -> None:
-        self.parts, self.prefixes = parts, prefixes
-        self.starts = np.cumsum([0, *map(len, parts)])
-
-    def fetch(self, rows: np.ndarray) -> Fetched:
-        return gathered(rows, np.searchsorted(self.starts, rows, "right") - 1, self._fetch_part)
-
-    def name(self, row: int) -> str:
-        part, own = self._place(row)
-        return self.prefixes[part] + self.parts[part].source.name(own)
-
-    def locate(self, row: int) -> tuple[Path | None, int | None]:
-        part, own = self._place(row)
-        return self.parts[part].source.locate(own)
-
-    def files(self) -> list[Path]:
-        return [file for part in self.parts for file in part.source.files()]
-
-    def _fetch_part(self, part: int, rows: np.ndarray) -> Fetched:
-        items, problems = self.parts[part][rows - self.starts[part]].fetch()
-        return items if isinstance(items, Table) else list(items), problems
-
-    def _place(self, row: int) -> tuple[int, int]:
-        part = int(np.searchsorted(self.starts, row, "right")) - 1
-        return part, int(self.parts[part].rows[row - self.starts[part]])
 
 
 def problems_at(rows: np.ndarray, by_row: dict[int, str]) -> dict[int, str]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from scipy import sparse
 
-from selftaught.data.labels import joined, label_text
 from selftaught.data.samples import Samples
 from selftaught.data.schema import plain_name
+from selftaught.data.spelling import joined, label_text
 from selftaught.data.writing import delimiter_for
 from selftaught.errors import InputError
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from selftaught.data import limits
 from selftaught.data.items import item_samples
-from selftaught.data.labels import tidy
 from selftaught.data.messages import parsing
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Request
 from selftaught.data.sources import Held
+from selftaught.data.spelling import tidy
 from selftaught.data.suffixes import open_text
 from selftaught.errors import InputError
 

@@ -10,12 +10,13 @@ from scipy import sparse
 
 from selftaught.data import limits
 from selftaught.data.arff.syntax import Attribute, Relation, parse
-from selftaught.data.labels import label_text, with_label_columns, with_labels
+from selftaught.data.labels import with_label_columns, with_labels
 from selftaught.data.messages import listing, notice, parsing
 from selftaught.data.row_ids import is_row_id
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import Mismatch, Request, Schema, check_width, find_columns, match_columns
 from selftaught.data.sources import Held
+from selftaught.data.spelling import label_text
 from selftaught.data.suffixes import open_text
 from selftaught.data.values import Table
 from selftaught.errors import InputError

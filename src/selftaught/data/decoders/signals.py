@@ -41,7 +41,7 @@ def _load(item: Any, like: Schema | None, encoding: str | None) -> tuple[np.ndar
     elif isinstance(item, Path) and suffix(item.name) == ".npy":
         signal = _channels_first(np.load(item, mmap_mode="r"), like)
     elif isinstance(item, Path) or hasattr(item, "columns"):
-        from selftaught.data.tables.recording import read_recording
+        from selftaught.data.sheets.recording import read_recording
 
         signal, names = read_recording(item, Request("signal", like, encoding=encoding, labelled=False))
     else:

@@ -1,7 +1,7 @@
 """A table to samples: it lists files, or holds texts, features, series or one recording."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,7 @@ from selftaught.data import limits
 from selftaught.data.items import file_samples, item_samples
 from selftaught.data.joining import join
 from selftaught.data.labels import (
-    SEPARATOR,
     refuse_other_separators,
-    tidy,
     with_label_columns,
     with_label_sets,
     with_labels,
@@ -23,20 +21,26 @@ from selftaught.data.labels import (
 from selftaught.data.messages import listing
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import PLURALS, SHORTEST_SERIES, Request, Schema, check_width
+from selftaught.data.sheets import cells
+from selftaught.data.sheets.formats import open_sheet
+from selftaught.data.sheets.recording import sheet_recording
+from selftaught.data.sheets.sheet import Batch, Sheet
 from selftaught.data.sources import Held
-from selftaught.data.tables import cells
+from selftaught.data.spelling import SEPARATOR, tidy
 from selftaught.data.tables.columns import choose_features
-from selftaught.data.tables.formats import open_sheet
 from selftaught.data.tables.listed import resolve
-from selftaught.data.tables.recording import sheet_recording
 from selftaught.data.tables.roles import Roles, find_roles
-from selftaught.data.tables.sheet import Batch, Sheet
 from selftaught.data.tables.spool import RowSpool, TextSpool
 from selftaught.errors import InputError
 
+ReadEach = Callable[[Sequence[Any], Request], list[Labelled]]
 
-def read_table(source: Any, request: Request) -> Labelled:
-    """`source` is a path, a data frame or a 2-D array of objects. It is read once, as a stream."""
+
+def read_table(source: Any, request: Request, read_each: ReadEach) -> Labelled:
+    """`source` is a path, a data frame or a 2-D array of objects. It is read once, as a stream.
+
+    `read_each` reads the files whose rows a table points to.
+    """
     path = source.absolute() if isinstance(source, Path) else None
     title = source if path else "the data"
     with open_sheet(source, request) as sheet:
@@ -44,7 +48,7 @@ def read_table(source: Any, request: Request) -> Labelled:
         request.check_not_a_feature([sheet.names[column] for column in roles.labels])
         wanted = [*(roles.labels if request.labelled else ()), roles.group if request.grouped else None]
         kept: dict[int, list[pa.Array]] = {column: [] for column in wanted if column is not None}
-        samples = _content(sheet, roles, _keeping(sheet.batches(), kept), request, path, title)
+        samples = _content(sheet, roles, _keeping(sheet.batches(), kept), request, path, title, read_each)
     if request.label:
         samples = replace(samples, schema=replace(samples.schema, label=request.label))
     columns = {column: pa.concat_arrays(parts) for column, parts in kept.items() if parts}
@@ -66,7 +70,13 @@ def _keeping(batches: Iterator[Batch], kept: dict[int, list[pa.Array]]) -> Itera
 
 
 def _content(
-    sheet: Sheet, roles: Roles, batches: Iterator[Batch], request: Request, path: Path | None, title: object
+    sheet: Sheet,
+    roles: Roles,
+    batches: Iterator[Batch],
+    request: Request,
+    path: Path | None,
+    title: object,
+    read_each: ReadEach,
 ) -> Samples:
     if roles.text is not None:
         request.check_kind("text")
@@ -77,7 +87,7 @@ def _content(
             request.like or Schema("text", columns=(sheet.names[roles.text],)), texts, range(texts.count)
         )
     if roles.file is not None:
-        return _listed_files(roles.file, roles.pool_row, batches, request, path)
+        return _listed_files(roles.file, roles.pool_row, batches, request, path, read_each)
     if request.kind == "signal" and not _rows_are_series(sheet, roles, request.like):
         signal, channels = sheet_recording(sheet, request.like)
         if request.like:
@@ -94,7 +104,12 @@ def _content(
 
 
 def _listed_files(
-    file: int, row: int | None, batches: Iterator[Batch], request: Request, table: Path | None
+    file: int,
+    row: int | None,
+    batches: Iterator[Batch],
+    request: Request,
+    table: Path | None,
+    read_each: ReadEach,
 ) -> Samples:
     names: list[str] = []
     rows: list[str] = []
@@ -102,7 +117,7 @@ def _listed_files(
         names += cells.strings(batch[file], str.strip).tolist()
         rows += [] if row is None else cells.strings(batch[row], str.strip).tolist()
     files = resolve(names, table)
-    return _rows_of(files, rows, request) if any(rows) else file_samples(files, names, request)
+    return _rows_of(files, rows, request, read_each) if any(rows) else file_samples(files, names, request)
 
 
 def _feature_rows(
@@ -128,10 +143,8 @@ def _rows_are_series(sheet: Sheet, roles: Roles, like: Schema | None) -> bool:
     return bool(roles.labels) or len(roles.others) > len(sheet.head[0])
 
 
-def _rows_of(files: list[Path], rows: list[str], request: Request) -> Samples:
+def _rows_of(files: list[Path], rows: list[str], request: Request, read_each: ReadEach) -> Samples:
     """Samples that `suggest` pointed to by file and row."""
-    from selftaught.data.reading import read_each
-
     if not request.labelled:  # which also stops a table that points to itself
         raise InputError("points to rows of other files; give those files instead")
     sources = list(dict.fromkeys(files))

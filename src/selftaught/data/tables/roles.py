@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from selftaught.data.row_ids import is_named_row_id
 from selftaught.data.schema import Request, find_columns, match_columns
+from selftaught.data.sheets import cells
+from selftaught.data.sheets.sheet import Sheet
 from selftaught.data.suffixes import kind_of_file
-from selftaught.data.tables import cells
-from selftaught.data.tables.sheet import Sheet
 from selftaught.errors import InputError
 
 _MOST_BESIDE_CONTENT = 5

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from selftaught.data.sheets import cells
 from selftaught.data.sources import Fetched, Source, gathered
 from selftaught.data.spreadsheet import from_cell
-from selftaught.data.tables import cells
 from selftaught.data.values import Table
 
 _IN_MEMORY_BYTES = 1 << 26

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 
 from selftaught.data.schema import Request, plain_name
+from selftaught.data.sheets.sheet import Sheet, batched, numbered_names, telling_names
 from selftaught.data.spreadsheet import from_cell
 from selftaught.data.suffixes import kind_of_file
-from selftaught.data.tables.sheet import Sheet, batched, numbered_names, telling_names
 from selftaught.errors import InputError
 
 Row = tuple[int, list[str]]  # a line's number, and its cells

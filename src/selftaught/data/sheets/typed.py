@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from selftaught.data import limits
-from selftaught.data.labels import joined, label_text
 from selftaught.data.schema import Request, plain_name
+from selftaught.data.sheets.sheet import Sheet, batched, numbered_names, rows_per_batch, text_array
+from selftaught.data.spelling import joined, label_text
 from selftaught.data.suffixes import open_text, suffix
-from selftaught.data.tables.sheet import Sheet, batched, numbered_names, rows_per_batch, text_array
 from selftaught.errors import InputError
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from selftaught.data.labels import SEPARATOR, tidy
+from selftaught.data.spelling import SEPARATOR, tidy
 from selftaught.data.spreadsheet import from_cell
 
 _MISSING = pa.array(

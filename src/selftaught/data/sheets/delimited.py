@@ -18,9 +18,9 @@ from pyarrow import csv as arrow_csv
 
 from selftaught.data import limits
 from selftaught.data.schema import Request
+from selftaught.data.sheets.grid import HEAD_ROWS, Row, extent, find_header, grid_sheet, top_rows
+from selftaught.data.sheets.sheet import Batch, Sheet
 from selftaught.data.suffixes import open_text, suffix
-from selftaught.data.tables.grid import HEAD_ROWS, Row, extent, find_header, grid_sheet, top_rows
-from selftaught.data.tables.sheet import Batch, Sheet
 from selftaught.errors import InputError
 
 _QUOTED = re.compile(r'(?<![^,;\t\r\n ])"(?:[^"]|"")*+(?:"|\Z)')

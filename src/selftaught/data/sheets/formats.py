@@ -7,11 +7,11 @@ from typing import Any
 
 from selftaught.data.messages import parsing
 from selftaught.data.schema import Request
+from selftaught.data.sheets.delimited import delimited_sheet
+from selftaught.data.sheets.sheet import Batch, Sheet
+from selftaught.data.sheets.typed import frame_sheet, json_sheet, parquet_sheet
+from selftaught.data.sheets.workbook import workbook_sheet
 from selftaught.data.suffixes import suffix
-from selftaught.data.tables.delimited import delimited_sheet
-from selftaught.data.tables.sheet import Batch, Sheet
-from selftaught.data.tables.typed import frame_sheet, json_sheet, parquet_sheet
-from selftaught.data.tables.workbook import workbook_sheet
 
 _OPENERS: dict[str, tuple[str, Callable[[Path, Request, ExitStack], Sheet]]] = {
     **dict.fromkeys((".xlsx", ".xlsm"), ("an xlsx workbook", workbook_sheet)),

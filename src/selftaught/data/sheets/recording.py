@@ -7,9 +7,9 @@ import numpy as np
 from selftaught.data import limits
 from selftaught.data.row_ids import is_id_name, is_row_id, name_words
 from selftaught.data.schema import Request, Schema, match_columns, plain_name
-from selftaught.data.tables.columns import NumberReader
-from selftaught.data.tables.formats import open_sheet
-from selftaught.data.tables.sheet import Sheet
+from selftaught.data.sheets.formats import open_sheet
+from selftaught.data.sheets.numbers import NumberReader
+from selftaught.data.sheets.sheet import Sheet
 from selftaught.errors import InputError
 
 _CLOCKS = {"time", "timestamp", "datetime", "date", "epoch", "elapsed", "clock", "ticks", "millis", "micros"}

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from selftaught.data import limits
-from selftaught.data.labels import label_text
 from selftaught.data.messages import notice
 from selftaught.data.schema import Request, plain_name
-from selftaught.data.tables.grid import Row, grid_sheet, top_rows
-from selftaught.data.tables.sheet import Sheet, telling_names
+from selftaught.data.sheets.grid import Row, grid_sheet, top_rows
+from selftaught.data.sheets.sheet import Sheet, telling_names
+from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
 
 
