@@ -71,7 +71,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
 import selftaught
 print(selftaught.sparse_encode([[3.0]], [[1.0]], algorithm="threshold"), selftaught.__file__)"""
     output = run(code, tmp_path, HOME=str(tmp_path / "home"), XDG_CACHE_HOME=str(tmp_path / "home"))
-    assert output == f"[[2.]] {package / '__init__.py'}" and not list(tmp_path.rglob("*.nbi"))
+    assert output == f"[[2.]] {package / '__init__.py'}" and not list(tmp_path.rglob("*.nbc"))
 
 
 def test_editing_a_called_file_renews_the_cache(tmp_path):

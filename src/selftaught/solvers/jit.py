@@ -2,10 +2,13 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from numba import njit
+
+from selftaught.solvers.jit_cache import ForgivingCache
 
 # Sums may be reordered and fused, but NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
@@ -16,10 +19,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first call, without the GIL, cached on disk wherever a folder is writable."""
     # Numba notices edits to the kernel's own file only. It names the cache after the function.
     function.__qualname__ += f"_{watch(function.__globals__):08x}"
-    try:
-        return njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Numba found no writable cache folder
-        return njit(**_OPTIONS)(function)
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # Numba found no writable cache folder
+        compiled._cache = ForgivingCache(function)
+    return compiled
 
 
 def _piece(**options: Any) -> Callable[[Callable[..., Any]], Any]:
