@@ -17,10 +17,6 @@ MISTAKES = {
     "fit t.csv -o empty": "it is a folder",
     "fit t.csv -o ./t.csv": "it is also an input",
     "fit t.csv -o m --report m": "two things",
-    "fit t.csv --report one.csv -o m": "it holds data",
-    "fit t.csv -o one.csv": "it holds data",
-    "evaluate model t.csv --report one.csv": "it holds data",
-    "predict model t.csv -o filled.csv": "filled in",
     "suggest model t.csv -o filled.csv": "filled in",
     "predict model shards -o shards/p.csv": "would be read as a sample",
     "encode model shards -o shards/x.npz": "would be read as a sample",
@@ -33,9 +29,8 @@ MISTAKES = {
     "fit t.csv -o m --pool model": "classifier",
     "fit t.csv": "Missing option",
     "fit texts.csv -o m --pool absent": "absent: no such file or folder",
-    "learn absent -o m": "absent: no such file or folder",
-    "learn notes -o notes/a.txt": "it holds data",
-    "predict model shards -o shards/1.csv": "it is also an input",
+    "learn absent -o f": "absent: no such file or folder",
+    "predict model shards -o shards/1.csv": "would be lost",
     "predict model t.csv -o link": "it is also an input",
     "predict model t.csv -o p.xlsx": "the table is CSV",
     "predict model one.csv": "lacks 'colour'",
@@ -62,7 +57,7 @@ def test_a_mistake_gets_one_message_and_changes_no_file(run, trained, command):
     shutil.copy(labelled, "shards/1.csv")
     Path("filled.csv").write_text("label,suggested_label,size\n,a,1\nb,a,2,a slip\n")
     Path("notes/a.txt").write_text("a note")
-    Path("m").write_text("an earlier model")
+    shutil.copy(model, "m")
 
     def files():
         return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
@@ -70,6 +65,54 @@ def test_a_mistake_gets_one_message_and_changes_no_file(run, trained, command):
     before, result = files(), run(*command.split(), status=2)
     assert MISTAKES[command] in result.err
     assert (result.out, files()) == ("", before)
+
+
+WRITERS = {
+    "m": "fit t.csv -o",
+    "f": "learn t.csv -o",
+    "r.html": "evaluate model t.csv --report",
+    "p.csv": "predict model t.csv -o",
+    "s.csv": "suggest model pool.csv -n 2 -o",
+    "x": "encode model t.csv -o",
+}
+
+
+def test_a_command_replaces_its_own_output_and_nothing_else(run, trained):
+    model, labelled, pool, _ = trained("csv")
+    for source, name in (
+        (model, "model"),
+        (labelled, "t.csv"),
+        (labelled, "labelled.csv"),
+        (pool, "pool.csv"),
+    ):
+        shutil.copy(source, name)
+    for name, command in WRITERS.items():
+        Path(name).touch()  # as mktemp leaves it
+        run(*command.split(), name)
+    with Path("labelled").open("wb") as file:
+        np.savez(file, **np.load("x"), y=np.arange(10))
+    Path("thesis.html").write_text("<title>My thesis</title>")
+    for name in ("p.csv", "s.csv"):
+        Path(f"resaved-{name}").write_bytes(Path(name).read_bytes().replace(b"\n", b"\r\n"))
+    Path("checked.csv").write_text(Path("p.csv").read_text().replace("\n", ",checked\n"))
+    before = {path.name: path.read_bytes() for path in Path().iterdir()}
+    for own, command in WRITERS.items():
+        for other in before.keys() - {own, "model", "t.csv", "pool.csv"}:
+            assert "would be lost" in run(*command.split(), other, status=2).err
+    assert "would be lost" in run("fit", "t.csv", "-o", "m", "--report", "thesis.html", status=2).err
+    assert before == {path.name: path.read_bytes() for path in Path().iterdir()}
+    for name, command in WRITERS.items():
+        run(*command.split(), name)
+
+
+def test_an_output_that_windows_has_locked_is_refused_before_the_work(run, monkeypatch):
+    def rename(*_):
+        error = PermissionError()
+        error.winerror = 32
+        raise error
+
+    monkeypatch.setattr(Path, "rename", rename)
+    assert "another program has it open" in run("predict", "absent", "absent", "-o", "p.csv", status=2).err
 
 
 def test_names_cannot_steer_the_terminal(run):
@@ -107,13 +150,13 @@ def test_a_full_disk_leaves_the_earlier_file(trained, tmp_path):
     resource = pytest.importorskip("resource")
     model, *_ = trained("matrix")
     np.save(tmp_path / "many.npy", np.zeros((5000, 4)))
-    (output := tmp_path / "p.csv").write_text("earlier")
+    (output := tmp_path / "p.csv").write_text(earlier := "sample,label,confidence,status\n")
     arguments = ["-m", "selftaught", "predict", model, tmp_path / "many.npy", "-o", output]
     process = start(
         *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
     )
     assert (process.communicate()[1], process.returncode) == ("error: File too large\n", 1)
-    assert (output.read_text(), len(list(tmp_path.iterdir()))) == ("earlier", 2)
+    assert (output.read_text(), len(list(tmp_path.iterdir()))) == (earlier, 2)
 
 
 def test_a_full_disk_leaves_the_demo_no_half_picture(tmp_path):

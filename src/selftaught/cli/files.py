@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from selftaught.cli.earlier import Product
 from selftaught.errors import InputError
 
 
@@ -32,17 +33,6 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Iterable[str | Path]) 
         for path in existing:
             if _same(path, source):
                 raise InputError(f"cannot write {path}: it is also an input")
-
-
-def check_not_data(*outputs: Path | None) -> None:
-    """A model or report never replaces samples, as it would in `fit a.csv --report b.csv`."""
-    from selftaught.data.suffixes import COLLECTIONS, kind_of_file, suffix
-    from selftaught.store import is_model_file
-
-    for path in filter(None, outputs):
-        is_data = kind_of_file(path.name) or suffix(path.name) in COLLECTIONS
-        if is_data and path.is_file() and path.stat().st_size and not is_model_file(path):
-            raise InputError(f"cannot write {path}: it holds data, which would be lost")
 
 
 def check_not_among(output: Path | None, sources: list[str], samples: Any) -> None:
@@ -79,14 +69,11 @@ def load_model(path: Path, jobs: int | None, needs: str) -> Any:
     return model
 
 
-def check_table_output(output: Path | None, inputs: Iterable[str | Path], encoding: str | None) -> None:
-    from selftaught.data.suggestions import holds_answers
-
+def check_table_output(output: Path | None, inputs: Iterable[str | Path], product: Product) -> None:
     check_outputs([output], inputs)
     if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".npz", ".gz"):
         raise InputError(f"cannot write {output}: the table is CSV, so end its name in .csv or .tsv")
-    if output and holds_answers(output, encoding):
-        raise InputError(f"cannot write {output}: it holds labels that were filled in; choose another name")
+    product.check(output)
 
 
 def write_table(output: Path | None, rows: Iterable[Sequence[str]], encoding: str | None = None) -> None:

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import say, say_json, tell, tell_skipped, working
-from selftaught.cli.files import as_paths, check_not_data, check_outputs, checkpoint_beside
+from selftaught.cli.files import as_paths, check_outputs, checkpoint_beside
 
 _METHODS = "auto, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl or rd-stl."
 
@@ -41,7 +42,8 @@ def fit(
     from selftaught.report.verdict import describe, evidence_lines
 
     check_outputs([output, report], [*labelled, *(pool or [])])
-    check_not_data(output, report)
+    earlier.MODEL.check(output)
+    earlier.REPORT.check(report)
     with working(device=device):
         learned, sources = part_pool(as_paths(pool) or None)
         like = learned.schema_ if learned else None
@@ -93,15 +95,17 @@ def learn(
     from selftaught.classifier import SelfTaughtFeatures
     from selftaught.data import as_samples
     from selftaught.report.verdict import describe
+    from selftaught.store import checkpoints
 
     check_outputs([output], pool)
-    check_not_data(output)
+    earlier.FEATURES.check(output)
     with working(scheduler, device):
         samples = as_samples(as_paths(pool), kind=kind, text=text, encoding=encoding)
         check_outputs([output], samples.source.files())
         tell(f"Pool: {describe(samples)}")
         features = SelfTaughtFeatures(vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs)
-        features.fit(samples, checkpoint=checkpoint_beside(output)).save(output)
+        with checkpoints(checkpoint_beside(output)):  # kept until the output is safe
+            features.fit(samples).save(output)
         tell_skipped(features.skipped_)
     if as_json:
         summary = {"features": str(output), "kind": samples.kind, "pool": len(samples)}

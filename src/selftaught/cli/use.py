@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import problem_list, say, say_json, tell, working
 from selftaught.cli.files import (
     as_paths,
     check_not_among,
-    check_not_data,
     check_outputs,
     check_table_output,
     load_model,
@@ -45,7 +45,7 @@ def predict(
     """Label new samples, as CSV with a row for each."""
     from selftaught.data import segments
 
-    check_table_output(output, [model, *sources], encoding)
+    check_table_output(output, [model, *sources], earlier.PREDICTIONS)
     unreadable: dict[str, str] = {}
     with working(scheduler, device, bars=bool(output) or not sys.stdout.isatty()):
         classifier = load_model(model, jobs, needs="predictions")
@@ -74,7 +74,7 @@ def evaluate(
     from selftaught.report.outcome import Outcome
 
     check_outputs([report], [model, labelled])
-    check_not_data(report)
+    earlier.REPORT.check(report)
     with working(device=device):
         classifier = load_model(model, jobs, needs="predictions")
         samples, y = read_labelled(
@@ -113,7 +113,7 @@ def suggest(
     """
     from selftaught.data.suggestions import suggestion_table
 
-    check_table_output(output, [model, pool], encoding)
+    check_table_output(output, [model, pool], earlier.suggestions(encoding))
     with working(device=device):
         classifier = load_model(model, jobs, needs="suggest")
         samples = _samples([pool], classifier, output, text=text, encoding=encoding, grouped=True)
@@ -139,6 +139,7 @@ def encode(
     from selftaught.data.writing import write_features
 
     check_outputs([output], [model, *sources])
+    earlier.ENCODED.check(output)
     with working(scheduler, device):
         features = load_model(model, jobs, needs="encode_blocks")
         samples = _samples(sources, features, output, text=text, encoding=encoding)
@@ -160,7 +161,7 @@ def _prediction_rows(
 ) -> Iterator[list[str]]:
     from selftaught.data.spelling import joined
 
-    yield ["sample", "label", "confidence", "status", *(() if pieces is None else ("start", "end"))]
+    yield earlier.PREDICTION_COLUMNS + ([] if pieces is None else earlier.SPAN_COLUMNS)
     for row, (sample, labels, confidence, status) in enumerate(predictions):
         if failed := status.startswith("unreadable"):
             unreadable[sample] = status.removeprefix("unreadable: ")

@@ -1,8 +1,6 @@
 """The table of samples to label next. Once filled in, it reads back as labelled data."""
 
-import csv
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from scipy import sparse
@@ -10,7 +8,6 @@ from scipy import sparse
 from selftaught.data.samples import Samples
 from selftaught.data.schema import plain_name
 from selftaught.data.spelling import joined, label_text
-from selftaught.data.writing import delimiter_for
 from selftaught.errors import InputError
 
 
@@ -30,21 +27,6 @@ def suggestion_table(pool: Samples, suggestions: Sequence[Any], multilabel: bool
         raise InputError("the pool has no readable sample that is not labelled already")
     header = list(dict.fromkeys(name for row in rows for name in row))
     return [header, *([row.get(name, "") for name in header] for row in rows)]
-
-
-def holds_answers(path: Path, encoding: str | None) -> bool:
-    """Whether `path` is such a table, and no longer as it was written: with its labels first, and empty."""
-    if not path.is_file():
-        return False
-    with path.open(encoding=encoding or "utf-8-sig", errors="replace", newline="") as file:
-        if "suggested_label" not in file.readline(10_000).replace("\0", ""):
-            return False
-        file.seek(0)
-        rows = csv.reader(file, delimiter=delimiter_for(path))
-        try:
-            return next(rows)[:1] not in (["label"], ["labels"]) or any(row and row[0] for row in rows)
-        except csv.Error:
-            return True
 
 
 def _content(sample: Samples) -> dict[str, str]:

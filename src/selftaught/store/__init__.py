@@ -2,7 +2,7 @@
 
 from selftaught.store.atomic import check_writable, replacing
 from selftaught.store.checkpoints import checkpoints, resumable
-from selftaught.store.file import FORMAT_VERSION, is_model_file, read_model, write_model
+from selftaught.store.file import FORMAT_VERSION, is_model_file, read_model, stored_class, write_model
 from selftaught.store.tree import stored
 
 __all__ = [
@@ -14,5 +14,6 @@ __all__ = [
     "replacing",
     "resumable",
     "stored",
+    "stored_class",
     "write_model",
 ]

@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from selftaught.errors import InputError
 
+_SHARING_VIOLATION = 32
+
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse an output that `replacing` could not write, before any long work."""
@@ -27,6 +29,8 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
         draft.unlink()
+        if _is_locked(target.resolve()):
+            raise InputError(f"cannot write {path}: another program has it open; close it there")
 
 
 @contextmanager
@@ -49,6 +53,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _is_locked(path: Path) -> bool:
+    """Windows will not replace a file that is open, as in Excel, nor rename it to its own name."""
+    try:
+        path.rename(path)
+    except OSError as error:
+        return getattr(error, "winerror", None) == _SHARING_VIOLATION
+    return False
 
 
 def _is_stream(path: Path) -> bool:

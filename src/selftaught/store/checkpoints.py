@@ -20,17 +20,24 @@ _folder: ContextVar[Path | None] = ContextVar("checkpoints", default=None)
 
 @contextmanager
 def checkpoints(folder: str | os.PathLike[str] | None) -> Iterator[None]:
-    """Keep each `resumable` step in `folder` until the whole block has succeeded."""
+    """Keep each `resumable` step in `folder` until the whole block has succeeded.
+
+    Another run may share the folder, and clear it at any moment. That costs only the chance to resume.
+    """
     if folder is None:
         yield
         return
     home = Path(folder)
-    home.mkdir(exist_ok=True)
+    if home.is_file():
+        raise InputError(f"cannot keep checkpoints in {home}: it is a file")
+    with suppress(FileExistsError):
+        home.mkdir()
     token = _folder.set(home)
     try:
         yield
-        for step in [*home.glob("*.selftaught-step"), *home.glob(".selftaught-*.part")]:
-            step.unlink()
+        with suppress(OSError):
+            for step in [*home.glob("*.selftaught-step"), *home.glob(".selftaught-*.part")]:
+                step.unlink(missing_ok=True)
     finally:
         _folder.reset(token)
         with suppress(OSError):  # it stays if anything is left in it
@@ -46,8 +53,10 @@ def resumable(step: Callable[[], Result], inputs: Iterable[Any]) -> Result:
     for part in inputs:
         digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
     path = folder / f"{digest.hexdigest()}.selftaught-step"
-    with suppress(InputError):
+    with suppress(InputError, OSError):
         return read_model(path)
     result = step()
-    write_model(path, result)
+    with suppress(InputError, OSError):
+        folder.mkdir(exist_ok=True)
+        write_model(path, result)
     return result

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ def write_model(path: str | os.PathLike[str], model: Any) -> None:
     except SafetensorError as error:  # it takes at most 100 MB of names, and no long doubles
         raise InputError(f"cannot write {path}: a model file cannot hold this model ({error})") from None
     with replacing(path) as file:
-        file.write(content)
+        file.writelines(_in_fixed_order(content))
 
 
 def read_model(path: str | os.PathLike[str], modules: Sequence[str] = ()) -> Any:
@@ -68,13 +69,31 @@ def read_model(path: str | os.PathLike[str], modules: Sequence[str] = ()) -> Any
 
 def is_model_file(path: str | os.PathLike[str]) -> bool:
     """Whether `path` claims to be one, whatever its name."""
+    return "selftaught" in _metadata(path)
+
+
+def stored_class(path: str | os.PathLike[str]) -> str | None:
+    """The stored name of the object that `path` claims to hold."""
+    match = re.match(r'\{"class":"([^"]+)"', _metadata(path).get("header", ""))
+    return match[1] if match else None
+
+
+def _metadata(path: str | os.PathLike[str]) -> dict[str, str]:
     try:
         if not Path(path).is_file():
-            return False
+            return {}
         with safe_open(path, "numpy") as file:
-            return "selftaught" in (file.metadata() or {})
+            return file.metadata() or {}
     except (OSError, SafetensorError):
-        return False
+        return {}
+
+
+def _in_fixed_order(content: bytes) -> list[bytes | memoryview]:
+    """The file in pieces, with its JSON index sorted: safetensors writes metadata in a random order."""
+    end = 8 + int.from_bytes(content[:8], "little")
+    index = json.dumps(json.loads(content[8:end]), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    padded = index.encode() + b" " * (-len(index.encode()) % 8)
+    return [len(padded).to_bytes(8, "little"), padded, memoryview(content)[end:]]
 
 
 def _check_size(path: str | os.PathLike[str], size: int) -> None:

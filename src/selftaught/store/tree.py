@@ -115,7 +115,8 @@ def _flatten_fields(fields: dict[str, Any], arrays: dict[str, np.ndarray], where
 def _fields_of(value: Any) -> dict[str, Any]:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return {key: item for key, item in vars(value).items() if not key.startswith("_")}
+    # Sorted, since a refit sets attributes in another order than a first fit.
+    return {key: vars(value)[key] for key in sorted(vars(value)) if not key.startswith("_")}
 
 
 def _build(cls: type, fields: dict[str, Any]) -> Any:
