@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from selftaught.data import read_labelled
+
 MISTAKES = {
     "fit absent -o m": "absent: no such file or folder",
     "fit empty -o m": "empty: the folder holds no files",
@@ -113,6 +115,27 @@ def test_an_output_that_windows_has_locked_is_refused_before_the_work(run, monke
 
     monkeypatch.setattr(Path, "rename", rename)
     assert "another program has it open" in run("predict", "absent", "absent", "-o", "p.csv", status=2).err
+
+
+@pytest.mark.parametrize("form", ["image", "recordings", "npz", "matrix"])
+def test_answers_are_refused_once_their_samples_have_changed(run, trained, form):
+    model, labelled, pool, _ = trained(form)
+    pool = Path((shutil.copytree if pool.is_dir() else shutil.copy)(pool, pool.name))
+    Path("next.csv").write_text(run("suggest", model, pool, "-n", 3).out.replace("\n,", "\nslow,"))
+    if pool.is_file():
+        X = np.load(pool)["X"]
+        np.savez_compressed(pool, X=np.concatenate([X, X + 1]))  # new rows at the end move none
+    assert len(read_labelled([labelled, "next.csv"])[1]) == 13
+    if pool.is_file():
+        np.savez(pool, X=X[::-1])
+    else:
+        files = sorted(pool.iterdir())
+        for file, content in zip(files[::-1], [file.read_bytes() for file in files], strict=True):
+            file.write_bytes(content)
+    assert (
+        "next.csv: points to samples that have changed"
+        in run("fit", labelled, "next.csv", "-o", "m", status=2).err
+    )
 
 
 def test_names_cannot_steer_the_terminal(run):

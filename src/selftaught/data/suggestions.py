@@ -5,6 +5,7 @@ from typing import Any
 
 from scipy import sparse
 
+from selftaught.data.checksums import CHECKSUM_COLUMN, checksum
 from selftaught.data.samples import Samples
 from selftaught.data.schema import plain_name
 from selftaught.data.spelling import joined, label_text
@@ -39,4 +40,5 @@ def _content(sample: Samples) -> dict[str, str]:
         numbers = (table.numbers.toarray() if sparse.issparse(table.numbers) else table.numbers)[0]
         cells = ["" if value != value else label_text(value) for value in numbers.tolist()]
         return dict(zip(schema.columns + schema.categories, [*cells, *table.categories[0]], strict=True))
-    return {"file": str(file)} | ({} if row is None else {"pool_row": str(row)})
+    place = {"file": str(file)} | ({} if row is None else {"pool_row": str(row)})
+    return place | {CHECKSUM_COLUMN: checksum(sample)}

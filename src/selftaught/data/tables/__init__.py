@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from selftaught.data import limits
+from selftaught.data.checksums import CHECKSUM_COLUMN, check_unchanged
 from selftaught.data.items import file_samples, item_samples
 from selftaught.data.joining import join
 from selftaught.data.labels import (
@@ -20,7 +21,7 @@ from selftaught.data.labels import (
 )
 from selftaught.data.messages import listing
 from selftaught.data.samples import Labelled, Samples
-from selftaught.data.schema import PLURALS, SHORTEST_SERIES, Request, Schema, check_width
+from selftaught.data.schema import PLURALS, SHORTEST_SERIES, Request, Schema, check_width, find_columns
 from selftaught.data.sheets import cells
 from selftaught.data.sheets.formats import open_sheet
 from selftaught.data.sheets.recording import sheet_recording
@@ -87,7 +88,8 @@ def _content(
             request.like or Schema("text", columns=(sheet.names[roles.text],)), texts, range(texts.count)
         )
     if roles.file is not None:
-        return _listed_files(roles.file, roles.pool_row, batches, request, path, read_each)
+        [checksums] = find_columns([CHECKSUM_COLUMN], sheet.names)
+        return _listed_files(roles.file, roles.pool_row, checksums, batches, request, path, read_each)
     if request.kind == "signal" and not _rows_are_series(sheet, roles, request.like):
         signal, channels = sheet_recording(sheet, request.like)
         if request.like:
@@ -106,6 +108,7 @@ def _content(
 def _listed_files(
     file: int,
     row: int | None,
+    checksum: int | None,
     batches: Iterator[Batch],
     request: Request,
     table: Path | None,
@@ -113,11 +116,15 @@ def _listed_files(
 ) -> Samples:
     names: list[str] = []
     rows: list[str] = []
+    checksums: list[str] = []
     for batch in batches:
         names += cells.strings(batch[file], str.strip).tolist()
         rows += [] if row is None else cells.strings(batch[row], str.strip).tolist()
+        checksums += [] if checksum is None else cells.strings(batch[checksum], str.strip).tolist()
     files = resolve(names, table)
-    return _rows_of(files, rows, request, read_each) if any(rows) else file_samples(files, names, request)
+    samples = _rows_of(files, rows, request, read_each) if any(rows) else file_samples(files, names, request)
+    check_unchanged(samples, checksums)
+    return samples
 
 
 def _feature_rows(
