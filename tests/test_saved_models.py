@@ -6,14 +6,14 @@
 import json
 import os
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from models.cases import GENERATED, TOY_FORMS, inputs
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
-from toy_tasks import write_task
 
 import selftaught
 from selftaught.methods.by_name import METHOD_NAMES, make_method
@@ -21,32 +21,47 @@ from selftaught.store import FORMAT_VERSION
 from selftaught.store.file import _checksum
 
 MODELS = Path(__file__).parent / "models"
-FORMS = ["image", "photo", "audio", "npz", "text", "csv"]
-CASES = [*FORMS, "features", "multilabel", "paper-head", *METHOD_NAMES]
+CASES = [*TOY_FORMS, *GENERATED, "features", "multilabel", "paper-head", *METHOD_NAMES]
+METHODS = ["predict", "predict_proba", "decision_function", "score_samples"]
+TOLERANCE = 2e-4  # float32 rounding, which square roots of near-zero codes magnify
 
 
-def inputs(case, folder):
-    """X, y, the pool and the test samples."""
-    if case not in FORMS:
-        rng, y = np.random.default_rng(0), np.arange(12) % 3
-        X, pool, test = np.eye(3, 5)[y] + 0.4 * rng.normal(size=(3, 12, 5))
-        return X, (X[:, :2] > 0.3).astype(int) if case == "multilabel" else y, pool, test
-    labelled, pool, test = write_task(folder, "image" if case == "photo" else case)
-    for file in folder.rglob("*.png") if case == "photo" else ():
-        Image.fromarray(np.kron(Image.open(file), np.ones((4, 4), np.uint8))).save(file)
-    return labelled, None, pool, test
+def sketch(features):
+    """Four fixed projections of each row, which any change to a feature moves."""
+    used = np.unique(features.nonzero()[1])
+    return features[:, used] @ np.cos(np.outer(used.astype(float) ** 2 % 10_007, [1, 2, 3, 4]) + 1)
 
 
-def outputs(model, test):
-    return model.transform(test) if hasattr(model, "get_feature_names_out") else model.decision_function(test)
+def outputs(model, tests):
+    """Every public output, by name, with a row per test sample."""
+    found = defaultdict(list)
+    for test in tests:
+        for name in filter(lambda name: hasattr(model, name), METHODS):
+            found[name] += getattr(model, name)(test).tolist()
+        if hasattr(model, "transform"):
+            found["transform"] += sketch(model.transform(test)).tolist()
+        if hasattr(model, "encode_blocks"):
+            found["features"] += [
+                row for _, rows, _ in model.encode_blocks(test) for row in sketch(rows).tolist()
+            ]
+        for answer in model.predictions(test, reject=True) if hasattr(model, "predictions") else ():
+            found["answer"].append(" ".join(map(str, [answer.status, *answer.labels])))
+            found["confidence"].append(answer.confidence)
+    return found
 
 
 @pytest.mark.parametrize(
     "path", sorted(MODELS.glob("*/*.taught")), ids=lambda path: f"{path.parent.name}-{path.stem}"
 )
-def test_a_saved_model_predicts_as_it_did(path, tmp_path):
+def test_a_saved_model_predicts_as_it_did(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(MODELS)  # where the encoders lie
     found = outputs(selftaught.load(path), inputs(path.stem, tmp_path)[-1])
-    np.testing.assert_allclose(found, json.loads(path.with_suffix(".json").read_text()), rtol=0.01, atol=0.02)
+    for name, expected in json.loads(path.with_suffix(".json").read_text()).items():
+        if name in ("predict", "answer"):
+            assert found[name] == expected, name
+        else:
+            scale = max(1, np.median(np.abs(expected)))
+            np.testing.assert_allclose(found[name], expected, TOLERANCE, TOLERANCE * scale, err_msg=name)
 
 
 def test_the_current_format_has_a_model_of_each_kind_and_method():
@@ -62,11 +77,13 @@ def places(node):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("case", [*FORMS, "multilabel", "paper-head", "stl"])
+@pytest.mark.parametrize(
+    "case", ["image", "photo", "audio", "npz", "text", "csv", "multilabel", "paper-head", "stl"]
+)
 def test_a_forged_header_gives_a_result_or_a_clear_error(case, tmp_path):
     """The checksum is made to match, so that the changes reach everything behind it."""
     path, rng = MODELS / "format-1" / f"{case}.taught", np.random.default_rng(0)
-    arrays, test, refused = load_file(path), inputs(case, tmp_path)[-1], 0
+    arrays, test, refused = load_file(path), inputs(case, tmp_path)[-1][0], 0
     with safe_open(path, "numpy") as file:
         metadata = file.metadata()
     odd = [None, -1, 0, 3, 10**12, 0.5, "x", [], [1], {}, {"class": "os.system", "fields": {}}]
@@ -88,7 +105,24 @@ def fitted(case, X, y, pool):
         return selftaught.SelfTaughtFeatures().fit(pool)
     if case in METHOD_NAMES:
         return make_method(case).fit(X, y, pool=pool)
-    return selftaught.SelfTaughtClassifier("rd-stl" if case == "paper-head" else "auto").fit(X, y, pool)
+    options = {
+        "paper-head": {"method": "rd-stl"},
+        "colour-photo": {"kind": "image", "vary": "mirror,rotate"},
+        "image-encoder": {"encoder": "encoders/image"},
+        "text-encoder": {"encoder": "encoders/text"},
+    }
+    return selftaught.SelfTaughtClassifier(**options.get(case, {})).fit(X, y, pool)
+
+
+def record(case, path):
+    with tempfile.TemporaryDirectory() as folder:
+        *training, tests = inputs(case, Path(folder))
+        if not path.exists():
+            fitted(case, *training).save(path)
+        text = json.dumps(outputs(selftaught.load(path), tests), separators=(",", ":"))
+    rounded = json.loads(text, parse_float=lambda digits: round(float(digits), 5))
+    lines = [f'"{name}":{json.dumps(rows, separators=(",", ":"))}' for name, rows in rounded.items()]
+    path.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
@@ -96,13 +130,8 @@ if __name__ == "__main__":
 
     for chosen in recipes.SMALL, recipes.LARGE:  # few atoms keep the files small
         chosen[:] = [recipe._replace(n_atoms=12) for recipe in chosen]
+    (home := MODELS.resolve() / f"format-{FORMAT_VERSION}").mkdir(exist_ok=True)
+    os.chdir(MODELS)
     for case in CASES:
-        path = MODELS / f"format-{FORMAT_VERSION}" / f"{case}.taught"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory() as folder:
-                *training, test = inputs(case, Path(folder))
-                (model := fitted(case, *training)).save(path)
-                path.with_suffix(".json").write_text(
-                    json.dumps(outputs(model, test).astype(float).round(4).tolist())
-                )
+        if not (home / f"{case}.json").exists():
+            record(case, home / f"{case}.taught")

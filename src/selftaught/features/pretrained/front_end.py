@@ -67,7 +67,8 @@ class PretrainedFrontEnd(FrontEnd):
         return self.base.patterns(n)
 
     def encode(self, values: list[Any], augmentation: int = 0) -> list[Matrix]:
-        return [*self.base.encode(values, augmentation), self._embed(values)]
+        embedded = self._embed(values)  # first, so that no thread meets a half-imported PyTorch
+        return [*self.base.encode(values, augmentation), embedded]
 
     def _embed(self, values: list[Any]) -> np.ndarray:
         inputs = values if self.kind == "text" else [self._picture(image) for image in values]
