@@ -211,7 +211,7 @@ def test_rows_without_a_label_are_left_out_with_their_groups(saved, caplog):
         ["0", "2"],
     )
     assert samples.groups[0] == "g" != samples.groups[1]
-    assert "left out 1 of 3 rows" in caplog.text
+    assert "1 of 3 rows have no label" in caplog.text
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t"])

@@ -78,14 +78,19 @@ def with_label_sets(samples: Samples, sets: Sequence[Iterable[str]], also: Itera
 
 
 def with_labels(samples: Samples, labels: np.ndarray, title: object) -> Labelled:
-    """Rows whose label is blank are left out, unless they all are."""
-    blank = labels == "" if labels.dtype.kind == "U" else labels != labels
-    if blank.all():
-        return samples, None
-    if blank.any():
-        notice(f"{title}: left out {blank.sum():,} of {len(blank):,} rows, which have no label")
-        return samples[~blank], labels[~blank]
-    return samples, labels
+    return with_known_labels(
+        samples, labels, labels != "" if labels.dtype.kind == "U" else labels == labels, title
+    )
+
+
+def with_known_labels(samples: Samples, y: np.ndarray, known: np.ndarray, title: object) -> Labelled:
+    """The samples whose label is `known`. The others become their `unlabelled`."""
+    if known.all():
+        return samples, y
+    if not known.any():
+        return replace(samples, unlabelled=samples), None
+    notice(f"{title}: {(~known).sum():,} of {len(known):,} rows have no label; fit adds them to the pool")
+    return replace(samples[known], unlabelled=samples[~known]), y[known]
 
 
 def with_label_columns(samples: Samples, cells: np.ndarray, names: Sequence[str], title: object) -> Labelled:
@@ -96,9 +101,6 @@ def with_label_columns(samples: Samples, cells: np.ndarray, names: Sequence[str]
         raise InputError(f"several label columns must hold 0 or 1, not {listing(odd)}")
     y = np.isin(spellings, _PRESENT)[codes].astype(np.int8)
     filled = (spellings != "")[codes].any(axis=1)
-    if not filled.any():
-        return samples, None
-    if not np.isin(spellings, _ABSENT).any():  # ticks only, so an empty row has none of the labels
+    if filled.any() and not np.isin(spellings, _ABSENT).any():  # only ticks: an empty row has none of them
         filled[:] = True
-    samples, _ = with_labels(samples, np.where(filled, 0, np.nan), title)
-    return replace(samples, label_names=tuple(names)), y[filled]
+    return with_known_labels(replace(samples, label_names=tuple(names)), y, filled, title)

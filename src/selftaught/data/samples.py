@@ -26,6 +26,8 @@ class Samples:
     label_names: tuple[str, ...] | None = None  # the columns of a multi-label y
     encoding: str | None = None
     origin: tuple[Any, Request] | None = None  # lets a model with other columns read them again
+    unlabelled: "Samples | None" = None  # the source's samples that have no label; a subset has none
+    guesses: tuple[str, ...] = ()  # what folders were taken for, in lines for people to read
 
     @property
     def kind(self) -> str:
@@ -51,7 +53,7 @@ class Samples:
         key = key[0] if isinstance(key, tuple) else key  # scikit-learn asks for X[rows, ...]
         key = _row_key(key, len(self))
         groups = None if self.groups is None else self.groups[key]
-        return replace(self, rows=_subset(self.rows, key), groups=groups)
+        return replace(self, rows=_subset(self.rows, key), groups=groups, unlabelled=None)
 
     def __getstate__(self) -> dict[str, Any]:
         source, rows = self.source.portable(self._row_array())

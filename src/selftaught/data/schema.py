@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 
 from selftaught.data.messages import listing
 from selftaught.errors import InputError
@@ -11,11 +13,27 @@ from selftaught.store import stored
 
 PLURALS = {"image": "images", "audio": "audio", "signal": "signals", "text": "text", "table": "table rows"}
 KINDS = tuple(PLURALS)
+ROLES = ("label", "file", "start", "end", "text", "number", "category", "time", "group", "id", "ignore")
+DATE_ORDERS = ("day-first", "month-first")  # the role "time", and how to read 3/1/2024
 SHORTEST_SERIES = 8  # a row of fewer numbers is one moment of a recording, not a signal by itself
 
 
 class Mismatch(InputError):
     """Readable data, with other columns or channels than the model's."""
+
+
+@stored("column")
+@dataclass(frozen=True)
+class Column:
+    """What a table's column was taken for."""
+
+    name: str
+    role: str  # one of ROLES
+    form: str = ""  # how its cells are written: a decimal mark, an order of dates, what joins labels
+
+    def __post_init__(self) -> None:
+        if self.role not in ROLES or not isinstance(self.name, str) or not isinstance(self.form, str):
+            raise ValueError("a column needs a name and a known role")
 
 
 @stored("schema")
@@ -27,11 +45,26 @@ class Schema:
     categories: tuple[str, ...] = ()  # names of a table's categorical columns
     label: str | None = field(default=None, compare=False)  # the label column, if the user named it
     rate: int | None = None  # of signals that came as sound files
+    # Every column of the labelled table, in its order; empty if the samples came from no table.
+    layout: tuple[Column, ...] = field(default=(), compare=False)
+    levels: tuple[tuple[str, ...], ...] = field(default=(), compare=False)  # known values, by category
+    beside: "Schema | None" = None  # the other columns of a table of texts
+    optional: bool = False  # said of `beside`, until a model has found that those columns help
 
     def __post_init__(self) -> None:
         names = (*self.columns, *self.categories, "" if self.label is None else self.label)
         if self.kind not in KINDS or not all(isinstance(name, str) for name in names):
             raise ValueError("a schema needs a known kind, and names that are strings")
+
+    def column(self, name: str) -> Column | None:
+        return self._by_name.get(name)
+
+    def named(self, role: str) -> list[str]:
+        return [column.name for column in self.layout if column.role == role]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.layout}
 
 
 @dataclass(frozen=True)
@@ -45,6 +78,16 @@ class Request:
     encoding: str | None = None
     labelled: bool = True
     grouped: bool = False  # whether to keep a table's or archive's groups
+    columns: tuple[tuple[str, str], ...] = ()  # names, and the roles that the caller gives them
+    root: Path | None = None  # the folder, if the source is one of the tables that make it up
+
+    def declared(self, names: Sequence[str]) -> dict[int, str]:
+        """The caller's roles by place in `names`. Only the first table must have all those columns."""
+        wanted = [name for name, _ in self.columns]
+        if self.like is None:
+            match_columns(wanted, names, owner="--column names")
+        places = zip(find_columns(wanted, names), self.columns, strict=True)
+        return {place: role for place, (_, role) in places if place is not None}
 
     @property
     def label_may_be_absent(self) -> bool:
