@@ -8,7 +8,8 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from selftaught.data import Schema, as_samples
+from selftaught.data import Samples, Schema, as_samples
+from selftaught.data.sources import Held
 from selftaught.errors import InputError
 
 RNG = np.random.default_rng(0)
@@ -190,3 +191,76 @@ def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
     Image.fromarray(COLOUR).save(path := tmp_path / "a.png")
     monkeypatch.setattr(Image, "open", lambda *_, **__: np.empty(1 << 60, np.uint8))
     assert problem(path) == "needs more memory than is free"
+
+
+PAGES = np.repeat(np.repeat(RNG.integers(40, 216, (2, 1, 1, 3), dtype=np.uint8), 16, 1), 16, 2)
+INDICES = RNG.integers(0, 256, (5, 8, 10), dtype=np.uint8)
+RAMP = np.arange(256, dtype=np.uint16) * 257
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [("YCbCr", None), ("YCbCr", "jpeg"), ("CMYK", "tiff_lzw"), ("LAB", None), ("P", None)],
+)
+def test_a_stack_of_any_colour_type_keeps_every_page(tmp_path, mode, compression):
+    first, second = (Image.fromarray(page).convert(mode, palette=Image.Palette.ADAPTIVE) for page in PAGES)
+    first.save(path := tmp_path / "a.tif", save_all=True, append_images=[second], compression=compression)
+    np.testing.assert_allclose(decoded(path).astype(int), np.dstack(PAGES), atol=10)
+
+
+@pytest.mark.parametrize(
+    ("table", "imagej"),
+    [([RAMP] * 3, False), ([0 * RAMP, RAMP, 0 * RAMP], False), ([RAMP, RAMP[::-1], RAMP], True)],
+)
+def test_a_display_table_leaves_a_stacks_values_alone(tmp_path, table, imagej):
+    tifffile.imwrite(path := tmp_path / "a.tif", INDICES, colormap=np.array(table), imagej=imagej)
+    np.testing.assert_array_equal(decoded(path), np.dstack(INDICES))
+
+
+def test_a_palette_of_16_bits_is_looked_up(tmp_path):
+    table = RNG.integers(0, 65536, (3, 65536), dtype=np.uint16)
+    tifffile.imwrite(path := tmp_path / "a.tif", DEEP[..., 0], photometric="palette", colormap=table)
+    np.testing.assert_array_equal(decoded(path), table.T[DEEP[..., 0]])
+
+
+def test_pages_of_one_size_all_count_and_other_sizes_are_refused(tmp_path):
+    for page in (DEEP[:2, :2], DEEP, DEEP[..., 0]):
+        tifffile.imwrite(path := tmp_path / "a.tif", page, append=True)
+    np.testing.assert_array_equal(decoded(path), DEEP[..., [0, 1, 2, 0]])
+    tifffile.imwrite(path, DEEP[1:], append=True)
+    assert "differ in size" in problem(path)
+
+
+@pytest.fixture
+def ome_set(tmp_path):
+    """Five files of one plane each, which all describe the whole set."""
+    planes = "".join(
+        f'<TiffData FirstC="{c}" IFD="0"><UUID FileName="{c}.ome.tif">urn:uuid:{c}</UUID></TiffData>'
+        for c in range(5)
+    )
+    sizes = 'SizeX="10" SizeY="8" SizeZ="1" SizeC="5" SizeT="1"'
+    image = f'<Image><Pixels DimensionOrder="XYCZT" Type="uint8" {sizes}>{planes}</Pixels></Image>'
+    for c, plane in enumerate(INDICES):
+        xml = f'<?xml version="1.0"?><OME UUID="urn:uuid:{c}">{image}</OME>'
+        tifffile.imwrite(tmp_path / f"{c}.ome.tif", plane, description=xml, metadata=None)
+    return tmp_path
+
+
+def test_an_ome_tiff_is_its_own_pages_whatever_lies_beside_it(ome_set):
+    np.testing.assert_array_equal(as_samples(ome_set).decode()[0], INDICES[..., None])
+
+
+def test_a_schema_of_0_2_0_reads_tiffs_as_it_did(ome_set):
+    [whole], _ = as_samples(ome_set / "3.ome.tif", like=Schema("image", 5)).decode()
+    np.testing.assert_array_equal(whole, np.dstack(INDICES))
+    tifffile.imwrite(path := ome_set / "a.tif", INDICES, photometric="palette", colormap=np.array([RAMP] * 3))
+    [first], _ = as_samples(path, like=Schema("image")).decode()
+    np.testing.assert_array_equal(first, np.dstack([INDICES[0]] * 3))
+
+
+@pytest.mark.parametrize("ending", ["png", "tif"])
+def test_a_files_content_reads_as_the_file_does(tmp_path, ending):
+    imagecodecs.imwrite(path := tmp_path / f"a.{ending}", DEEP)
+    np.testing.assert_array_equal(
+        decoded(Samples(Schema("image"), Held([path.read_bytes()]), range(1))), DEEP
+    )

@@ -1,11 +1,14 @@
+import io
 import os
+import struct
 
 import numpy as np
 import pytest
 import soundfile
 
-from selftaught.data import Clip, as_samples, limits, segments
+from selftaught.data import Clip, Samples, Schema, as_samples, limits, segments
 from selftaught.data.decoders import audio
+from selftaught.data.sources import Held
 from selftaught.errors import InputError
 
 
@@ -91,3 +94,64 @@ def test_padded_mp3_streamed_flac_and_a_name_that_is_not_utf8(tmp_path):
     clips, problems = as_samples(tmp_path).decode()
     assert not problems
     np.testing.assert_allclose([clip.wave for clip in clips], [tone(8000)] * 3, atol=0.1)
+
+
+def encoded(wave, rate, form, **options):
+    soundfile.write(file := io.BytesIO(), wave, rate, format=form, **options)
+    return file.getvalue()
+
+
+def heard(tmp_path, content, ending):
+    """The same from a file as from its bytes, which is how Parquet holds it."""
+    (path := tmp_path / f"a.{ending}").write_bytes(content)
+    (first, second), problems = Samples(Schema("audio"), Held([path, content]), range(2)).decode()
+    assert not problems
+    np.testing.assert_array_equal(first.wave, second.wave)
+    return first.wave
+
+
+@pytest.mark.parametrize("declared", [0, 600, 2**31 - 1, 2**32 - 1])
+@pytest.mark.parametrize(("form", "subtype"), [("WAV", "PCM_16"), ("WAV", "PCM_U8"), ("WAVEX", "FLOAT")])
+def test_a_wav_is_whole_whatever_length_its_header_gives(tmp_path, form, subtype, declared):
+    whole = encoded(np.column_stack([tone(8000)] * 2), 8000, form, subtype=subtype)
+    at = whole.index(b"data") + 4
+    sizes = [struct.pack("<I", size) for size in (min(declared + at - 4, 2**32 - 1), declared)]
+    wrong = b"RIFF" + sizes[0] + whole[8:at] + sizes[1] + whole[at + 4 :]
+    np.testing.assert_array_equal(heard(tmp_path, wrong, "wav"), heard(tmp_path, whole, "wav"))
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        b"LIST\x0c\0\0\0INFOISFT\0\0\0\0",
+        b"guan\xff\0\0\0cut short",
+        b"TAG" + b"a title".ljust(125),
+        bytes(999),
+    ],
+)
+@pytest.mark.parametrize("pad", [b"", b"\0"])
+def test_what_follows_a_wavs_sound_is_not_sound(tmp_path, after, pad):
+    content = encoded(tone(8000)[:101], 8000, "WAV", subtype="PCM_U8")[: 44 + 101]
+    assert len(heard(tmp_path, content + pad + after, "wav")) == 101
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(44100, 2), (48000, 1), (22050, 2), (8000, 1)])
+@pytest.mark.parametrize("fault", ["no count", "low count", "high count", "joined"])
+def test_an_mp3_is_whole_whatever_length_its_header_gives(tmp_path, rate, channels, fault):
+    """It starts with noise, so its first frame's bit rate says little about the rest."""
+    wave = np.r_[np.random.default_rng(0).normal(0, 0.2, rate // 4), tone(rate, 2)]
+    whole = encoded(
+        np.tile(wave[:, None], channels), rate, "MP3", bitrate_mode="VARIABLE", compression_level=0.3
+    )
+    count, tag = whole.index(b"Xing") + 8, b"ID3\3\0\0\0\0\x08\0" + whole[-1024:]  # a tag may hold anything
+    content = {
+        "no count": tag + whole[whole.index(whole[:2], count + 150) :] + b"TAG" + bytes(125),
+        "low count": whole[:count] + struct.pack(">I", 9) + whole[count + 4 :],
+        "high count": whole[:count] + struct.pack(">I", 10**7) + whole[count + 4 :],
+        "joined": whole + tag + whole,
+    }[fault]
+    expected, found = heard(tmp_path, whole, "mp3"), heard(tmp_path, content, "mp3")
+    copies = 2 if fault == "joined" else 1
+    assert len(expected) == len(wave)
+    assert 0 <= len(found) / copies - len(wave) < 3 * 1152  # the encoder's own silence stays
+    np.testing.assert_allclose(found[576 : 576 + len(wave)], expected, atol=1e-4)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import limits
+from selftaught.data.decoders.signals import channels_first
 from selftaught.data.items import item_samples
 from selftaught.data.messages import listing, parsing
 from selftaught.data.samples import Labelled, Samples
@@ -17,7 +18,7 @@ from selftaught.errors import InputError
 
 
 def array_samples(X: Any, request: Request, source: Source | None = None) -> Samples:
-    """`X` has a sample per row, except where it can only be one recording."""
+    """`X` has a sample per row, except where it can only be one recording or image."""
     if X.dtype.kind not in "biuf":
         raise InputError(f"holds values of type {X.dtype}, not real numbers")
     if not X.ndim or 0 in X.shape:
@@ -25,8 +26,9 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
     if sparse.issparse(X):
         request.check_kind("table")
     elif _is_one_recording(X, request):
-        recording = X.T if X.ndim == 2 and len(X) > X.shape[1] else X
-        return item_samples(Held([recording], path=source.path if source else None), 1, "signal", request)
+        return _one_sample(channels_first(X, request.like), "signal", request, source)
+    elif _is_one_image(X, request, in_file=isinstance(source, Mapped)):
+        return _one_sample(X, "image", request, source)
     kind = _kind_of(X, request)
     if kind == "signal":
         request.check_time_is_last(X.shape[1:])
@@ -108,6 +110,22 @@ def _vector(arrays: dict[str, np.ndarray], key: str, length: int) -> np.ndarray:
     if values.shape not in ((length,), (length, 1)):
         raise InputError(f"{key} has the shape {values.shape}, where {length} values are needed")
     return np.char.decode(values.ravel(), "utf-8") if values.dtype.kind == "S" else values.ravel()
+
+
+def _one_sample(array: np.ndarray, kind: str, request: Request, source: Source | None) -> Samples:
+    return item_samples(Held([array], path=source.path if source else None), 1, kind, request)
+
+
+def _is_one_image(X: np.ndarray, request: Request, in_file: bool) -> bool:
+    """Read as a set of grey images, one in colour would be hundreds of stripes."""
+    like = request.like or Schema("image")
+    if request.kind != "image" or X.ndim not in (2, 3):
+        return False
+    if X.ndim == 2:  # in memory, this is more likely a flattened image per row
+        return in_file and like.axes == "yx"
+    if like.width or (like.axes == "cyx" and len(X) in (1, 3, 4)):
+        return True
+    return X.shape[2] in (1, 3, 4) and (like.axes == "yxc" or X.shape[1] > 4 * X.shape[2])
 
 
 def _is_one_recording(X: np.ndarray, request: Request) -> bool:

@@ -12,6 +12,7 @@ from selftaught.data.items import item_samples
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Request
 from selftaught.data.sources import Held
+from selftaught.data.values import unmasked
 from selftaught.errors import InputError
 
 
@@ -25,7 +26,9 @@ def read_memory(X: Any, request: Request, read_frame: Callable[[Any, Request], L
         return item_samples(Held(items), len(items), kind, request), None
     if request.kind == "audio":
         raise InputError("audio must come as files or as (wave, rate) pairs, since a bare array has no rate")
-    X = X if sparse.issparse(X) else _as_array(X)
+    if np.ma.isMaskedArray(X) and X.ndim > 2:  # images and signals lose their masks one by one
+        return array_samples(X, request), None
+    X = X if sparse.issparse(X) else _as_array(unmasked(X))
     if X.ndim == 2 and X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat):
         return read_frame(X, request)
     if X.dtype.kind not in "biuf" or 0 in X.shape or (X.ndim <= 2 and request.kind in (None, "table")):
@@ -67,7 +70,7 @@ def _is_missing(item: Any) -> bool:
 
 def _as_array(X: Any) -> np.ndarray:
     try:
-        array = X.astype(float).filled(np.nan) if np.ma.is_masked(X) else np.asarray(X)
+        array = np.asarray(X)
     except ValueError:
         raise InputError("its rows differ in length") from None
     return np.array(X, dtype=object) if array.dtype.kind == "U" else array

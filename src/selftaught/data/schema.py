@@ -50,6 +50,12 @@ class Schema:
     levels: tuple[tuple[str, ...], ...] = field(default=(), compare=False)  # known values, by category
     beside: "Schema | None" = None  # the other columns of a table of texts
     optional: bool = False  # said of `beside`, until a model has found that those columns help
+    # The axes of a sample that came as an array: "yx", "yxc" or "cyx" for images, "ct" or "tc" for signals.
+    axes: str = field(default="", compare=False)
+    alpha: bool = False  # whether the images' last channel was transparency
+    # Whether a TIFF is all its own pages. Models of 0.2.0 took just the first page of a stack that was
+    # neither grey nor RGB, and for an OME-TIFF the pages of its whole set.
+    whole_tiffs: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         names = (*self.columns, *self.categories, "" if self.label is None else self.label)

@@ -15,6 +15,19 @@ class Clip(NamedTuple):
     rate: int
 
 
+def unmasked(values: Any) -> Any:
+    """`values`, an array or a list of them, with NaN for what lies under a NumPy mask."""
+    if isinstance(values, list) and any(map(np.ma.is_masked, values)):
+        return [unmasked(part) for part in values]
+    if not np.ma.is_masked(values):
+        return values
+    filled = np.array(
+        values, dtype=np.result_type(values, np.float32) if values.dtype.kind in "biuf" else object
+    )
+    filled[np.ma.getmaskarray(values)] = np.nan
+    return filled
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Rows of a feature table. A missing number is NaN, a missing category is ""."""

@@ -6,12 +6,12 @@ from typing import Any
 from selftaught.data import limits
 from selftaught.data.decoders.audio import decode_audio
 from selftaught.data.decoders.images import decode_image, image_width
-from selftaught.data.decoders.signals import decode_signal, signal_schema
+from selftaught.data.decoders.signals import decode_signal
 from selftaught.data.messages import parsing
 from selftaught.data.schema import Schema, check_width
 from selftaught.errors import InputError
 
-_FORMS = {"image": "an image", "audio": "audio", "signal": "a recording", "text": "text"}
+FORMS = {"image": "an image", "audio": "audio", "signal": "a recording", "text": "text"}
 
 
 def decode_item(
@@ -25,7 +25,7 @@ def decode_item(
     if schema.kind == "text" and isinstance(item, str):
         limits.check(len(item), limits.TEXT_CHARACTERS, "characters")
         return item
-    with parsing(_FORMS[schema.kind]):
+    with parsing(FORMS[schema.kind]):
         if schema.kind == "text":
             return _read_text(item, encoding)
         if isinstance(item, Path) and not item.stat().st_size:
@@ -34,21 +34,9 @@ def decode_item(
             return decode_audio(item, rate)
         if schema.kind == "signal":
             return decode_signal(item, schema, encoding)
-        image = decode_image(item, min_side)
-        check_width(image_width(image), schema)
+        image = decode_image(item, schema, min_side)
+        check_width(image_width(image.shape[2]), schema)
         return image
-
-
-def item_schema(item: Any, kind: str, encoding: str | None) -> Schema:
-    """The channels that one item has."""
-    with parsing(_FORMS[kind]):
-        if kind == "signal":
-            return signal_schema(item, encoding)
-        if kind == "image" and (
-            not isinstance(item, Path) or item.suffix.lower() in (".tif", ".tiff", ".npy")
-        ):
-            return Schema(kind, image_width(decode_image(item, None)))
-        return Schema(kind)
 
 
 def _read_text(path: Path, encoding: str | None) -> str:

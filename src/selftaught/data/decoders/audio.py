@@ -1,13 +1,17 @@
 """Sound files and (wave, rate) pairs to mono clips."""
 
+import io
+import mmap
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from selftaught.data import limits
+from selftaught.data.decoders.sound_headers import mended_mp3, mended_wav
 from selftaught.data.values import Clip
 from selftaught.errors import InputError
 
@@ -16,10 +20,10 @@ _RATES = range(1, 1_000_001)
 
 
 def decode_audio(item: Any, later_rate: int | None) -> Clip:
-    if isinstance(item, Path):
+    if isinstance(item, Path | bytes):
         wave, rate = read_sound(item, _mono)
     else:
-        wave, rate = _mono(_as_frames(np.asarray(item[0]))), int(item[1])
+        wave, rate = _mono(_as_frames(np.asanyarray(item[0]))), int(item[1])
     if not len(wave):
         raise InputError("holds no sound")
     if rate not in _RATES:
@@ -31,18 +35,12 @@ def decode_audio(item: Any, later_rate: int | None) -> Clip:
     return Clip(wave, rate)
 
 
-def read_sound(path: Path, keep: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, int]:
-    """What `keep` makes of each (frames, channels) block, joined, and the rate."""
+def read_sound(item: Path | bytes, keep: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, int]:
+    """What `keep` makes of each (frames, channels) block of a file or its content, joined, and the rate."""
     import soundfile
 
-    class Stream(soundfile.SoundFile):
-        def seekable(self) -> bool:
-            return False  # else it seeks after each block, which garbles MP3 and fails on streamed FLAC
-
-    path.open("rb").close()  # says why it cannot be opened, which libsndfile does not
     try:
-        # By name, since only its ending marks an MP3 that starts with padding.
-        with Stream(str(path) if os.name == "nt" else os.fsencode(path)) as sound:
+        with _opened(_mended(item)) as sound:
             none = keep(np.empty((0, sound.channels), np.float32))
             per_frame = int(np.prod(none.shape[1:]))
             if sound.frames < 1 << 62:  # else the header does not say
@@ -56,6 +54,30 @@ def read_sound(path: Path, keep: Callable[[np.ndarray], np.ndarray]) -> tuple[np
         raise InputError(f"damaged, or not WAV, FLAC, OGG, MP3 or AIFF ({error.error_string})") from None
 
 
+def _opened(item: Path | bytes) -> Any:
+    import soundfile
+
+    class Stream(soundfile.SoundFile):
+        def seekable(self) -> bool:
+            return False  # else it seeks after each block, which garbles MP3 and fails on streamed FLAC
+
+    if isinstance(item, bytes):
+        return Stream(io.BytesIO(item))
+    return Stream(str(item) if os.name == "nt" else os.fsencode(item))  # the ending marks a padded MP3
+
+
+def _mended(item: Path | bytes) -> Path | bytes:
+    with ExitStack() as stack:
+        content: Any = item
+        if isinstance(item, Path):  # `open` says why a file cannot be opened, which libsndfile does not
+            file = stack.enter_context(item.open("rb"))
+            content = stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        if content[:4] == b"RIFF":
+            return mended_wav(content) or item
+        with _opened(item) as sound:
+            return (mended_mp3(content) if sound.subtype == "MPEG_LAYER_III" else None) or item
+
+
 def _mono(frames: np.ndarray) -> np.ndarray:
     if frames.shape[1] == 1:
         return frames[:, 0]
@@ -64,6 +86,9 @@ def _mono(frames: np.ndarray) -> np.ndarray:
 
 def _as_frames(wave: np.ndarray) -> np.ndarray:
     """Float (frames, channels) on the scale that sound files decode to."""
+    if np.ma.is_masked(wave):
+        raise InputError("holds masked samples")
+    wave = np.asarray(wave)
     frames = wave[:, None] if wave.ndim == 1 else wave.T if len(wave) < wave.shape[1] else wave
     if frames.dtype.kind not in "iu" or frames.itemsize > 4:
         return frames.astype(np.float32)

@@ -9,6 +9,7 @@ from selftaught.data import limits
 from selftaught.data.decoders.audio import read_sound
 from selftaught.data.schema import Request, Schema, check_width
 from selftaught.data.suffixes import kind_of_file, suffix
+from selftaught.data.values import unmasked
 from selftaught.errors import InputError
 
 
@@ -39,13 +40,13 @@ def _load(item: Any, like: Schema | None, encoding: str | None) -> tuple[np.ndar
         frames, rate = read_sound(item, np.asarray)
         signal = frames.T
     elif isinstance(item, Path) and suffix(item.name) == ".npy":
-        signal = _channels_first(np.load(item, mmap_mode="r"), like)
+        signal = channels_first(np.load(item, mmap_mode="r"), like)
     elif isinstance(item, Path) or hasattr(item, "columns"):
         from selftaught.data.sheets.recording import read_recording
 
         signal, names = read_recording(item, Request("signal", like, encoding=encoding, labelled=False))
     else:
-        signal = np.atleast_2d(item)
+        signal = np.atleast_2d(unmasked(item))
     if signal.ndim != 2 or signal.dtype.kind not in "biufO":
         raise InputError(f"a recording is (channels, time) real numbers, not {signal.dtype} {signal.shape}")
     if len(signal) > limits.CHANNELS:
@@ -57,9 +58,10 @@ def _load(item: Any, like: Schema | None, encoding: str | None) -> tuple[np.ndar
     return np.array(signal, dtype=dtype, order="C"), Schema("signal", len(signal), names, rate=rate)
 
 
-def _channels_first(array: np.ndarray, like: Schema | None) -> np.ndarray:
+def channels_first(array: np.ndarray, like: Schema | None) -> np.ndarray:
     """Files come either way round: time is the axis that is not the channels, else the longer one."""
     array = np.atleast_2d(array)
     if like and like.width in array.shape:
-        return array if len(array) == like.width else array.T
+        is_square = len(array) == array.shape[1]
+        return array.T if len(array) != like.width or (is_square and like.axes == "tc") else array
     return array.T if len(array) > array.shape[1] else array
