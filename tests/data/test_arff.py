@@ -25,6 +25,8 @@ def written(tmp_path, text):
     ("rows", "is_sparse"),
     [
         ("1,0,'New York',0\n0, 1, 'a,b' ,?\n% note\n0,0,'Rome',2.5,{3}\n", False),
+        ("1\t0\t'New York'\t'0'\n0 1 'a,b' ? % note\n0,0 Rome \"2.5\" {3}\n", False),
+        ("{0\t1}\n{1 1 2 'a,b' 3 ?}\n{2 Rome\t3 '2.5'} {3}\n", True),
         ("{0 1}\n{1 1, 2 'a,b', 3 ?}\n{ 2 Rome,3 2.5 }, {3}\n", True),
     ],
 )
@@ -42,6 +44,44 @@ def test_the_last_nominal_attribute_is_the_class_and_an_id_is_left_out(tmp_path)
     samples, y = read(written(tmp_path, text + "1,0.5,007\n2,0.7,?\n3,0.9,NA\n"))
     assert (samples.schema.columns, y.tolist()) == (("x",), ["007", "NA"])
     assert len(as_samples(tmp_path / "t.arff", like=samples.schema)) == 3
+
+
+@pytest.mark.parametrize(
+    "name", ["SMO -C 1.0", "'run: SMO -C 1.0'", "'run: J48 -C 1 -M 2'", "iris-weka.filters.X-C 1"]
+)
+def test_another_programs_option_is_not_mekas(tmp_path, name):
+    text = f"@relation {name}\n@attribute x real\n@attribute kind {{a b}}\n@data\n0.5,a\n1,b\n"
+    assert read(written(tmp_path, text))[1].tolist() == ["a", "b"]
+
+
+SIGNALS = np.random.default_rng(0).integers(0, 99, (3, 2, 9)).astype(float)
+
+
+def relational(tmp_path, inner, bags):
+    header = "".join(f" @attribute {name} numeric\n" for name in inner)
+    header = f"@relation r\n@attribute id string\n@attribute bag relational\n{header}@end bag\n"
+    cells = ["\\n".join(",".join(map(str, line)) for line in bag) for bag in bags]
+    rows = "".join(f"s{i},'{cell}',{'ab'[i % 2]}\n" for i, cell in enumerate(cells))
+    return written(tmp_path, f"{header}@attribute target {{a,b}}\n@data\n{rows}")
+
+
+def test_relational_attributes_are_signals_either_way_round(tmp_path):
+    for inner, bags in (([f"att{t}" for t in range(9)], SIGNALS), (["x", "y"], SIGNALS.swapaxes(1, 2))):
+        samples, y = read(relational(tmp_path, inner, bags))
+        np.testing.assert_array_equal(samples.decode()[0], SIGNALS)
+        assert (y.tolist(), samples.guesses[1]) == (["a", "b", "a"], "not used: 'id'")
+    swapped = relational(tmp_path, ["y", "x"], [SIGNALS[0, ::-1, :2].T])
+    np.testing.assert_array_equal(as_samples(swapped, like=samples.schema).decode()[0], SIGNALS[:1, :, :2])
+    with pytest.raises(InputError, match=r"line 9: .* is not a value of 'bag'"):
+        read(relational(tmp_path, ["x", "y"], SIGNALS))
+
+
+def test_rows_of_numbers_are_series_if_signals_are_asked_for(tmp_path):
+    header = "".join(f"@attribute att{t} numeric\n" for t in range(9))
+    rows = "".join(",".join(map(str, row)) + ",1\n" for row in SIGNALS[:, 0])
+    samples, y = read(written(tmp_path, f"{header}@attribute target {{1,2}}\n@data\n{rows}"), kind="signal")
+    np.testing.assert_array_equal(samples.decode()[0], SIGNALS[:, :1])
+    assert y.tolist() == ["1"] * 3
 
 
 def test_a_lone_string_attribute_is_text(tmp_path):

@@ -125,9 +125,104 @@ def test_a_list_of_files_needs_no_header_and_may_have_row_ids(tmp_path):
         assert list(read(tmp_path / "list.csv")[0].names) == ["1.png", "2.png"]
 
 
-def test_a_folder_of_splits_is_not_taken_for_two_classes(tmp_path, caplog):
-    assert read(make(tmp_path, "train/cat/1.png", "test/cat/2.png"))[1] is None
+@pytest.mark.parametrize(
+    "leaves",
+    [
+        "train/cat test/cat",
+        "train/ok train/bad test",
+        "train/ok test/ok test/bad ground_truth/bad",
+        "Training/ok Testing/ok",
+        "TRAIN VAL",
+        "seg_train/a seg_test/a seg_pred",
+        "train2017 val2017 annotations",
+        "TrainSet/a test_images",
+        "01-training-data/a 02-holdout/a",
+        "Entraînement/a Test/a",
+        "validation/a test/a",
+        "test/a test/b",
+        "train/a train/b unlabeled",
+        "cat dog test/cat",
+    ],
+)
+def test_splits_never_become_classes(tmp_path, caplog, leaves):
+    assert read(make(tmp_path, *(f"{leaf}/1.png" for leaf in leaves.split())))[1] is None
     assert "are splits" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        "bus car train",
+        "invalid valid",
+        "dev ops test",
+        "hiring leave pay testing training",
+        "latest restrain",
+        "test_tube train_station",
+        "C C++",
+        "A A+",
+    ],
+)
+def test_classes_may_be_named_like_splits_or_lists(tmp_path, classes):
+    assert read(make(tmp_path, *(f"{name}/1.png" for name in classes.split())))[1].tolist() == classes.split()
+
+
+def test_tables_that_are_splits_are_not_trained_on_together(tmp_path, caplog):
+    for name in ("train-00000-of-00002", "train-00001-of-00002"):
+        (tmp_path / f"{name}.jsonl").write_text('{"text": "one", "label": "a"}\n')
+    assert len(read(tmp_path)[1]) == 2
+    (tmp_path / "test-00000-of-00001.jsonl").write_text('{"text": "two", "label": "b"}\n')
+    assert (read(tmp_path)[1], len(as_samples(tmp_path))) == (None, 3)
+    assert "are splits" in caplog.text
+
+
+def test_a_folder_called_unlabelled_is_for_the_pool(tmp_path):
+    samples, y = read(make(tmp_path, "neg/1.txt", "pos/1.txt", "unsup/1.txt", "Unlabeled/2.txt"))
+    assert (y.tolist(), list(samples.unlabelled.names)) == (
+        ["neg", "pos"],
+        ["Unlabeled/2.txt", "unsup/1.txt"],
+    )
+
+
+@pytest.mark.parametrize("both", ["owl,wren", "wren, owl", "owl+wren", "owl;wren", "owl|wren"])
+def test_a_folder_may_name_several_labels(tmp_path, both):
+    samples, y = read(make(tmp_path, "owl/1.png", "wren/2.png", f"{both}/3.png"))
+    rows = dict(zip((name[-5] for name in samples.names), y.tolist(), strict=True))
+    assert (samples.label_names, rows) == (("owl", "wren"), {"1": [1, 0], "2": [0, 1], "3": [1, 1]})
+    assert f"several labels (folders): {both!r}" in samples.guesses
+    (tmp_path / "owl/1.png").unlink()
+    assert read(tmp_path, like=samples.schema)[0].label_names == ("owl", "wren")
+
+
+@pytest.mark.parametrize(
+    ("leaves", "groups"),
+    [
+        ("a/docs b/docs", None),
+        ("a/a b/b", None),
+        ("a/train a/test b/train b/test", None),
+        ("a/wav/ann a/wav/bob b/wav/ann", "ann bob ann"),
+        ("a/test/bob a/train/ann b/train/ann", "bob ann ann"),
+    ],
+)
+def test_a_subfolder_that_divides_nothing_is_no_group(tmp_path, leaves, groups):
+    samples, _ = read(make(tmp_path, *(f"{leaf}/1.png" for leaf in leaves.split())))
+    assert samples.groups is None if groups is None else samples.groups.tolist() == groups.split()
+    assert any(guess.startswith("neither class nor group") for guess in samples.guesses)
+
+
+def test_arrays_of_many_samples_take_their_folders_labels(tmp_path, caplog):
+    for name, count in (("run/1", 2), ("run/2", 1), ("walk/1", 3)):
+        np.save(make(tmp_path, f"{name[:-2]}/README") / f"{name}.npy", np.ones((count, 2, 20)))
+    assert read(make(tmp_path, "run/plot.png"))[1] is None
+    assert read(tmp_path, kind="signal")[1].tolist() == ["run"] * 3 + ["walk"] * 3
+    assert "passed over 'run/plot.png'" in caplog.text
+
+
+def test_the_names_of_existing_files_are_not_texts(tmp_path):
+    names = [str(tmp_path / name) for name in ("1.png", "2.png", "3")]
+    (make(tmp_path, "1.png", "2.png", "3.png") / "3.png").rename(names[2])
+    assert len(as_samples(names, kind="image").decode()[0]) == 3
+    with pytest.raises(InputError, match="3"):
+        as_samples([*names[:2], "3 is lost"])
 
 
 def test_a_missing_source_and_another_kind_are_named(tmp_path):

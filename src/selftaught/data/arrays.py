@@ -119,10 +119,10 @@ def _one_sample(array: np.ndarray, kind: str, request: Request, source: Source |
 def _is_one_image(X: np.ndarray, request: Request, in_file: bool) -> bool:
     """Read as a set of grey images, one in colour would be hundreds of stripes."""
     like = request.like or Schema("image")
-    if request.kind != "image" or X.ndim not in (2, 3):
-        return False
     if X.ndim == 2:  # in memory, this is more likely a flattened image per row
         return in_file and like.axes == "yx"
+    if X.ndim != 3 or _kind_of(X, request) != "image":
+        return False
     if like.width or (like.axes == "cyx" and len(X) in (1, 3, 4)):
         return True
     return X.shape[2] in (1, 3, 4) and (like.axes == "yxc" or X.shape[1] > 4 * X.shape[2])

@@ -1,4 +1,4 @@
-"""A folder tree of one-sample files. Its subfolders are classes, and theirs are groups."""
+"""The files of a folder tree: one sample each, or tables and arrays that hold many."""
 
 import os
 import re
@@ -9,18 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
+from selftaught.data.class_folders import splits_among, with_folder_labels
 from selftaught.data.items import file_samples
+from selftaught.data.joining import join
 from selftaught.data.lists import holds_many
 from selftaught.data.messages import listing, notice
-from selftaught.data.samples import Labelled
+from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import PLURALS, Request
-from selftaught.data.spelling import tidy
 from selftaught.data.suffixes import COLLECTIONS, kind_of_file, suffix
 from selftaught.errors import InputError
 
 _CLUTTER = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
 _CLUTTER |= {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "_success"}
-_SPLITS = {"train", "test", "val", "valid", "validation", "dev"}
+_PROBES = 10  # files that are opened to tell tables from recordings
 _NOTES = re.compile(r"(readme|licen[cs]e|copying)(\.(txt|md))?", re.IGNORECASE)
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -35,36 +36,64 @@ def list_files(folder: Path) -> list[str]:
 
 def collections_among(folder: Path, names: list[str], request: Request) -> list[str]:
     """The tables or arrays that a folder is made of, unless it is one of single samples."""
-    endings = set(COLLECTIONS) - {".json"}  # beside other files, JSON is mostly metadata
-    shards = [name for name in names if suffix(name) in endings]
+    shards = [name for name in names if suffix(name) in COLLECTIONS]
+    # Beside other files, JSON is mostly metadata.
+    shards = shards if all(suffix(name) == ".json" for name in names) else _without(shards, ".json")
     singles = [name for name in names if kind_of_file(name, request.kind)]
-    either = [name for name in singles if suffix(name) in endings]
-    if either and all(holds_many(folder / name, request) for name in {either[0], either[-1]}):
-        singles = [name for name in singles if suffix(name) not in endings]
+    either = [name for name in singles if suffix(name) in COLLECTIONS]
+    probes = either[:: max(1, len(either) // _PROBES)]
+    if 2 * sum(holds_many(folder / name, request) for name in probes) > len(probes):
+        singles = [name for name in singles if suffix(name) not in COLLECTIONS]
     else:
         shards = [name for name in shards if not kind_of_file(name, request.kind)]
-    return shards if len(shards) > len(singles) else []
+    if len(shards) <= len(singles):
+        return []
+    if singles:
+        notice(f"{folder}: read its tables and arrays, and passed over {listing(singles, 3)}")
+    return shards
 
 
 def read_folder(folder: Path, names: list[str], request: Request) -> Labelled:
     names = _of_one_kind(folder, names, request)
     base = folder.absolute()
     samples = file_samples([base / name for name in names], names, request)
-    parts = [name.split("/") for name in names]
-    if not request.labelled or all(len(part) == 1 for part in parts):
+    return _labelled(samples, folder, names, 1) if request.labelled else (samples, None)
+
+
+def join_shards(folder: Path, names: list[str], parts: list[Labelled], request: Request) -> Labelled:
+    """A .npy file has no place for labels, so there the folders give them."""
+    samples, y = join(parts, [f"{name}:" for name in names])
+    if not request.labelled:
+        return samples, y
+    if not _without(names, ".npy"):
+        if request.kind is None and "/" in names[0]:
+            notice(f"{folder}: has no labels, since each array may be one image or many samples; give --kind")
+            return samples, None
+        return _labelled(samples, folder, names, [len(part) for part, _ in parts])
+    if splits := splits_among(names):
+        notice(f"{folder}: has no labels, since {listing(splits)} are splits of a data set; give one of them")
         return samples, None
-    if loose := [part[0] for part in parts if len(part) == 1]:
+    return replace(samples, guesses=(f"read as one table: {listing(names, 3)}", *samples.guesses)), y
+
+
+def _labelled(samples: Samples, folder: Path, names: list[str], counts: int | list[int]) -> Labelled:
+    """`counts` are the files' numbers of samples."""
+    places = [tuple(name.split("/")[:-1]) for name in names]
+    if not any(places):
+        return samples, None
+    if loose := [name for name in names if "/" not in name]:
         notice(f"{folder}: has no labels, since {listing(loose)} lie outside its class folders")
         return samples, None
-    tops = {part[0].lower() for part in parts}
-    if "train" in tops and tops <= _SPLITS and all(len(part) > 2 for part in parts):
-        notice(f"{folder}: has no labels, since {listing(sorted(tops))} are splits; give one of them")
-        return samples, None
-    if empty := sorted({entry.name for entry in _entries(folder) if entry.is_dir()} - {p[0] for p in parts}):
-        notice(f"{folder}: no {PLURALS[samples.kind]} in {listing(empty)}, so no such class")
-    if any(len(part) > 2 for part in parts):
-        samples = replace(samples, groups=np.array([p[1] if len(p) > 2 else "/".join(p) for p in parts]))
-    return samples, np.array([tidy(part[0]) for part in parts])
+    files = np.repeat(np.arange(len(names)), counts).tolist()
+    samples, y = with_folder_labels(samples, [places[file] for file in files], folder)
+    empty = {entry.name for entry in _entries(folder) if entry.is_dir()} - {place[0] for place in places}
+    if empty and y is not None:
+        notice(f"{folder}: no {PLURALS[samples.kind]} in {listing(sorted(empty))}, so no such class")
+    return samples, y
+
+
+def _without(names: list[str], ending: str) -> list[str]:
+    return [name for name in names if suffix(name) != ending]
 
 
 def _of_one_kind(folder: Path, names: list[str], request: Request) -> list[str]:

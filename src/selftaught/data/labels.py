@@ -93,6 +93,11 @@ def with_known_labels(samples: Samples, y: np.ndarray, known: np.ndarray, title:
     return replace(samples[known], unlabelled=samples[~known]), y[known]
 
 
+def are_marks(cells: Iterable[str]) -> bool:
+    """Whether these cells could be one label's column."""
+    return {cell.strip().lower() for cell in cells} <= {"", *_ABSENT, *_PRESENT}
+
+
 def with_label_columns(samples: Samples, cells: np.ndarray, names: Sequence[str], title: object) -> Labelled:
     """From a text cell for each sample and label. In a row with any mark, a blank means absent."""
     spellings, codes = np.unique(cells.astype(str), return_inverse=True)

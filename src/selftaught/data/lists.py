@@ -12,6 +12,7 @@ from selftaught.data.schema import Request, plain_name
 from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
 from selftaught.errors import InputError
 
+_PROBES = 20
 _AXES = {"table": 2, "signal": 3, "image": 4}  # of an array that holds many samples
 
 
@@ -32,6 +33,10 @@ def are_sources(items: list[Any], request: Request) -> bool:
         return bool(items) and (
             frames or blocks or any(isinstance(i, os.PathLike | Samples | Pool) for i in items)
         )
+    probes = items[:: max(1, len(items) // _PROBES)]
+    # Whatever their endings, the names of existing files would make a model of nothing but names.
+    if len(set(probes)) > 1 and 2 * sum(map(os.path.isfile, probes)) > len(probes):
+        return True
     if request.kind != "text":
         return (any if request.kind else all)(map(_looks_like_path, items))
     if not all(map(_looks_like_path, items)) or (len(items) == 1 and items[0].isalnum()):
@@ -53,7 +58,7 @@ def is_single_file(source: Any, request: Request, alone: bool) -> bool:
     kind = kind_of_file(name, request.kind)
     if suffix(name) in COLLECTIONS:
         return bool(kind) and kind == request.kind and not alone and not holds_many(Path(name), request)
-    return bool(kind)
+    return bool(kind) or (request.kind in ("image", "audio", "text") and os.path.isfile(name))  # noqa: PTH113
 
 
 def holds_many(path: Path, request: Request) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from selftaught.data.arrays import read_npy, read_npz
-from selftaught.data.folders import collections_among, list_files, read_folder
+from selftaught.data.folders import collections_among, join_shards, list_files, read_folder
 from selftaught.data.items import file_samples
 from selftaught.data.joining import join
 from selftaught.data.labels import check_classes
@@ -143,7 +143,7 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
     if path.is_dir():
         names = list_files(path)
         if shards := collections_among(path, names, request):
-            return join(read_each([path / name for name in shards], request), [f"{name}:" for name in shards])
+            return join_shards(path, shards, read_each([path / name for name in shards], request), request)
         return read_folder(path, names, request)
     if not path.is_file():
         raise InputError("is a pipe or a device; save it to a file first")

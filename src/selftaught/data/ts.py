@@ -14,6 +14,7 @@ from selftaught.data.schema import Request
 from selftaught.data.sources import Held
 from selftaught.data.spelling import tidy
 from selftaught.data.suffixes import open_text
+from selftaught.data.values import padded
 from selftaught.errors import InputError
 
 _STAMPED_VALUE = re.compile(r"\([^(),]*,([^(),]*)\)")
@@ -56,9 +57,4 @@ def _signal(channels: list[str], line: int) -> np.ndarray:
         raise InputError(f"line {line}: {str(error)[:100]}") from None
     if not series:
         raise InputError(f"line {line} has no ':' between its values and its label")
-    length = max(map(len, series))
-    limits.check(len(series) * length, limits.RECORDING_VALUES, "values")
-    signal = np.full((len(series), length), np.nan)
-    for row, values in zip(signal, series, strict=True):
-        row[: len(values)] = values
-    return signal
+    return padded(series)

@@ -7,12 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from selftaught.data import limits
+
 
 class Clip(NamedTuple):
     """Mono float32 sound, and its samples per second."""
 
     wave: np.ndarray
     rate: int
+
+
+def padded(channels: Sequence[np.ndarray]) -> np.ndarray:
+    """A (channels, time) signal, with NaN after the end of each shorter channel."""
+    length = max(map(len, channels))
+    limits.check(len(channels) * length, limits.RECORDING_VALUES, "values")
+    signal = np.full((len(channels), length), np.nan)
+    for row, values in zip(signal, channels, strict=True):
+        row[: len(values)] = values
+    return signal
 
 
 def unmasked(values: Any) -> Any:

@@ -9,8 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import limits
+from selftaught.data.arff.series import read_series
 from selftaught.data.arff.syntax import Attribute, Relation, parse
-from selftaught.data.labels import with_label_columns, with_labels
+from selftaught.data.labels import are_marks, with_label_columns, with_labels
 from selftaught.data.messages import listing, notice, parsing
 from selftaught.data.row_ids import is_row_id
 from selftaught.data.samples import Labelled, Samples
@@ -21,7 +22,7 @@ from selftaught.data.suffixes import open_text
 from selftaught.data.values import Table
 from selftaught.errors import InputError
 
-_MEKA = re.compile(r"-C\s+(-?\d{1,6})")
+_MEKA = re.compile(r":(?:.*\s)?-C\s+(-?\d{1,6})(?![\d.])")  # its options follow a colon
 
 
 def read_arff(path: Path, request: Request) -> Labelled:
@@ -33,8 +34,11 @@ def read_arff(path: Path, request: Request) -> Labelled:
     others = sorted(set(range(len(relation.attributes))) - set(labels))
     if not others:
         raise InputError("has labels, but nothing to learn them from")
-    schema, items = _texts(relation, others, request) or _features(path, relation, others, request)
-    samples = Samples(request.like or schema, Held(items, path=path.absolute()), range(len(items)))
+    if request.kind == "signal" or any(relation.attributes[own].type == "relational" for own in others):
+        samples = read_series(path, relation, others, request)
+    else:
+        schema, items = _texts(relation, others, request) or _features(path, relation, others, request)
+        samples = Samples(request.like or schema, Held(items, path=path.absolute()), range(len(items)))
     if request.label:
         samples = replace(samples, schema=replace(samples.schema, label=request.label))
     if not request.labelled or not labels:
@@ -53,14 +57,20 @@ def _label_columns(path: Path, relation: Relation, request: Request) -> tuple[li
             return [], False
         return match_columns(wanted, names, owner="--label names"), len(wanted) > 1
     if listed := _mulan_labels(path, set(names)):
-        places = {name: place for place, name in enumerate(names)}
-        return sorted(places[name] for name in listed), True
+        return [place for place, name in enumerate(names) if name in listed], True
     if (match := _MEKA.search(relation.name)) and (count := int(match[1])):
-        return list(range(len(names))[:count] if count > 0 else range(len(names))[count:]), True
+        places = range(len(names))[:count] if count > 0 else range(len(names))[count:]
+        if all(_holds_marks(relation, place) for place in places):  # Weka's own schemes have a -C too
+            return list(places), True
+        notice(f"{path}: the attributes that '-C {count}' points to are not 0 or 1, so they are no labels")
     named = [place for place in find_columns(["label", "class"], names) if place is not None]
     last = named[0] if named else len(names) - 1
     is_feature = request.like and names[last] in request.like.columns + request.like.categories
     return [last] if (named or relation.attributes[last].type == "nominal") and not is_feature else [], False
+
+
+def _holds_marks(relation: Relation, column: int) -> bool:
+    return are_marks(set(_strings(relation, [column]).ravel()))
 
 
 def _mulan_labels(path: Path, attributes: set[str]) -> set[str]:

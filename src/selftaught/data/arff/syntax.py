@@ -18,21 +18,28 @@ from selftaught.errors import InputError
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"\s++({_QUOTED}|[^\s{{]++)\s*+(.+)")
 _FIELD = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})|[^,%]*+)\s*+(,|%.*|$)")
+_WORD = re.compile(rf"{_QUOTED}|%.*|\{{[^{{}}]*+\}}|[^\s,%]++")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 @dataclass
 class Attribute:
     name: str
-    type: str  # numeric, nominal or string
+    type: str  # numeric, nominal, string or relational
     codes: dict[str, int] = field(default_factory=dict)
+    inner: list["Attribute"] = field(default_factory=list)  # the columns of a relational attribute
+    bags: list[Any] = field(default_factory=list)  # and its values, a matrix each
 
     def number(self, token: str) -> float:
         if token in ("?", ""):
             return np.nan
         if self.type == "numeric":
-            return float(token)
+            return float(token) if token[0] not in "'\"" else self.number(token[1:-1].strip())
         value = _unquoted(token)
+        if self.type == "relational":
+            rows = ((0, row) for row in map(str.strip, value.splitlines()) if row)
+            self.bags.append(_matrix(rows, self.inner))
+            return len(self.bags) - 1
         return self.codes[value] if self.type == "nominal" else self.codes.setdefault(value, len(self.codes))
 
 
@@ -48,18 +55,22 @@ def parse(file: Iterable[str]) -> Relation:
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     name = ""
     attributes: list[Attribute] = []
+    scope = attributes
     for number, line in lines:
         keyword = line.split()[0].lower()
         if keyword == "@data" and attributes:
             return Relation(name, attributes, _matrix(lines, attributes))
         if keyword == "@relation":
-            name = line[len(keyword) :]
+            name = _unquoted(line[len(keyword) :].strip())
+        elif keyword == "@end" and scope is not attributes:
+            scope = attributes
         elif keyword == "@attribute" and (attribute := _attribute(line[len(keyword) :])):
-            attributes.append(attribute)
+            if scope is not attributes and attribute.type != "numeric":
+                raise InputError(f"line {number}: a relational attribute must be a series, of numbers only")
+            scope.append(attribute)
+            scope = attribute.inner if attribute.type == "relational" else scope
         else:
-            raise InputError(
-                f"line {number} is not a numeric, nominal, string or date attribute: {line[:60]!r}"
-            )
+            raise InputError(f"line {number} is not an attribute of a type that ARFF has: {line[:60]!r}")
     raise InputError("has no line '@data'")
 
 
@@ -68,10 +79,14 @@ def _attribute(text: str) -> Attribute | None:
         return None
     name, declared = _unquoted(match[1]), match[2]
     if declared.startswith("{") and "}" in declared:
-        values = dict.fromkeys(map(_unquoted, _fields(declared[1 : declared.rindex("}")])))
+        listed = declared[1 : declared.rindex("}")]
+        tokens = _fields(listed) if "," in re.sub(_QUOTED, "", listed) else _words(listed)
+        values = dict.fromkeys(map(_unquoted, tokens))
         return Attribute(name, "nominal", {value: code for code, value in enumerate(values)})
     if declared.lower().startswith(("numeric", "real", "integer")):
         return Attribute(name, "numeric")
+    if declared.lower().startswith("relational"):
+        return Attribute(name, "relational")
     return Attribute(name, "string", {"": 0}) if declared.lower().startswith(("string", "date")) else None
 
 
@@ -83,7 +98,7 @@ def _matrix(lines: Iterator[tuple[int, str]], attributes: list[Attribute]) -> An
         for column, token in _cells(line, len(attributes), number):
             try:
                 values.append(attributes[column].number(token))
-            except (ValueError, KeyError):
+            except (ValueError, KeyError):  # InputError too, from inside a relational value
                 name = attributes[column].name
                 raise InputError(f"line {number}: {token[:60]!r} is not a value of {name!r}") from None
             columns.append(column)
@@ -98,14 +113,20 @@ def _matrix(lines: Iterator[tuple[int, str]], attributes: list[Attribute]) -> An
 
 def _cells(line: str, width: int, number: int) -> Iterable[tuple[int, str]]:
     if line[0] != "{":
-        tokens = _fields(line)
-        if len(tokens) == width + 1 and tokens[-1][:1] in ("{", ""):  # a row's weight, or a last comma
-            tokens.pop()
-        if len(tokens) != width:
-            raise InputError(f"line {number} has {len(tokens)} values for {width} attributes")
-        return enumerate(tokens)
-    body = re.sub(r",\s*+\{[^{}]*+\}$", "", line)
-    pairs = [token.split(None, 1) for token in _fields(body[1 : body.rfind("}")]) if token]
+        counts = []
+        for split in (_fields, _words):
+            tokens = split(line)
+            if len(tokens) == width + 1 and tokens[-1][:1] in ("{", ""):  # a row's weight, or a last comma
+                tokens.pop()
+            if len(tokens) == width:
+                return enumerate(tokens)
+            counts.append(len(tokens))
+        raise InputError(f"line {number} has {counts[counts[0] == 1]} values for {width} attributes")
+    body = re.sub(r"(?<=\})[\s,]*+\{[^{}]*+\}$", "", line)
+    words = _words(cells_text := body[1 : body.rfind("}")])
+    pairs: Any = list(zip(words[::2], words[1::2], strict=False))
+    if len(words) % 2 or not all(index.isdecimal() for index, _ in pairs):
+        pairs = [token.split(None, 1) for token in _fields(cells_text) if token]
     if "}" in body and all(len(pair) == 2 and pair[0].isdecimal() and len(pair[0]) < 10 for pair in pairs):
         cells = {int(column): token for column, token in pairs}
         if max(cells, default=0) < width:
@@ -124,6 +145,11 @@ def _fields(text: str) -> list[str]:
             break
         position = match.end()
     return tokens
+
+
+def _words(text: str) -> list[str]:
+    """Split as Weka does, at blanks as well. Other writers leave the blanks in a value unquoted."""
+    return [word for word in _WORD.findall(text) if word[0] != "%"]
 
 
 def _unquoted(token: str) -> str:
