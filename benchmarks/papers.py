@@ -18,9 +18,9 @@ from suite import print_table
 from selftaught import RASTL, RDSTL, STL
 from selftaught.baselines import SVM
 from selftaught.evaluation.contenders import Contender, contender
-from selftaught.evaluation.metrics import score_labels
 from selftaught.evaluation.protocol import Protocol
 from selftaught.evaluation.tuning import Split, tune_and_predict
+from selftaught.learning.metrics import score_labels
 
 KEYS = ["macro_precision", "macro_f1", "micro_precision", "micro_f1"]
 ROWS = ["svm", "tsvm", "green", "mlft", "mlls", "ktw", "stc", "stl", "j-stl", "r-stl", "ra-stl"]

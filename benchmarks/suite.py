@@ -91,7 +91,7 @@ def command(*words):
 
 def score(model, X, y):
     """Balanced accuracy, or macro F1 for multi-label data."""
-    from selftaught.evaluation.metrics import score_labels
+    from selftaught.learning.metrics import score_labels
 
     if not model.multilabel_:
         return score_labels(y, model.predict(X))["balanced_accuracy"]

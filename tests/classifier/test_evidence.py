@@ -8,11 +8,15 @@ from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from selftaught import SelfTaughtClassifier, load
-from selftaught.classifier import few_labels
-from selftaught.classifier.evidence import score_of, weigh_evidence
-from selftaught.classifier.folds import even_subset, make_splits, units_of
-from selftaught.classifier.task import Task
+from selftaught.classifier.evidence import weigh_evidence
+from selftaught.heads import kernel_ridge
+from selftaught.learning.folds import balanced_subset, fold_numbers, merged_groups, trainable_splits
+from selftaught.learning.metrics import balanced_score
 from selftaught.report.verdict import evidence_lines, fit_verdict
+
+
+def make_splits(targets, groups, seed):
+    return trainable_splits(targets, groups, fold_numbers(targets, groups, 5, seed))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -20,7 +24,7 @@ def test_folds_keep_copies_and_groups_whole_and_every_class_in_training(seed):
     rng = np.random.default_rng(seed)
     y, prints = rng.integers(6, size=40) // rng.integers(1, 4, size=40), rng.integers(100, size=40)
     groups = np.where(rng.random(40) < 0.5, "", rng.integers(9, size=40).astype(str))
-    splits = make_splits(y[:, None] == np.unique(y), units_of(prints, groups), 5, seed)
+    splits = make_splits(y[:, None] == np.unique(y), merged_groups(prints, groups), seed)
     assert splits
     for train, test in splits:
         assert sorted([*train, *test]) == list(range(40))
@@ -31,31 +35,31 @@ def test_folds_keep_copies_and_groups_whole_and_every_class_in_training(seed):
 
 def test_a_subset_keeps_rare_classes():
     y = np.repeat([0, 1, 2], [500, 3, 50])
-    assert np.bincount(y[even_subset(np.eye(3, dtype=bool)[y], 23, 0)]).tolist() == [10, 3, 10]
+    assert np.bincount(y[balanced_subset(np.eye(3, dtype=bool)[y], 23, 0)]).tolist() == [10, 3, 10]
 
 
 def test_scores_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     y, guess, ones = rng.integers(3, size=50), rng.integers(3, size=50), np.ones(50)
     hot = np.eye(3, dtype=bool)
-    assert score_of(hot[y], hot[guess], False, ones) == pytest.approx(balanced_accuracy_score(y, guess))
+    assert balanced_score(hot[y], hot[guess], False, ones) == pytest.approx(balanced_accuracy_score(y, guess))
     truth, given = rng.random((2, 50, 4)) < 0.4
-    assert score_of(truth, given, True, ones) == pytest.approx(f1_score(truth, given, average="macro"))
+    assert balanced_score(truth, given, True, ones) == pytest.approx(f1_score(truth, given, average="macro"))
 
 
 def test_intervals_for_balanced_classes():
     targets, rows = np.eye(2, dtype=bool)[np.arange(60) % 2], np.arange(60)
-    task, splits = Task(None, targets, False, rows, rows, None, 0, 1), make_splits(targets, rows, 5, 0)
-    truth = targets[np.concatenate([split.test for split in splits])]
+    task, splits = SelfTaughtClassifier().prepare(rows[:, None], rows % 2), make_splits(targets, rows, 0)
+    truth = targets
     ours, theirs = (truth ^ (rows < wrong)[:, None] for wrong in (12, 30))
     evidence, exact = (
-        weigh_evidence(task, splits, ours, theirs),
+        weigh_evidence(task, splits, rows, ours, theirs),
         binomtest(48, 60).proportion_ci(0.9, "exact"),
     )
     assert evidence.estimated_score.low == pytest.approx(exact.low, abs=1e-3)
     assert 1 - evidence.estimated_score.high == pytest.approx((1 - exact.high) * 0.8**0.5, abs=1e-3)
     assert 0.15 < evidence.pool_effect.low < evidence.pool_effect.value == pytest.approx(0.3)
-    same = weigh_evidence(task, splits, ours, ours).pool_effect
+    same = weigh_evidence(task, splits, rows, ours, ours).pool_effect
     assert same.low < 0 < same.high
 
 
@@ -111,7 +115,7 @@ def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
     def spoil(kernel, *_):
         kernel[:] = np.eye(len(kernel))
 
-    monkeypatch.setattr(few_labels, "whiten", spoil)
+    monkeypatch.setattr(kernel_ridge, "whiten", spoil)
     rng, y = np.random.default_rng(0), np.arange(600) % 6
     X = 3 * np.eye(6, 8)[y] + 0.5 * rng.normal(size=(600, 8))
     ours, others = np.flatnonzero(y < 3), np.flatnonzero(y >= 3)

@@ -8,10 +8,10 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from selftaught import InputError
 from selftaught.baselines import SVM
 from selftaught.evaluation.contenders import CONTENDER_NAMES, Contender, contender
-from selftaught.evaluation.folds import fold_numbers
-from selftaught.evaluation.metrics import score_labels
+from selftaught.evaluation.folds import protocol_folds
 from selftaught.evaluation.protocol import compare
 from selftaught.evaluation.tuning import Split, tune_and_predict
+from selftaught.learning.metrics import score_labels
 
 
 def blobs(n, noise=0.3, seed=0):
@@ -21,16 +21,16 @@ def blobs(n, noise=0.3, seed=0):
 
 def test_folds_spread_classes_evenly_and_keep_groups_whole():
     y = np.repeat([0, 1, 2], [5, 10, 35])
-    folds = fold_numbers(y, np.arange(50), seed=0)
+    folds = protocol_folds(y, np.arange(50), seed=0)
     assert [np.bincount(folds[y == k]).tolist() for k in range(3)] == [[1] * 5, [2] * 5, [7] * 5]
     groups = np.array(list("abcdefg"))[np.arange(50) % 7]
-    folds = fold_numbers(y, groups, seed=0)
+    folds = protocol_folds(y, groups, seed=0)
     assert len(set(folds)) == 5 and all(len(set(folds[groups == group])) == 1 for group in groups)
 
 
 def test_a_rare_label_is_spread_without_costing_folds():
     Y = np.column_stack([np.arange(30) < 20, np.arange(30) < 3, np.zeros(30, bool)])
-    folds = fold_numbers(Y, np.arange(30), seed=1)
+    folds = protocol_folds(Y, np.arange(30), seed=1)
     assert np.bincount(folds).tolist() == [6] * 5 and len(set(folds[:3])) == 3
 
 
@@ -45,7 +45,7 @@ def test_every_method_is_scored_with_and_without_its_pool():
 def test_reusing_kernels_chooses_as_a_plain_grid_search_does():
     (X, y), new = blobs(45, 0.7), blobs(30, 0.7, seed=1)[0]
     grid = {"gamma": (0.01, 1.0, 100.0), "C": (0.1, 10.0)}
-    folds = PredefinedSplit(fold_numbers(y, np.arange(45), 0))
+    folds = PredefinedSplit(protocol_folds(y, np.arange(45), 0))
     search = GridSearchCV(SVM(), grid, cv=folds).fit(X, y)
     split = Split(X, y, np.arange(45), new, None)
     predicted, settings = tune_and_predict(Contender(SVM(), grid, relative_gamma=False), split, 0, 5, {})

@@ -5,7 +5,7 @@ from front_end_checks import accuracy, assert_same, check_contract, joined, lear
 
 from selftaught.data import Clip, as_samples
 from selftaught.features.audio.spectrogram import Change, mel_powers
-from selftaught.features.encoding import encode_blocks
+from selftaught.features.encoding import map_batches
 
 
 def sweep(start, end, rate=8000, seconds=0.4, seed=0):
@@ -82,6 +82,6 @@ def test_cutting_keeps_the_sound_rather_than_the_silence():
 
 def test_a_clip_that_would_grow_past_the_limit_is_refused(front_end):
     clips = as_samples([sweep(500, 900), Clip(np.ones(100_000, np.float32), 1)])
-    (block,) = encode_blocks(front_end, clips)
+    (block,) = map_batches(front_end, clips, front_end.encode)
     assert list(block.problems) == [1]
     assert "800,000,000 samples at 8,000 Hz" in block.problems[1]

@@ -13,12 +13,11 @@ from sklearn.linear_model import Lasso, LogisticRegression
 from selftaught import RASTL, RDSTL, RSTL, STL, InputError, fisher_kernel, load, read
 from selftaught.baselines import SVM
 from selftaught.data import as_samples
-from selftaught.evaluation.metrics import score_labels
 from selftaught.evaluation.protocol import compare
 from selftaught.features.visual_words import VisualWords
+from selftaught.learning.metrics import score_labels
+from selftaught.learning.thresholds import adaptive_boundary
 from selftaught.methods import METHOD_NAMES, make_method
-from selftaught.methods.kernels import solve_in_place
-from selftaught.methods.thresholds import adaptive_boundary
 
 
 def planes(n, seed, n_classes=3):
@@ -86,14 +85,6 @@ def test_a_wide_sparse_pool_is_never_dense_all_at_once():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * np.prod(pool.shape)
-
-
-def test_solving_in_place_gives_the_inverses_diagonal():
-    X = planes(30, 0)[0]
-    system, inverse = X.T @ X, np.linalg.inv(X.T @ X)
-    solution, diagonal = solve_in_place(system, X.T, diagonal=True)
-    np.testing.assert_allclose(solution, inverse @ X.T, atol=1e-8)
-    np.testing.assert_allclose(diagonal, np.diagonal(inverse))
 
 
 def test_the_pca_comparison_uses_the_pools_axes():

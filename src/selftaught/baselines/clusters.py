@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from selftaught.learning.thresholds import adaptive_boundary
 from selftaught.methods.base import PoolClassifier
-from selftaught.methods.thresholds import adaptive_boundary
 
 
 class ClusterClassifier(PoolClassifier):

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from selftaught.learning.ridge import Ridge
+from selftaught.learning.thresholds import adaptive_boundary
 from selftaught.methods.base import PoolClassifier
-from selftaught.methods.kernels import Kernel, solve_in_place
-from selftaught.methods.thresholds import adaptive_boundary
+from selftaught.methods.kernels import Kernel
 
 _SHARPNESS = 8  # at the mean distance every row would be every other's neighbour
 _FAINT_EDGE = 1e-9
@@ -41,12 +42,12 @@ class GreensFunction(PoolClassifier):
         # The constant gives the Laplacian's null space an eigenvalue; centred sources never excite it.
         degrees, lift = system.sum(axis=1), system.mean() or 1
         np.subtract(lift, system, out=system)
-        np.fill_diagonal(system, lift + degrees)
         self.drain_, self.boundary_ = signs.sum(axis=0) / n_nodes, np.zeros(indicator.shape[1])
         sources = np.pad(signs, [(0, n_nodes - n), (0, 0)]) - self.drain_
-        self.potentials_, diagonal = solve_in_place(system, sources, diagonal=multilabel)
+        solver = Ridge(system, degrees)
+        self.potentials_ = solver.dual(sources)
         if multilabel:
-            own = diagonal[:n, None] - 1 / (lift * n_nodes**2)  # the diagonal of pinv(L)
+            own = solver.inverse_diagonal[:n, None] - 1 / (lift * n_nodes**2)  # the diagonal of pinv(L)
             self.boundary_ = adaptive_boundary(self.potentials_[:n] - own * signs, indicator)
 
     def _scores(self, X: np.ndarray) -> np.ndarray:

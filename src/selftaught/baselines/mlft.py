@@ -6,8 +6,9 @@ import numpy as np
 from scipy.linalg import eigh
 from sklearn.preprocessing import normalize
 
+from selftaught.learning.kernels import squared_distances
 from selftaught.methods.base import PoolClassifier
-from selftaught.methods.kernels import Kernel, KernelMachine, rbf_kernel, squared_distances, train_svms
+from selftaught.methods.kernels import Kernel, KernelMachine, rbf_kernel, train_svms
 
 
 class MLFT(PoolClassifier):

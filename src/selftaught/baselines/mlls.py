@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from selftaught.learning.thresholds import f1_thresholds
 from selftaught.methods.base import PoolClassifier
-from selftaught.methods.thresholds import f1_boundary
 
 
 class MLLS(PoolClassifier):
@@ -44,7 +44,7 @@ class MLLS(PoolClassifier):
         self.subspace_, self.coef_ = shared.T @ axes, weights.T @ axes / scale
         self.intercept_ = signs.mean(axis=0) - self.coef_ @ mean
         if self.labels_.multilabel:
-            self.intercept_ -= f1_boundary(self._scores(X), indicator)
+            self.intercept_ -= f1_thresholds(self._scores(X), indicator)
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return X @ self.coef_.T + self.intercept_

@@ -1,10 +1,10 @@
-"""SelfTaughtClassifier: channels, head, calibration and the pool's effect."""
+"""SelfTaughtClassifier: the estimators that users hold, cross-validation and evidence."""
 
 from selftaught.classifier.estimator import SelfTaughtClassifier
 from selftaught.classifier.evidence import Evidence, Interval
 from selftaught.classifier.loading import load
-from selftaught.classifier.reduction import learn_reduction
 from selftaught.classifier.results import HeldOut, Prediction, Suggestion
+from selftaught.classifier.task import Task
 from selftaught.classifier.transformer import SelfTaughtFeatures
 
 __all__ = [
@@ -15,6 +15,6 @@ __all__ = [
     "SelfTaughtClassifier",
     "SelfTaughtFeatures",
     "Suggestion",
-    "learn_reduction",
+    "Task",
     "load",
 ]

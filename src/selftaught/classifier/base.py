@@ -12,12 +12,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from selftaught.classifier.kernels import Span
 from selftaught.data import Samples, Schema, as_samples
 from selftaught.errors import InputError
-from selftaught.features.encoding import encode_all, encode_blocks
-from selftaught.features.examples import random_rows
-from selftaught.features.front_end import FrontEnd, Matrix, Options
+from selftaught.features.encoded import EncodedSamples
+from selftaught.features.encoding import map_batches
+from selftaught.features.front_end import Blocks, FrontEnd, Matrix, Options
 from selftaught.store import write_model
 
 
@@ -43,10 +42,10 @@ class FrontEndEstimator(BaseEstimator):
         write_model(path, kept)
 
     def encode_blocks(self, X: Any) -> Iterator[tuple[list[str], Matrix | None, dict[int, str]]]:
-        """Per block: every sample's name, the features of the readable ones, and why others are not."""
-        samples = self._samples(X)
-        for block in encode_blocks(self.front_end_, samples, Joiner(self.channel_gains_), n_jobs=self.n_jobs):
-            yield samples.names[block.rows], block.result, block.problems
+        """Per batch: every sample's name, the features of the readable ones, and why others are not."""
+        samples, front_end, join = self._samples(X), self.front_end_, Joiner(self.channel_gains_)
+        for batch in map_batches(front_end, samples, front_end.encode, join, n_jobs=self.n_jobs):
+            yield samples.names[batch.rows], batch.result, batch.problems
 
     def _samples(self, X: Any) -> Samples:
         check_is_fitted(self)
@@ -60,15 +59,11 @@ class FrontEndEstimator(BaseEstimator):
         vary = self.vary.split(",") if isinstance(self.vary, str) else self.vary or ()
         return Options(seed, self.n_jobs, tuple(name.strip().lower() for name in vary))
 
-    def _adopt(self, front_end: FrontEnd, samples: Samples, seed: int) -> None:
-        """Keep `front_end`, with the form and the spread of the samples that it was made for."""
-        some = samples[random_rows(len(samples), 48, np.random.default_rng(seed))]
-        scales = [
-            Span(channel, len(some)).scale for channel in encode_all(front_end, some, n_jobs=self.n_jobs)
-        ]
-        weights = np.array([channel.weight for channel in front_end.feature_blocks])
-        self.channel_gains_ = np.sqrt(weights / weights.sum() * [scale or 1 for scale in scales])
-        self.front_end_, self.schema_ = front_end, samples.schema
+    def _adopt(self, encoded: EncodedSamples) -> None:
+        """Keep the front end, with the form and the variance of the samples that it was made for."""
+        scales = [kernel.scale or 1 for kernel in encoded.features.kernels]
+        self.front_end_, samples = encoded.front_end, encoded.source
+        self.channel_gains_, self.schema_ = np.sqrt(self.front_end_.prior_weights * scales), samples.schema
         for stale in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
         if samples.kind == "table":
@@ -83,13 +78,13 @@ class FrontEndEstimator(BaseEstimator):
 
 
 class Joiner:
-    """Channels side by side in one matrix, sparse if any of them is."""
+    """Feature blocks side by side in one matrix, sparse if any of them is."""
 
     def __init__(self, gains: np.ndarray) -> None:
         self.gains = gains.astype(np.float32)
 
-    def __call__(self, channels: list[Matrix]) -> Matrix:
-        scaled = [channel * gain for channel, gain in zip(channels, self.gains, strict=True)]
+    def __call__(self, blocks: Blocks) -> Matrix:
+        scaled = [block * gain for block, gain in zip(blocks, self.gains, strict=True)]
         if any(map(sparse.issparse, scaled)):
-            return sparse.hstack([sparse.csr_array(channel) for channel in scaled], "csr")
+            return sparse.hstack([sparse.csr_array(block) for block in scaled], "csr")
         return np.hstack(scaled)

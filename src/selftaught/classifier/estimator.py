@@ -1,7 +1,7 @@
 """The classifier that users hold."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,25 +11,23 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from selftaught.classifier import pool_views, training
+from selftaught.classifier import selection, training
 from selftaught.classifier.base import FrontEndEstimator
-from selftaught.classifier.folds import units_of
-from selftaught.classifier.intake import UsablePool, fingerprints_of_labelled, usable_pool
-from selftaught.classifier.kernels import LinearHead
 from selftaught.classifier.results import HeldOut, Prediction, Suggestion
-from selftaught.classifier.task import Task
-from selftaught.classifier.transformer import SelfTaughtFeatures, part_pool
-from selftaught.data import Samples, as_samples, read
+from selftaught.classifier.task import DrawnPool, Labelled, Task, drawn_positions
+from selftaught.classifier.transformer import part_pool
+from selftaught.data import as_samples, read
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
-from selftaught.features.encoding import encode_all, encode_blocks, readable_blocks
-from selftaught.features.examples import random_rows
-from selftaught.features.front_end import FrontEnd, Matrix
-from selftaught.features.kinds import learn_front_end
-from selftaught.methods.labels import LabelCoding, encode_labels
+from selftaught.features.decoded import KeptSamples, survey
+from selftaught.features.encoded import EncodedSamples, encode_together, first_copies
+from selftaught.features.encoding import map_batches, map_features
+from selftaught.features.front_end import Blocks, FrontEnd
+from selftaught.features.kinds import MOST_TEACHERS, TAUGHT_BY_POOL, learn_front_end
+from selftaught.learning.block_kernels import BlockWeights, LinearMap
 from selftaught.store import stored
 
-_MOST_REMEMBERED = 10_000
+_MOST_FINGERPRINTS = 10_000  # kept in a model, at 8 bytes each
 
 
 @stored("SelfTaughtClassifier")
@@ -41,7 +39,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
     method : "auto", or one of the papers' methods, such as "stl" or "rd-stl".
     kind : "image", "audio", "signal", "text" or "table"; inferred if None.
     vary : names of changes that leave a class alone; for images "mirror", "flip" and "rotate".
-    encoder : name or folder of a pretrained image or text model, to add as a channel.
+    encoder : name or folder of a pretrained image or text model, to add as a feature block.
     random_state : seed.
     n_jobs : threads; None uses every core.
 
@@ -52,6 +50,9 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         `pool_set_aside`, true if the pool clearly hurt, so that the model does without it.
     n_labelled_, n_pool_ : how many samples were used.
     """
+
+    # Older models took the fingerprints of their pictures after shrinking them to this side.
+    fingerprint_side_: int | None = 64
 
     def __init__(
         self,
@@ -70,39 +71,71 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, pool: Any = None, groups: Any = None) -> "SelfTaughtClassifier":
+    def fit(
+        self, X: Any, y: Any = None, pool: Any = None, groups: Any = None, *, estimate: bool = True
+    ) -> "SelfTaughtClassifier":
         """Learn from `X` and its labels, which a folder or file may carry itself.
 
         `pool` takes whatever `X` takes, a fitted `SelfTaughtFeatures` or its file, or a list of these.
         Samples that share a value of `groups` are held out together when the score is estimated.
+        `X` may also be what `prepare` gave, and then only the head is fitted.
+        Without `estimate` there are no folds, so no evidence, and only a rough calibration.
         """
+        task = self.prepare(X, y, pool, groups)
+        with single_threaded_blas():
+            trained = training.train(self.method, task, estimate)
+        self._adopt(trained.task.labelled)
+        self.head_, self.calibration_ = trained.head, trained.calibration
+        self.evidence_, self._held_out = trained.evidence, trained.held_out
+        self.labels_, self.n_labelled_ = task.coding, len(task.labelled)
+        self.n_pool_, self._skipped = task.n_pool, task.pool.skipped
+        self.labelled_fingerprints_ = task.labelled.fingerprints[-_MOST_FINGERPRINTS:]
+        self.fingerprint_side_ = None
+        return self
+
+    def prepare(self, X: Any, y: Any = None, pool: Any = None, groups: Any = None) -> Task:
+        """The costly half of `fit`: learn the front end, and encode each sample once."""
         if self.method != "auto":
             from selftaught.methods.by_name import make_method
 
             make_method(self.method)  # a wrong name is refused before the long work
-        taught, pool = part_pool(pool)
-        task, coding, usable = self._task(X, y, pool, groups, taught)
-        if taught is None:
-            learn = partial(
-                learn_front_end, task.labelled, options=self._options(task.seed), encoder=self.encoder
-            )
-        elif self.encoder or self._options().vary not in ((), taught._options().vary):
+        if isinstance(X, Task):
+            if any(given is not None for given in (y, pool, groups)):
+                raise InputError("a prepared task has its own y, pool and groups; see its with_labels")
+            return X
+        (taught, pool), options = part_pool(pool), self._options()
+        if taught and (self.encoder or options.vary not in ((), taught._options().vary)):
             raise InputError(
                 "learned features have their own vary and encoder: give those to `learn` instead"
             )
+        like = taught and taught.schema_
+        if y is None and isinstance(X, str | os.PathLike):
+            samples, y = read(X, kind=self.kind, like=like)
         else:
-            learn = partial(taught._learn_alike, task.labelled, task.seed, self.n_jobs)
+            samples = as_samples(X, kind=self.kind, like=like, grouped=True)
+        pool = None if pool is None else as_samples(pool, like=samples.schema)
         with single_threaded_blas():
-            front_end = learn(task.pool) if taught is None else taught.front_end_
-            pooled = taught is not None or pool is not None
-            trained = training.train(self.method, task, front_end, partial(learn, None) if pooled else None)
-            self._adopt(trained.front_end, task.labelled, task.seed)
-        self.head_, self.calibration_ = trained.head, trained.calibration
-        self.evidence_, self._held_out = trained.evidence, trained.held_out
-        self.labels_, self.n_labelled_, self._skipped = coding, len(task.labelled), usable.skipped
-        self.n_pool_ = len(usable.rows) or (taught.n_pool_ if taught else 0)
-        self.labelled_fingerprints_ = task.fingerprints[-_MOST_REMEMBERED:]  # so that `suggest` skips them
-        return self
+            labelled = Labelled.of(KeptSamples.of(samples), y, groups, self.n_jobs)
+            drawn, teachers = None if pool is None else DrawnPool.whole(pool), None
+            if pool is not None and samples.kind in TAUGHT_BY_POOL:
+                drawn = DrawnPool.checked(
+                    KeptSamples.of(pool),
+                    MOST_TEACHERS[pool.kind],
+                    labelled.fingerprints,
+                    options.seed,
+                    self.n_jobs,
+                )
+                teachers = drawn.samples
+            front_end = (
+                taught.front_end_
+                if taught
+                else learn_front_end(labelled.samples, teachers, options, self.encoder)
+            )
+            task = Task.encode(front_end, labelled, drawn, self.method == "auto", options.seed, self.n_jobs)
+        if not taught:
+            return task
+        relearn = partial(taught._learn_alike, labelled.samples, options.seed, self.n_jobs)
+        return replace(task, n_pool=task.n_pool or taught.n_pool_, relearn=relearn)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -124,7 +157,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         labels = self.labels_.decode(self.calibration_.margins(scores))
         if reject:
             labels = labels if self.multilabel_ else labels.astype(object)
-            labels[self.calibration_.familiarity(scores) < 0] = 0 if self.multilabel_ else None
+            labels[self.calibration_.open_set_scores(scores) < 0] = 0 if self.multilabel_ else None
         return labels
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -139,13 +172,16 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
     def score_samples(self, X: Any) -> np.ndarray:
         """How much each sample looks like one of the classes; `reject` turns away those below 0."""
         scores = self._scores(X)
-        return self.calibration_.familiarity(scores)
+        return self.calibration_.open_set_scores(scores)
 
     def predictions(self, X: Any, reject: bool = False) -> Iterator[Prediction]:
         """One prediction per sample, in order and in bounded memory. An unreadable sample keeps its place."""
         samples = self._samples(X)
-        blocks = encode_blocks(*self._scoring(samples), n_jobs=self.n_jobs, description="Predicting")
-        for rows, scores, problems in blocks:
+        front_end, score = self._scorer()
+        batches = map_batches(
+            front_end, samples, front_end.encode, score, n_jobs=self.n_jobs, description="Predicting"
+        )
+        for rows, scores, problems in batches:
             answers = iter(()) if scores is None else self._answers(scores, reject)
             for i, name in enumerate(samples.names[rows]):
                 answer = ((), np.nan, f"unreadable: {problems[i]}") if i in problems else next(answers)
@@ -153,77 +189,79 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
 
     def suggest(self, pool: Any, n: int = 20) -> list[Suggestion]:
         """The `n` pool samples most worth labelling next, the best first."""
-        check_is_fitted(self)
-        rows, channels = self._candidates(pool, self.labelled_fingerprints_)
-        scores = self.head_.scores(channels)
+        pool = self._encoded(pool)
+        fingerprints = pool.fingerprints
+        if self.fingerprint_side_ and self.schema_.kind == "image":
+            fingerprints = survey(pool.samples, self.n_jobs, min_side=self.fingerprint_side_)[0]
+        pool = pool[~np.isin(fingerprints, self.labelled_fingerprints_)]
+        if not len(pool):
+            raise InputError("every sample of the pool is among the labelled ones already")
+        scores = self.head_.scores(pool.blocks)
         answers = list(self._answers(scores, reject=False))
-        doubt = 1 - np.array([confidence for _, confidence, _ in answers])
-        cosines = pool_views.similarities(self.front_end_, channels, self.n_jobs)
-        chosen = pool_views.worth_labelling(cosines, doubt, self.calibration_.belonging(scores), n)
-        return [Suggestion(int(rows[i]), *answers[i][:2]) for i in chosen]
+        uncertainty = 1 - np.array([confidence for _, confidence, _ in answers])
+        chosen = selection.worth_labelling(
+            pool.cosines(), uncertainty, self.calibration_.membership(scores), n
+        )
+        return [Suggestion(int(pool.positions[i]), *answers[i][:2]) for i in chosen]
 
     def pool_outliers(self, pool: Any, n: int = 12) -> np.ndarray:
         """Positions of the `n` pool samples least like any others, the strangest first."""
-        rows, channels = self._candidates(pool)
-        return rows[pool_views.loneliest(pool_views.similarities(self.front_end_, channels, self.n_jobs), n)]
+        pool = pool if isinstance(pool, EncodedSamples) else self._encoded(pool)
+        return pool.positions[selection.outliers(pool.cosines(), n)] if len(pool) else pool.positions
 
     def learning_curve(
         self, X: Any, y: Any = None, pool: Any = None, groups: Any = None
     ) -> list[tuple[int, float]]:
         """(number of labelled samples, held-out score), for the arguments that `fit` was given."""
         check_is_fitted(self)
-        taught, pool = part_pool(pool)
-        task = replace(
-            self._task(X, y, pool, groups, taught)[0], pool_teaches=not self.evidence_.pool_set_aside
-        )
+        task = self.prepare(X, y, pool, groups)
         with single_threaded_blas():
-            return training.learning_curve(self.method, task, self.front_end_)
+            task = task.untaught(keep_pool=False) if self.evidence_.pool_set_aside else task
+            return training.learning_curve(self.method, task)
 
-    def _task(
-        self, X: Any, y: Any, pool: Any, groups: Any, taught: SelfTaughtFeatures | None
-    ) -> tuple[Task, LabelCoding, UsablePool]:
-        like = None if taught is None else taught.schema_
-        if y is None and isinstance(X, str | os.PathLike):
-            samples, y = read(X, kind=self.kind, like=like)
+    def _encoded(self, pool: Any) -> EncodedSamples:
+        """A bounded random sample of `pool`, without repeats, as this model's front end sees it."""
+        check_is_fitted(self)
+        if not isinstance(pool, EncodedSamples):
+            samples = self._samples(pool)
+            part = (
+                samples,
+                drawn_positions(len(samples), self.front_end_.pool_budget, self._options().seed),
+                1,
+            )
+        elif pool.front_end is not self.front_end_:
+            part = pool.source, pool.positions, 1
         else:
-            samples = as_samples(X, kind=self.kind, like=like, grouped=True)
-        coding, targets = encode_labels(y, len(samples), samples.label_names)
-        pool = None if pool is None else as_samples(pool, like=samples.schema)
-        seed, prints = self._options().seed, fingerprints_of_labelled(samples, self.n_jobs)
-        units = units_of(prints, samples.groups if groups is None else groups)
-        usable = usable_pool(pool, prints, seed, self.n_jobs)
-        task = Task(samples, targets, coding.multilabel, prints, units, usable.samples, seed, self.n_jobs)
-        return task, coding, usable
+            return pool
+        (encoded,) = encode_together(self.front_end_, [part], self.n_jobs)
+        return encoded[first_copies(encoded.fingerprints, np.zeros(0))]
 
-    def _scoring(self, samples: Samples) -> tuple[FrontEnd, Samples, Any]:
-        front_end, head = self.front_end_, self.head_
-        if isinstance(head, LinearHead):
-            front_end, head = head.folded_into(front_end)
-        return front_end, samples, head.scores
+    def _scorer(self) -> tuple[FrontEnd, Callable[[Blocks], np.ndarray]]:
+        """The front end, and the map from its features to scores. A linear head may save it some work."""
+        head = self.head_
+        if not isinstance(head, LinearMap):
+            return self.front_end_, head.scores
+        front_end, weights = self.front_end_.folded([own.weights for own in head.channels])
+        blocks = [BlockWeights(new, own.columns) for new, own in zip(weights, head.channels, strict=True)]
+        return front_end, LinearMap(blocks, head.bias).scores
 
     def _scores(self, X: Any) -> np.ndarray:
         samples = self._samples(X)
-        blocks = readable_blocks(*self._scoring(samples), n_jobs=self.n_jobs, description="Predicting")
-        return np.concatenate([block.result for block in blocks])
+        front_end, score = self._scorer()
+        return map_features(front_end, samples, score, n_jobs=self.n_jobs, description="Predicting")
 
     def _answers(self, scores: np.ndarray, reject: bool) -> Iterator[tuple[tuple[Any, ...], float, str]]:
         """Labels, confidence and status. For several labels, confidence is their mean probability."""
         given = self.labels_.settle(self.calibration_.decisions(scores), 0, 1).astype(bool)
-        chances = self.labels_.settle(self.calibration_.probabilities(scores), 0.0, 1.0)
+        probabilities = self.labels_.settle(self.calibration_.probabilities(scores), 0.0, 1.0)
         counts = given.sum(axis=1)
-        confidence = np.where(counts, (chances * given).sum(axis=1) / counts.clip(1), 1 - chances.max(axis=1))
+        confidence = np.where(
+            counts, (probabilities * given).sum(axis=1) / counts.clip(1), 1 - probabilities.max(axis=1)
+        )
         labels, ends = self.classes_[np.nonzero(given)[1]].tolist(), np.cumsum(counts).tolist()
-        rejected = ((self.calibration_.familiarity(scores) < 0) & reject).tolist()
+        rejected = ((self.calibration_.open_set_scores(scores) < 0) & reject).tolist()
         for start, end, sure, refused in zip([0, *ends], ends, confidence.tolist(), rejected, strict=False):
             yield ((), sure, "rejected") if refused else (tuple(labels[start:end]), sure, "ok")
-
-    def _candidates(self, pool: Any, known: Any = ()) -> tuple[np.ndarray, list[Matrix]]:
-        samples, seed = self._samples(pool), self._options().seed
-        drawn = random_rows(len(samples), self.front_end_.pool_budget, np.random.default_rng(seed))
-        rows = drawn[usable_pool(samples[drawn], known, seed, self.n_jobs).rows]
-        if not len(rows):
-            raise InputError("every sample of the pool is among the labelled ones already")
-        return rows, encode_all(self.front_end_, samples[rows], n_jobs=self.n_jobs)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

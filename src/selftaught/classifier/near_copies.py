@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from selftaught.classifier.kernels import kth_largest
-from selftaught.classifier.task import Split
+from selftaught.learning.folds import Split
+from selftaught.learning.kernels import kth_largest
 
 # Squared distances between copies, as shares of that within a class and of that to the fifth neighbour.
 _OF_CLASS, _OF_NEIGHBOURHOOD, _NEIGHBOURHOOD = 0.2, 0.4, 5

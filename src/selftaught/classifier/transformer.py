@@ -9,15 +9,19 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from selftaught.classifier.base import FrontEndEstimator, Joiner
-from selftaught.classifier.intake import usable_pool
 from selftaught.classifier.loading import load
+from selftaught.classifier.task import DrawnPool, drawn_positions
 from selftaught.data import Pool, Samples, as_samples
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
-from selftaught.features.encoding import encode_all, readable_blocks, stacked
+from selftaught.features.decoded import KeptSamples
+from selftaught.features.encoded import encode_together
+from selftaught.features.encoding import map_features
 from selftaught.features.front_end import FrontEnd, Matrix
-from selftaught.features.kinds import learn_front_end
+from selftaught.features.kinds import MOST_TEACHERS, learn_front_end
 from selftaught.store import checkpoints, is_model_file, stored
+
+_FOR_GAINS = 48  # samples; enough for the variance of a whole feature block
 
 
 @stored("SelfTaughtFeatures")
@@ -46,28 +50,27 @@ class SelfTaughtFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fron
 
         Finished steps are kept in the folder `checkpoint` until the end, for a rerun to go on from.
         """
-        options, samples = self._options(), as_samples(X, kind=self.kind)
+        options, samples = self._options(), KeptSamples.of(as_samples(X, kind=self.kind))
         with single_threaded_blas(), checkpoints(checkpoint):
-            pool = usable_pool(samples, np.zeros(0, np.int64), options.seed, self.n_jobs)
-            assert pool.samples is not None
-            self._adopt(
-                learn_front_end(pool.samples, None, options, self.encoder), pool.samples, options.seed
+            pool = DrawnPool.checked(
+                samples, MOST_TEACHERS[samples.kind], np.zeros(0), options.seed, self.n_jobs
             )
-        self.n_pool_, self._skipped = len(pool.samples), pool.skipped
-        self.n_features_out_ = sum(part.shape[1] for part in encode_all(self.front_end_, pool.samples[:1]))
+            front_end = learn_front_end(samples[pool.positions], None, options, self.encoder)
+            some = pool.positions[drawn_positions(len(pool.positions), _FOR_GAINS, options.seed, tell=False)]
+            (encoded,) = encode_together(front_end, [(samples, some, 1)], self.n_jobs)
+        self._adopt(encoded)
+        self.n_pool_, self._skipped = len(pool.positions), pool.skipped | encoded.skipped
+        self.n_features_out_ = sum(block.shape[1] for block in encoded.features.blocks)
         return self
 
     def transform(self, X: Any) -> Matrix:
         """A float32 row per sample; sparse for text and sparse tables."""
         samples = self._samples(X)
-        blocks = readable_blocks(self.front_end_, samples, Joiner(self.channel_gains_), n_jobs=self.n_jobs)
-        return stacked([block.result for block in blocks])
+        return map_features(self.front_end_, samples, Joiner(self.channel_gains_), n_jobs=self.n_jobs)
 
-    def _learn_alike(
-        self, labelled: Samples, seed: int, n_jobs: int | None, pool: Samples | None
-    ) -> FrontEnd:
+    def _learn_alike(self, labelled: Samples, seed: int, n_jobs: int | None) -> FrontEnd:
         """A front end with the same settings and the very same encoder, learned from other samples."""
-        front_end = learn_front_end(labelled, pool, replace(self._options(seed), n_jobs=n_jobs), None)
+        front_end = learn_front_end(labelled, None, replace(self._options(seed), n_jobs=n_jobs), None)
         wrapper: Any = self.front_end_
         return replace(wrapper, base=front_end) if self.encoder else front_end
 

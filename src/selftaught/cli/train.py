@@ -59,13 +59,14 @@ def fit(
             method=method, vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs
         )
         pools = [own for own in (learned, unlabelled) if own is not None] or None
-        model.fit(samples, y, pool=pools)
+        task = model.prepare(samples, y, pool=pools)
+        model.fit(task)
         model.save(output)
         tell_skipped(model.skipped_)
         if report:
             from selftaught.report import write_fit_report
 
-            write_fit_report(report, model, samples, y, pools)
+            write_fit_report(report, model, task)
     if as_json:
         say_json(_summary(model, output))
     else:

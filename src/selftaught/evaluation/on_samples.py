@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from selftaught.classifier import SelfTaughtClassifier, learn_reduction
-from selftaught.classifier.folds import units_of
-from selftaught.classifier.intake import fingerprints_of_labelled, usable_pool
+from selftaught.classifier import SelfTaughtClassifier
+from selftaught.classifier.task import DrawnPool, Labelled, drawn_positions
 from selftaught.data import Samples
 from selftaught.errors import InputError
 from selftaught.evaluation.contenders import CONTENDER_NAMES, contender
 from selftaught.evaluation.protocol import Protocol, Run, dense_rows, useful_jobs
 from selftaught.execution import single_threaded_blas
-from selftaught.features.examples import random_rows
+from selftaught.features.decoded import KeptSamples
+from selftaught.features.encoded import encode_together
+from selftaught.features.encoding import map_features
+from selftaught.features.front_end import Options
+from selftaught.features.kinds import learn_front_end
 from selftaught.features.visual_words import VisualWords
+from selftaught.heads.paper import ROWS_FOR_AXES, principal_axes
 
 Describe = Callable[[Samples], np.ndarray]
 _MOST_PLAIN_COLUMNS = 5000
@@ -39,13 +43,11 @@ def compare_samples(
 ) -> dict[str, Any]:
     """What `protocol.compare` gives, with the features' name and the pool's size and unreadable samples."""
     contenders = {name: contender(name, grid, decision, seed) for name in methods if name != "auto"}
-    prints = fingerprints_of_labelled(labelled, n_jobs)
-    units = units_of(prints, labelled.groups)
-    protocol = Protocol.of(y, len(labelled), units, seed, labelled.label_names)
-    if pool is not None and len(pool) > pool_size:
-        _log.info(f"using a random {pool_size:,} of the pool's {len(pool):,} samples")
-        pool = pool[random_rows(len(pool), pool_size, np.random.default_rng(seed))]
-    pool, _, skipped = usable_pool(pool, prints, seed, n_jobs)
+    labelled, _, _, fingerprints, groups = Labelled.of(KeptSamples.of(labelled), y, None, n_jobs)
+    protocol, skipped = Protocol.of(y, len(labelled), groups, seed, labelled.label_names), {}
+    if pool is not None:
+        drawn = DrawnPool.checked(KeptSamples.of(pool), pool_size, fingerprints, seed, n_jobs)
+        pool, skipped = drawn.samples, drawn.skipped
 
     features = _chosen_features(features, [labelled] if pool is None else [labelled, pool])
     learn = partial(_LEARNERS[features], seed=seed, n_jobs=n_jobs)
@@ -115,8 +117,10 @@ def _columns(teacher: Samples, seed: int, n_jobs: int | None) -> Describe:
 
 
 def _learned(teacher: Samples, seed: int, n_jobs: int | None) -> Describe:
-    reduction = learn_reduction(teacher, None, seed, n_jobs)
-    return lambda samples: dense_rows(reduction.transform(samples, n_jobs), "the features")
+    front_end = learn_front_end(teacher, None, Options(seed, n_jobs), None)
+    some = drawn_positions(len(teacher), ROWS_FOR_AXES, seed, tell=False)
+    axes = principal_axes(front_end, encode_together(front_end, [(teacher, some, 1)], n_jobs)[0].features)
+    return lambda samples: map_features(front_end, samples, axes.scores, n_jobs=n_jobs)
 
 
 def _words(teacher: Samples, seed: int, n_jobs: int | None) -> Describe:

@@ -10,17 +10,17 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from selftaught.classifier.folds import units_of
 from selftaught.data import Pool
 from selftaught.data.schema import match_columns
 from selftaught.errors import InputError
 from selftaught.evaluation.contenders import CONTENDER_NAMES, Contender, contender
-from selftaught.evaluation.folds import MOST_FOLDS, class_sizes, fold_numbers
-from selftaught.evaluation.metrics import score_labels
+from selftaught.evaluation.folds import class_sizes, protocol_folds
 from selftaught.evaluation.tuning import Settings, Split, tune_and_predict
 from selftaught.execution import map_blocks, on_one_core, reporting, thread_count, tracked
+from selftaught.learning.folds import N_FOLDS, merged_groups
+from selftaught.learning.labels import encode_labels
+from selftaught.learning.metrics import score_labels
 from selftaught.methods.base import MOST_LABELLED
-from selftaught.methods.labels import encode_labels
 
 Run = Callable[[int, bool], tuple[np.ndarray, Settings]]
 """From a fold's number and whether to use the pool, to labels for the fold and the settings chosen."""
@@ -43,16 +43,16 @@ class Protocol:
         y = indicator if coding.multilabel else indicator.argmax(axis=1)
         groups = np.arange(n_samples) if groups is None else np.asarray(groups)
         unit = "sample" if len(np.unique(groups)) == n_samples else "group"  # copies of a sample are one too
-        protocol = cls(y, groups, fold_numbers(y, groups, seed), seed)
+        protocol = cls(y, groups, protocol_folds(y, groups, seed), seed)
         if any(len(np.unique(y[~test])) < 2 for test in protocol.tests):
             raise InputError(f"too few labelled {unit}s to cross-validate: two classes need two {unit}s each")
-        if len(protocol.tests) < MOST_FOLDS:
+        if len(protocol.tests) < N_FOLDS:
             sizes = class_sizes(y, groups)
-            cause = f"no label has {MOST_FOLDS} {unit}s"
+            cause = f"no label has {N_FOLDS} {unit}s"
             if not coding.multilabel:
                 cause = f"class {coding.classes[sizes.argmin()]} has only {sizes.min()} {unit}(s)"
             logging.getLogger("selftaught").warning(
-                "using %d folds instead of %d, because %s", len(protocol.tests), MOST_FOLDS, cause
+                "using %d folds instead of %d, because %s", len(protocol.tests), N_FOLDS, cause
             )
         return protocol
 
@@ -67,7 +67,7 @@ class Protocol:
     def splits(self, X: np.ndarray, pool: Any) -> list[Split]:
         return [self.split(fold, X, pool) for fold in range(len(self.tests))]
 
-    def tuned(self, entrant: Contender, splits: list[Split], inner_folds: int = MOST_FOLDS) -> Run:
+    def tuned(self, entrant: Contender, splits: list[Split], inner_folds: int = N_FOLDS) -> Run:
         """The run that tunes `entrant` on the training part of each split. They must share one pool."""
         dictionaries: dict[Any, Any] = {}
 
@@ -117,7 +117,7 @@ def compare(
     methods: Iterable[str] | Mapping[str, Contender] = CONTENDER_NAMES,
     groups: Any = None,
     without_pool: bool = True,
-    inner_folds: int = MOST_FOLDS,
+    inner_folds: int = N_FOLDS,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> dict[str, Any]:
@@ -139,7 +139,7 @@ def compare(
         names = [methods] if isinstance(methods, str) else methods
         methods = {name: contender(name, seed=random_state) for name in names}
     copies = np.unique(X, axis=0, return_inverse=True)[1].ravel()
-    protocol = Protocol.of(y, len(X), units_of(copies, groups), random_state)
+    protocol = Protocol.of(y, len(X), merged_groups(copies, groups), random_state)
     splits = protocol.splits(X, pool)
     runs = {name: protocol.tuned(entrant, splits, inner_folds) for name, entrant in methods.items()}
     again = [name for name in methods if without_pool and pool is not None and methods[name].uses_pool]

@@ -11,8 +11,8 @@ from sklearn.base import clone
 
 from selftaught.baselines import SVM
 from selftaught.evaluation.contenders import Contender
-from selftaught.evaluation.folds import class_sizes, fold_numbers
-from selftaught.evaluation.metrics import score_labels
+from selftaught.evaluation.folds import class_sizes, protocol_folds
+from selftaught.learning.metrics import score_labels
 from selftaught.methods.code_classifier import CodeClassifier
 from selftaught.methods.coded import STL
 from selftaught.methods.kernels import Kernel, train_svms
@@ -38,7 +38,7 @@ def tune_and_predict(
 
     `dictionaries` keeps, between this contender's splits, what depends on their common pool alone.
     """
-    folds = fold_numbers(split.y, split.groups, seed, most_folds)
+    folds = protocol_folds(split.y, split.groups, seed, most_folds)
     tests = [folds == fold for fold in np.unique(folds)]
     if not (contender.grid and _can_tune(split, tests)):
         contender, tests = replace(contender, grid={}), []

@@ -1,4 +1,4 @@
-"""Samples through a front end, block by block."""
+"""Samples through a front end, batch by batch, in bounded memory."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,47 +10,51 @@ from scipy import sparse
 from selftaught.data import Samples
 from selftaught.errors import InputError
 from selftaught.execution import row_blocks, spread_blocks, tracked
-from selftaught.features.front_end import FrontEnd, Matrix
+from selftaught.features.decoded import n_bytes
+from selftaught.features.front_end import Blocks, FrontEnd, Matrix
+
+_BYTES_AT_ONCE = 1 << 20  # of decoded samples; encoding takes up to fifty times as much
 
 
-class Encoded(NamedTuple):
-    """One block. `result` has a row for each readable sample, and is None when there is none."""
+class Batch(NamedTuple):
+    """`result` covers the readable samples among `rows`, and is None when there is none."""
 
     rows: slice
     result: Any
-    problems: dict[int, str]  # by position in the block
+    problems: dict[int, str]  # by position in the batch
 
 
-def encode_blocks(
+def map_batches(
     front_end: FrontEnd,
     samples: Samples,
-    finish: Callable[[list[Matrix]], Any] = list,
+    encode: Callable[[Any], Blocks],
+    finish: Callable[[Blocks], Any] = list,
     *,
-    augmentation: int = 0,
     least_rows: int = 1,
     n_jobs: int | None = None,
     description: str = "Encoding",
-) -> Iterator[Encoded]:
-    """`finish(channels)` for each block, in order. Decoding goes by smaller steps if it must."""
-    blocks = row_blocks(len(samples), max(front_end.batch_size, least_rows))
-    work = partial(_encode, front_end, finish, augmentation)
-    results = spread_blocks(work, (samples[rows] for rows in blocks), n_jobs)
-    for rows, (result, problems) in zip(blocks, tracked(results, description, len(blocks)), strict=True):
-        yield Encoded(rows, result, problems)
+) -> Iterator[Batch]:
+    """`finish(encode(decoded samples))` for each batch, in order. `encode` gets a few at a time."""
+    batches = row_blocks(len(samples), max(front_end.batch_size, least_rows))
+    work = partial(_encode_batch, front_end, encode, finish)
+    results = spread_blocks(work, (samples[rows] for rows in batches), n_jobs)
+    for rows, (result, problems) in zip(batches, tracked(results, description, len(batches)), strict=True):
+        yield Batch(rows, result, problems)
 
 
-def readable_blocks(front_end: FrontEnd, samples: Samples, *args: Any, **kwargs: Any) -> Iterator[Encoded]:
-    """As `encode_blocks`, but an unreadable sample is an error."""
-    for block in encode_blocks(front_end, samples, *args, **kwargs):
-        names = samples[block.rows].names if block.problems else []
-        refuse_unreadable({str(names[i]): why for i, why in block.problems.items()})
-        yield block
+def readable_batches(
+    front_end: FrontEnd, samples: Samples, finish: Callable[[Blocks], Any], **how: Any
+) -> Iterator[Batch]:
+    """`finish(features)` for each batch. An unreadable sample is an error."""
+    for batch in map_batches(front_end, samples, front_end.encode, finish, **how):
+        names = samples[batch.rows].names if batch.problems else []
+        refuse_unreadable({str(names[i]): why for i, why in batch.problems.items()})
+        yield batch
 
 
-def encode_all(front_end: FrontEnd, samples: Samples, **how: Any) -> list[Matrix]:
-    """Every channel of all the samples, in memory."""
-    blocks = [block.result for block in readable_blocks(front_end, samples, **how)]
-    return stacked_channels(blocks)
+def map_features(front_end: FrontEnd, samples: Samples, finish: Callable[[Blocks], Any], **how: Any) -> Any:
+    """`finish(features)` of all the samples, as one matrix."""
+    return stacked([batch.result for batch in readable_batches(front_end, samples, finish, **how)])
 
 
 def refuse_unreadable(reasons: dict[str, str]) -> None:
@@ -66,18 +70,37 @@ def stacked(parts: list[Matrix]) -> Matrix:
     return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
 
-def stacked_channels(parts: list[list[Matrix]]) -> list[Matrix]:
-    """Each channel of the parts, stacked. The parts are emptied on the way, to spare memory."""
+def stacked_blocks(parts: list[Blocks]) -> Blocks:
+    """Each block of the parts, stacked. The parts are emptied on the way, to spare memory."""
     return [stacked([part.pop(0) for part in parts]) for _ in range(len(parts[0]))]
 
 
-def _encode(
-    front_end: FrontEnd, finish: Callable[[list[Matrix]], Any], augmentation: int, samples: Samples
+def _encode_batch(
+    front_end: FrontEnd, encode: Callable[[Any], Blocks], finish: Callable[[Blocks], Any], samples: Samples
 ) -> tuple[Any, dict[int, str]]:
-    parts, problems = [], dict[int, str]()
-    for rows in row_blocks(len(samples), front_end.batch_size):
-        values, found = samples[rows].decode(**front_end.decode_hints)
-        problems |= {rows.start + i: why for i, why in found.items()}
-        if len(found) < rows.stop - rows.start:
-            parts.append(list(front_end.encode(values, augmentation)))
-    return finish(stacked_channels(parts)) if parts else None, problems
+    problems: dict[int, str] = {}
+    parts = [list(encode(values)) for values in _decoded_runs(front_end, samples, problems) if len(values)]
+    return finish(stacked_blocks(parts)) if parts else None, problems
+
+
+def _decoded_runs(front_end: FrontEnd, samples: Samples, problems: dict[int, str]) -> Iterator[Any]:
+    """Runs of decoded samples, bounded in number and in bytes. The unreadable ones go to `problems`."""
+    in_own_files = samples.locate(0)[1] is None  # then only decoding tells a sample's size
+    run: list[Any] = []
+    start, size, step = 0, 0, front_end.batch_size if samples.kind == "table" else 1
+    while start < len(samples):
+        values, found = samples[start : start + step].decode(**front_end.decode_hints)
+        problems |= {start + i: why for i, why in found.items()}
+        start += step
+        if samples.kind == "table":
+            yield values
+            continue
+        for value in values:
+            run.append(value)
+            size += n_bytes(value)
+            if size > _BYTES_AT_ONCE or len(run) == front_end.batch_size:
+                yield run
+                run, size = [], 0
+        if values and not in_own_files:
+            step = max(1, _BYTES_AT_ONCE // max(1, *map(n_bytes, values)))
+    yield run

@@ -41,6 +41,12 @@ class FrontEnd(ABC):
     def feature_blocks(self) -> list[FeatureBlock]: ...
 
     @property
+    def prior_weights(self) -> np.ndarray:
+        """Of the feature blocks, adding up to 1."""
+        weights = np.array([block.weight for block in self.feature_blocks])
+        return weights / weights.sum()
+
+    @property
     def n_augmentations(self) -> int:
         """How many augmentations exist, the most useful first. Number 0 is the sample as it is."""
         return 1

@@ -7,13 +7,17 @@ from selftaught.errors import InputError
 from selftaught.features.front_end import FrontEnd, Options
 
 _MODULES = {"image": "images", "audio": "audio", "signal": "signals", "text": "text", "table": "tables"}
+# Atoms from a pool are no better than those from the labelled samples, and those from junk are worse.
+TAUGHT_BY_POOL = ("text", "table")
+# No front end learns from more samples than this, so a larger pool is sampled.
+MOST_TEACHERS = {"image": 500, "audio": 500, "signal": 1000, "text": 30_000, "table": 10_000}
 FRONT_END_MODULES = [f"selftaught.features.{name}" for name in (*_MODULES.values(), "pretrained")]
 
 
 def learn_front_end(
     labelled: Samples, pool: Samples | None, options: Options, encoder: str | None
 ) -> FrontEnd:
-    """The default front end for the samples' kind, with a pretrained `encoder` as one more channel."""
+    """The default front end for the samples' kind, with a pretrained `encoder` as one more block."""
     if options.vary and labelled.kind != "image":
         raise InputError(f"vary applies to images only, and these samples are of kind {labelled.kind}")
     module = import_module(f"selftaught.features.{_MODULES[labelled.kind]}")

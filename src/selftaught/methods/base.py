@@ -14,7 +14,7 @@ from selftaught.data import Pool, Samples, as_samples
 from selftaught.data.schema import Schema
 from selftaught.errors import InputError
 from selftaught.execution import ClusterRows, hold_rows, single_threaded_blas
-from selftaught.methods.labels import encode_labels
+from selftaught.learning.labels import encode_labels
 from selftaught.solvers.problem import random_generator
 from selftaught.solvers.rows import Rows
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 from sklearn import config_context
 
 from selftaught.execution import map_blocks
+from selftaught.learning.kernels import gaussian_kernel
 from selftaught.solvers import sparse_encode
 from selftaught.solvers.arrays import DOUBLE, as_matrix, dense_block
 from selftaught.store import stored
@@ -36,9 +36,7 @@ class Kernel:
 
     def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         if self.name == "rbf":
-            gram = squared_distances(X, Y)
-            gram *= -self.gamma
-            return np.exp(gram, out=gram)
+            return gaussian_kernel(X, Y, self.gamma)
         gram = self.gamma * (X[:, self.split :] @ Y[:, self.split :].T)
         return gram * (X[:, : self.split] @ Y[:, : self.split].T) if self.name == "fisher" else gram
 
@@ -46,25 +44,6 @@ class Kernel:
 def rbf_kernel(X: np.ndarray, gamma: float | None) -> Kernel:
     """The Gaussian kernel at `gamma`, or scaled to X."""
     return Kernel.scaled_to(X) if gamma is None else Kernel("rbf", gamma)
-
-
-def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    centre = Y.mean(axis=0) if len(Y) else 0  # a large common offset would cancel the digits that matter
-    X, Y = X - centre, Y - centre
-    squares = -2 * X @ Y.T  # the only array of this size
-    squares += (X**2).sum(axis=1)[:, None]
-    squares += (Y**2).sum(axis=1)
-    return squares.clip(0, out=squares)
-
-
-def solve_in_place(system: np.ndarray, targets: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Solve a positive definite system, which is overwritten; on request, also its inverse's diagonal."""
-    factor = linalg.cholesky(system.T, overwrite_a=True, check_finite=False)
-    solution = linalg.cho_solve((factor, False), targets, check_finite=False)
-    if not diagonal:
-        return solution, np.empty(0)
-    inverse = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
-    return solution, np.einsum("ij,ij->i", inverse, inverse)
 
 
 def fisher_kernel(

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from selftaught.execution import row_blocks
+from selftaught.learning.ridge import Ridge
+from selftaught.learning.thresholds import adaptive_boundary, shrunk_f1_thresholds
 from selftaught.methods.coders import GroupCodes, LassoCodes
-from selftaught.methods.kernels import Kernel, solve_in_place
-from selftaught.methods.thresholds import adaptive_boundary, steady_f1_boundary
+from selftaught.methods.kernels import Kernel
 from selftaught.solvers.group_codes import principal_axes
 from selftaught.store import stored
 
 # Variances are those of rows whose spread is 1.
-_NOISE = 0.003
-_DAMPING = 0.05
-_WIDTH = 1.5
-_ERROR_SHARE = 0.1
-_RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0)
-_ROWS_FOR_RIDGE = 1500
+_NOISE = 0.003  # the variance that every class is allowed in every direction
+_DAMPING = 0.05  # directions in which the groups vary more than this are damped
+_GAMMA = 1.5  # of the kernel on the rows, times one over their mean squared distance
+_ERROR_SHARE = 0.1  # the weight of the kernel on the errors, which is the weaker view
+_PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0)
+_ROWS_FOR_PENALTY = 1500
 
 
 @stored("paper-rule")
@@ -61,7 +62,7 @@ class KernelRule:
     """Kernel ridge regression on the two `ClassViews`, with a Gaussian kernel on each.
 
     Errors alone cannot tell x from -x, nor a hard sample from a foreign one; the kernel on the rows can.
-    The ridge and the multi-label thresholds come from leave-one-out scores.
+    The ridge penalty and the multi-label thresholds come from leave-one-out scores.
     """
 
     views: ClassViews
@@ -92,15 +93,16 @@ class KernelRule:
         squared = views.squared_errors(X)
         squared.T[indicator.T] += np.concatenate(own_share)
         rows, errors = views.damped(X), _contrasts(squared)
-        row_kernel = Kernel("rbf", _WIDTH * Kernel.scaled_to(rows).gamma)
+        row_kernel = Kernel("rbf", _GAMMA * Kernel.scaled_to(rows).gamma)
         error_kernel = Kernel("rbf", min(Kernel.scaled_to(errors).gamma, 1e4))
         gram, targets = np.ones((len(X), len(X))), indicator.astype(float)  # the 1 is the intercept
         for block in row_blocks(len(X), 512):
             gram[block] += row_kernel(rows[block], rows) + _ERROR_SHARE * error_kernel(errors[block], errors)
-        gram[np.diag_indices(len(X))] += _best_ridge(gram, targets)
-        coef, diagonal = solve_in_place(gram, targets, diagonal=multilabel)
-        cuts = steady_f1_boundary(targets - coef / diagonal[:, None], indicator) if multilabel else 0.5
-        return cls(views, row_kernel, error_kernel, _ERROR_SHARE, rows, errors, coef, coef.sum(axis=0) - cuts)
+        ridge = Ridge(gram, _best_penalty(gram, targets))
+        coef = ridge.dual(targets)
+        thresholds = shrunk_f1_thresholds(ridge.leave_one_out(targets), indicator) if multilabel else 0.5
+        intercept = coef.sum(axis=0) - thresholds
+        return cls(views, row_kernel, error_kernel, _ERROR_SHARE, rows, errors, coef, intercept)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         gram = self.row_kernel(self.views.damped(X), self.rows)
@@ -137,17 +139,15 @@ def _contrasts(squared_errors: np.ndarray) -> np.ndarray:
     return errors - errors.mean(axis=1, keepdims=True)
 
 
-def _best_ridge(gram: np.ndarray, targets: np.ndarray) -> float:
-    """The ridge whose leave-one-out scores come closest to the targets.
+def _best_penalty(gram: np.ndarray, targets: np.ndarray) -> float:
+    """The ridge penalty whose leave-one-out scores come closest to the targets.
 
     It stands for the labels' noise, which a sample of the rows shows as well as all of them.
     """
-    some = np.random.default_rng(0).permutation(len(gram))[:_ROWS_FOR_RIDGE]
-    values, vectors = np.linalg.eigh(gram[np.ix_(some, some)])
-    rotated, squares = vectors.T @ targets[some], vectors**2
+    some = np.random.default_rng(0).permutation(len(gram))[:_ROWS_FOR_PENALTY]
+    gram, targets = gram[np.ix_(some, some)], targets[some]
 
-    def squared_misses(ridge: float) -> float:
-        inverse = 1 / (values + ridge)[:, None]
-        return np.sum((vectors @ (rotated * inverse) / (squares @ inverse)) ** 2)
+    def squared_error(penalty: float) -> float:
+        return np.sum((Ridge(gram.copy(), penalty).leave_one_out(targets) - targets) ** 2)
 
-    return min(_RIDGES, key=squared_misses)
+    return min(_PENALTIES, key=squared_error)

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from selftaught.classifier import Task
 from selftaught.data import Samples, as_samples, read
 from selftaught.data.labels import label_matrix, label_sets, label_text
 from selftaught.data.messages import listing, notice
 from selftaught.errors import InputError
-from selftaught.evaluation.metrics import score_labels
+from selftaught.learning.metrics import Counts, score_labels
 
-_SURE = 0.8
+_SURE = 0.8  # held-out mistakes are seldom this confident, unless the label is wrong
 
 
 @dataclass
@@ -81,10 +82,9 @@ class Outcome:
 
     def class_scores(self) -> list["ClassScore"]:
         """For each class that is true or predicted somewhere, the weakest first."""
-        hits, true, given = (
-            m.sum(axis=0).tolist() for m in (self.true & self.predicted, self.true, self.predicted)
-        )
-        scores = map(ClassScore, self.classes, hits, true, given)
+        counts = Counts.of(self.true, self.predicted)
+        columns = *counts, counts.precision, counts.recall, counts.f1
+        scores = map(ClassScore, self.classes, *(column.tolist() for column in columns))
         return sorted((own for own in scores if own.true or own.given), key=lambda own: own.f1)
 
     def mistakes(self) -> np.ndarray:
@@ -112,22 +112,15 @@ class ClassScore(NamedTuple):
     hits: int
     true: int
     given: int
-
-    @property
-    def precision(self) -> float:
-        return self.hits / max(1, self.given)
-
-    @property
-    def recall(self) -> float:
-        return self.hits / max(1, self.true)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.hits / (self.true + self.given)
+    precision: float
+    recall: float
+    f1: float
 
 
 def _read(model: Any, X: Any, y: Any) -> tuple[Samples, Any]:
     """As in `fit`, a path without `y` is read with its labels."""
+    if isinstance(X, Task):
+        return X.labelled.samples, y
     if y is None and isinstance(X, str | os.PathLike):
         return read(X, like=model.schema_)
     return as_samples(X, like=model.schema_), y

@@ -8,8 +8,7 @@ from collections.abc import Callable
 from importlib import resources
 from typing import Any, NamedTuple
 
-from selftaught.classifier.transformer import part_pool
-from selftaught.data import Samples, as_samples
+from selftaught.data import Samples
 from selftaught.report import plots
 from selftaught.report.outcome import Outcome
 from selftaught.report.previews import preview
@@ -31,13 +30,11 @@ class Card(NamedTuple):
 def write_fit_report(
     path: str | os.PathLike[str], model: Any, X: Any, y: Any = None, pool: Any = None
 ) -> None:
-    """For a `SelfTaughtClassifier` that was just fitted on `X`, `y` and `pool`."""
-    outcome = Outcome.held_out(model, X, y)
-    curve = model.learning_curve(X, y, pool) if outcome else []
-    outliers = []
-    if (unlabelled := part_pool(pool)[1]) is not None:
-        samples = as_samples(unlabelled, like=model.schema_)
-        outliers = [_card(samples[row]) for row in model.pool_outliers(samples, _CARDS // 2)]
+    """For a `SelfTaughtClassifier` that was just fitted on `X`, `y` and `pool`, or on the task `X`."""
+    task = model.prepare(X, y, pool)
+    outcome = Outcome.held_out(model, task)
+    curve = model.learning_curve(task) if outcome else []
+    outliers = [_card(task.pool.source[row]) for row in model.pool_outliers(task.pool, _CARDS // 2)]
     basis = "The range is a 90% interval. Each labelled sample was judged by a model trained without it."
     _write(
         path,

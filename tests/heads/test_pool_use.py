@@ -1,18 +1,18 @@
-"""Whitening by the pool's neighbours, and guessing the labels of a mixed pool."""
+"""Whitening by the pool's neighbours, and pseudo-labels for a mixed pool."""
 
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
 from selftaught import SelfTaughtClassifier
-from selftaught.classifier.kernels import cosines_of
-from selftaught.classifier.self_training import guess_labels
-from selftaught.classifier.whitening import whiten
+from selftaught.heads.self_training import SelfTraining, _JointRidge
+from selftaught.heads.whitening import whiten
+from selftaught.learning.kernels import cosines_of
 
 
 def whitened(X, n, strength):
     kernel = (X @ X.T).astype(np.float32)
-    return kernel, whiten(kernel, np.arange(n), cosines_of(kernel[n:, n:].copy())[0], strength)
+    return kernel, whiten(kernel, n, cosines_of(kernel[n:, n:].copy())[0], strength)
 
 
 def test_whitening_equals_its_formula_on_the_features():
@@ -53,22 +53,36 @@ def test_a_pool_of_other_classes_teaches_what_does_not_matter():
     assert taught < 0.85 * alone
 
 
-def guesses_among(counts):
+def test_a_fold_shares_the_inverse_of_the_pool_and_equals_a_ridge_of_its_own():
+    rng, train = np.random.default_rng(0), np.array([0, 2, 3, 5])
+    X, Y = rng.normal(size=(36, 9)), rng.random((36, 2))
+    cosines = cosines_of((X @ X.T).astype(np.float32))[0]
+    found = _JointRidge(SelfTraining(cosines.copy(), 6), train, Y[train]).leave_one_out(Y[6:])
+    np.fill_diagonal(cosines, 1)
+    for i in range(6, 36):
+        rest = np.r_[train, np.setdiff1d(np.arange(6, 36), i)]
+        system = cosines[np.ix_(rest, rest)] + 1 + np.diag(np.where(rest < 6, 0.03, 1))
+        np.testing.assert_allclose(
+            found[i - 6], (cosines[i, rest] + 1) @ np.linalg.solve(system, Y[rest]), atol=1e-3
+        )
+
+
+def pseudo_labels_among(counts):
     """Classes 0 to 2 have three labels each; the pool holds `counts` of classes 0 to 5."""
     y = np.concatenate([np.repeat(np.arange(3), 3), np.repeat(np.arange(6), counts)])
     X = np.eye(6, 60)[y] + 0.17 * np.random.default_rng(1).normal(size=(len(y), 60))
     targets, kernel = np.eye(3, dtype=bool)[y[:9]], (X @ X.T).astype(np.float32)
     scores = kernel[9:, :9] @ np.linalg.solve(kernel[:9, :9] + 0.1 * np.eye(9), targets)
-    return guess_labels(cosines_of(kernel)[0], targets, scores), y[9:]
+    return SelfTraining(cosines_of(kernel)[0], 9).pseudo_labels(np.arange(9), targets, scores), y[9:]
 
 
 @pytest.mark.parametrize("counts", [[60] * 6, [150, 40, 15, 60, 60, 60], [60, 60, 0, 60, 60, 60]])
-def test_guesses_are_many_and_right_in_even_and_lopsided_pools(counts):
-    guesses, truth = guesses_among(counts)
-    guessed = guesses.targets.any(axis=1)
-    assert np.mean(guesses.targets[guessed].argmax(axis=1) == truth[guessed]) > 0.95
-    assert guessed[truth < 3].mean() > 0.8
-    assert guesses.others[truth < 3].mean() < 0.05
+def test_pseudo_labels_are_many_and_right_in_even_and_lopsided_pools(counts):
+    found, truth = pseudo_labels_among(counts)
+    chosen = found.targets.any(axis=1)
+    assert np.mean(found.targets[chosen].argmax(axis=1) == truth[chosen]) > 0.95
+    assert chosen[truth < 3].mean() > 0.8
+    assert found.is_other[truth < 3].mean() < 0.05
 
 
 def test_a_pool_of_noise_costs_nothing():

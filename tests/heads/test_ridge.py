@@ -6,49 +6,51 @@ from scipy import optimize, sparse
 from scipy.special import softmax
 from sklearn.linear_model import Ridge
 
-from selftaught.classifier.calibration import calibrate
-from selftaught.classifier.kernels import Span, linear_head
-from selftaught.classifier.ridge import choose_settings, ridge_dual, ridge_inverse
+from selftaught.heads.calibration import calibrate
+from selftaught.heads.tuning import choose_settings
+from selftaught.learning import ridge
+from selftaught.learning.block_kernels import BlockKernels
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
-def test_a_span_gives_centred_products_and_collapses_to_weights(form):
+def test_a_block_gives_centred_products_and_primal_weights(form):
     rng = np.random.default_rng(0)
     rows, new = np.split((rng.random((470, 60)) < np.geomspace(0.001, 0.9, 60)).astype(np.float32), [450])
     centred = rows - rows[:100].mean(axis=0)
     scale = 1 / np.mean(np.sum(centred[:100] ** 2, axis=1))
-    span, dual = Span(form(rows), 100), rng.normal(size=(450, 3))
+    features, dual = BlockKernels([form(rows)], 100, 2), rng.normal(size=(450, 3))
     products = (new - rows[:100].mean(axis=0)) @ centred.T * scale
-    np.testing.assert_allclose(span.gram(2), centred @ centred.T * scale, atol=1e-5)
-    np.testing.assert_allclose(span.against(form(new)), products, atol=1e-5)
-    head = linear_head([span], np.array([0.5]), dual, np.ones(3))
+    np.testing.assert_allclose(features.grams[0], centred @ centred.T * scale, atol=1e-5)
+    np.testing.assert_allclose(features.kernels[0].against(form(new)), products, atol=1e-5)
+    head = features.linear_map(np.array([0.5]), np.arange(450), dual, np.ones(3))
     np.testing.assert_allclose(head.scores([form(new)]), 0.5 * products @ dual + 1, atol=1e-3)
 
 
 def test_the_dual_solution_is_weighted_ridge():
     rng = np.random.default_rng(1)
-    X, Y, noise = rng.normal(size=(30, 50)) / 7, rng.random((30, 2)), rng.uniform(0.1, 2, 30)
-    dual = ridge_dual((X @ X.T).astype(np.float32), Y, noise)
+    X, Y, penalty = rng.normal(size=(30, 50)) / 7, rng.random((30, 2)), rng.uniform(0.1, 2, 30)
+    dual = ridge.Ridge((X @ X.T + 1).astype(np.float32), penalty).dual(Y)
     with_bias = np.column_stack([X, np.ones(30)])
-    expected = Ridge(1, fit_intercept=False).fit(with_bias, Y, sample_weight=1 / noise).coef_.T
+    expected = Ridge(1, fit_intercept=False).fit(with_bias, Y, sample_weight=1 / penalty).coef_.T
     np.testing.assert_allclose(with_bias.T @ dual, expected, atol=1e-3)
 
 
 def test_the_inverse_gives_the_scores_of_fits_that_leave_one_out():
     rng = np.random.default_rng(4)
-    X, Y, noise = rng.normal(size=(12, 8)) / 3, rng.random((12, 2)), rng.uniform(0.1, 1, 12)
-    kernel = (X @ X.T).astype(np.float32)
-    inverse = ridge_inverse(kernel.copy(), noise)
+    X, Y, penalty = rng.normal(size=(12, 8)) / 3, rng.random((12, 2)), rng.uniform(0.1, 1, 12)
+    kernel = (X @ X.T + 1).astype(np.float32)
+    whole = ridge.Ridge(kernel.copy(), penalty)
     for i, rest in enumerate(~np.eye(12, dtype=bool)):
-        refitted = (kernel[i, rest] + 1) @ ridge_dual(kernel[rest][:, rest], Y[rest], noise[rest])
-        np.testing.assert_allclose(Y[i] - inverse[i] @ Y / inverse[i, i], refitted, atol=1e-3)
+        refitted = kernel[i, rest] @ ridge.Ridge(kernel[rest][:, rest], penalty[rest]).dual(Y[rest])
+        np.testing.assert_allclose(whole.leave_one_out(Y)[i], refitted, atol=1e-3)
+    np.testing.assert_allclose(whole.inverse, np.linalg.inv(kernel + np.diag(penalty)), atol=1e-3)
 
 
-def two_channels(n, multilabel=False):
+def two_blocks(n, multilabel=False):
     rng = np.random.default_rng(2)
     y = np.sqrt(np.arange(n) / n * 9).astype(int)
     views = [np.eye(3, 20)[y] * 2 + rng.normal(size=(n, 20)), rng.normal(size=(n, 60))]
-    kernels = np.array([Span(view.astype(np.float32), n).gram(1) for view in views])
+    kernels = BlockKernels([view.astype(np.float32) for view in views], n, 1).grams
     return kernels, np.eye(3, dtype=bool)[y] | (multilabel and (views[0][:, :3] > 1))
 
 
@@ -58,19 +60,19 @@ def test_the_leave_one_out_gradient_matches_differences(monkeypatch, multilabel)
     monkeypatch.setattr(
         optimize, "minimize", lambda f, *args, **kw: seen.append(f) or minimize(f, *args, **kw)
     )
-    choose_settings(*two_channels(40, multilabel), np.ones(2), multilabel)
+    choose_settings(*two_blocks(40, multilabel), np.ones(2), multilabel)
     x = np.array([0.3, -0.4, 0.5, -0.2, 0.6])
     differences = [(seen[0](x + step)[0] - seen[0](x - step)[0]) / 0.04 for step in 0.02 * np.eye(5)]
     np.testing.assert_allclose(seen[0](x)[1], differences, rtol=0.02, atol=0.02)
 
 
-def test_a_channel_of_noise_loses_its_weight():
-    kernels, targets = two_channels(60)
+def test_a_block_of_noise_loses_its_weight():
+    kernels, targets = two_blocks(60)
     assert choose_settings(kernels, targets, np.array([1, 2]), False).weights[0] > 0.6
 
 
 def test_one_label_per_class_leaves_the_usual_weights():
-    kernels, targets = two_channels(9)
+    kernels, targets = two_blocks(9)
     rows = [0, 1, 4]
     settings = choose_settings(kernels[:, rows][:, :, rows], targets[rows], np.array([1, 3]), False)
     np.testing.assert_allclose(settings.weights, [0.25, 0.75])

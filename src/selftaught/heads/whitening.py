@@ -1,12 +1,15 @@
-"""What the pool teaches the head: differences between near neighbours seldom decide a class."""
+"""Within-class covariance normalisation, with near neighbours in the pool standing in for classmates."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, sparse
 
-_NEIGHBOURS, _MOST_DIFFERENCES = 2, 1500
-_LABELS_FOR_FULL_STRENGTH, _POOL_FOR_EVEN_SAY = 30, 200
+_NEIGHBOURS = 2  # farther ones are too often of another class
+_MOST_DIFFERENCES = 1500  # the cost grows with the square of this, and the gain hardly at all
+_LABELS_FOR_FULL_STRENGTH = 30  # more labels show for themselves what varies within a class
+_SMALL_POOL = 200  # in one this small, even the nearest neighbours are often of different classes
+_LEAST_DIFFERENCE = 1e-3  # of the samples' squared length; float32 cannot give the direction of less
 
 
 @dataclass(frozen=True)
@@ -27,46 +30,39 @@ class Whitening:
         return self.gain * (dual - self.differences.T @ shares)
 
 
-def whiten(
-    kernel: np.ndarray, labelled: np.ndarray, cosines: np.ndarray, strength: float
-) -> Whitening | None:
-    """Whiten `kernel` in place, keeping the spread of its `labelled` rows. None if the pool is too dull.
+def whiten(kernel: np.ndarray, n_labelled: int, cosines: np.ndarray, strength: float) -> Whitening | None:
+    """Whiten `kernel` in place, keeping the variance of its first rows. None if the pool is too dull.
 
     The pool is the kernel's last rows, and `cosines` are those between its samples.
     """
     if not strength or len(cosines) <= _NEIGHBOURS:
         return None
-    differences, spread = _neighbour_differences(kernel, cosines), kernel.diagonal()[labelled].mean()
-    if not differences.shape[0] or spread <= 0:
+    differences, variance = _neighbour_differences(kernel, cosines), kernel.diagonal()[:n_labelled].mean()
+    if not differences.shape[0] or variance <= 0:
         return None
     against_rows = differences @ kernel
     products = differences @ against_rows.T
-    np.fill_diagonal(products, 1 + 1 / _say_of_each(strength, len(products), len(labelled)))
+    strength *= min(1, _LABELS_FOR_FULL_STRENGTH / n_labelled)
+    np.fill_diagonal(products, 1 + 1 / min(strength / len(products), len(products) / _SMALL_POOL))
     factor = linalg.cholesky(products, lower=True, overwrite_a=True, check_finite=False)
-    loadings = linalg.solve_triangular(factor, against_rows, lower=True, check_finite=False)
+    # On the transposes, BLAS works in place.
+    loadings = linalg.blas.strsm(1, factor, against_rows.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
     kernel -= loadings.T @ loadings
-    gain = float(spread / kernel.diagonal()[labelled].mean())
+    gain = float(variance / kernel.diagonal()[:n_labelled].mean())
     kernel *= gain
     return Whitening(differences, factor, loadings, gain)
-
-
-def _say_of_each(strength: float, n_differences: int, n_labelled: int) -> float:
-    """The strength per difference.
-
-    Many labels show for themselves what varies within a class. In a small pool, even the nearest
-    neighbours are often of different classes.
-    """
-    strength *= min(1, _LABELS_FOR_FULL_STRENGTH / n_labelled)
-    return min(strength / n_differences, n_differences / _POOL_FOR_EVEN_SAY)
 
 
 def _neighbour_differences(kernel: np.ndarray, cosines: np.ndarray) -> sparse.csr_array:
     """Each at length 1, so that no outlier rules; without those that are only rounding."""
     own = np.linspace(0, len(cosines) - 1, min(len(cosines), _MOST_DIFFERENCES)).round().astype(int)
-    nearest = np.argpartition(cosines[own], -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:]
-    rows = np.column_stack([own, nearest]) + len(kernel) - len(cosines)
+    candidates, nearest = cosines[own], []
+    for _ in range(_NEIGHBOURS):  # much quicker than a partition
+        nearest.append(candidates.argmax(axis=1))
+        candidates[np.arange(len(own)), nearest[-1]] = -np.inf
+    rows = np.column_stack([own, *nearest]) + len(kernel) - len(cosines)
     signs = np.array([1] + [-1 / _NEIGHBOURS] * _NEIGHBOURS, np.float32)
     squares = kernel[rows[:, :, None], rows[:, None]] @ signs @ signs
-    clear = squares > 1e-3 * np.abs(kernel.diagonal()[rows]).max(axis=1)
+    clear = squares > _LEAST_DIFFERENCE * np.abs(kernel.diagonal()[rows]).max(axis=1)
     weights, starts = signs / np.sqrt(squares[clear, None]), np.arange(clear.sum() + 1) * len(signs)
     return sparse.csr_array((weights.ravel(), rows[clear].ravel(), starts), (clear.sum(), len(kernel)))

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
 from selftaught import InputError
-from selftaught.methods.labels import encode_labels
+from selftaught.learning.labels import encode_labels
 from selftaught.store import read_model, write_model
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from selftaught.methods.thresholds import adaptive_boundary, f1_boundary, steady_f1_boundary
+from selftaught.learning.thresholds import adaptive_boundary, f1_thresholds, shrunk_f1_thresholds
 
 
 def risk(scores, members, cut):
@@ -17,7 +17,7 @@ def test_cuts_equal_a_search_over_every_cut(seed):
     cuts = np.r_[-np.inf, scores]
     (boundary,) = adaptive_boundary(scores[:, None], members[:, None])
     assert risk(scores, members, boundary) == pytest.approx(min(risk(scores, members, cut) for cut in cuts))
-    (best,) = f1_boundary(scores[:, None], members[:, None])
+    (best,) = f1_thresholds(scores[:, None], members[:, None])
     assert f1_score(members, scores > best) == max(f1_score(members, scores > cut) for cut in cuts)
     more = np.r_[scores, scores[~members]][:, None], np.r_[members, members[~members]][:, None]
     assert adaptive_boundary(*more) == boundary
@@ -35,4 +35,4 @@ def test_a_class_with_no_members_or_no_others_is_cut_past_the_end():
 def test_a_label_seen_once_takes_the_common_cut():
     indicator = np.column_stack([np.arange(20) < 10, np.arange(20) == 0])
     scores = np.column_stack([indicator[:, 0], np.linspace(0, 0.01, 20)])
-    assert (steady_f1_boundary(scores, indicator) > 0.4).all()
+    assert (shrunk_f1_thresholds(scores, indicator) > 0.4).all()

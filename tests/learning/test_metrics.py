@@ -4,7 +4,7 @@ from scipy import sparse
 from sklearn import metrics
 
 from selftaught import InputError
-from selftaught.evaluation.metrics import score_labels
+from selftaught.learning.metrics import score_labels
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,0 +1,110 @@
+"""Decoded samples: kept so that a run decodes each once, and fingerprinted so that copies show."""
+
+import hashlib
+import threading
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from selftaught.data import Clip, Samples, Table
+from selftaught.execution import map_blocks, row_blocks, tracked
+
+_MOST_KEPT_BYTES = 1 << 30  # samples past this are decoded again whenever they are needed
+_lock = threading.Lock()
+
+
+@dataclass
+class _Store:
+    values: dict[int, Any] = field(default_factory=dict)
+    n_bytes: int = 0
+
+    def __reduce__(self) -> Any:
+        return _Store, ()  # another process numbers the rows anew
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KeptSamples(Samples):
+    """Samples that remember what `decode` gave. Every subset shares that memory."""
+
+    store: _Store = field(default_factory=_Store)
+
+    @classmethod
+    def of(cls, samples: Samples) -> Samples:
+        """The rows of a table were parsed when it was opened, so they need no keeping."""
+        return samples if samples.kind == "table" else cls(**vars(samples))
+
+    def decode(self, min_side: int | None = None, rate: int | None = None) -> tuple[Any, dict[int, str]]:
+        rows = np.asarray(self.rows).tolist()
+        values = [self.store.values.get(row) for row in rows]
+        missing = [i for i, value in enumerate(values) if not _serves(value, min_side, rate)]
+        if not missing:
+            return values, {}
+        decoded, problems = Samples.decode(self[missing], min_side, rate)
+        for i, value in zip(np.delete(missing, list(problems)), decoded, strict=True):
+            values[i] = value
+            with _lock:
+                if min_side is None and self.store.n_bytes < _MOST_KEPT_BYTES:
+                    self.store.values[rows[i]] = value
+                    self.store.n_bytes += n_bytes(value)
+        unreadable = {missing[i]: why for i, why in problems.items()}
+        return [value for i, value in enumerate(values) if i not in unreadable], unreadable
+
+
+def n_bytes(value: Any) -> int:
+    """Of one decoded image, sound, signal or text."""
+    return len(value) if isinstance(value, str) else (value.wave if isinstance(value, Clip) else value).nbytes
+
+
+def fingerprints_of(values: Any) -> np.ndarray:
+    """A 64-bit hash of each decoded sample."""
+    return np.frombuffer(b"".join(hashlib.sha256(own).digest()[:8] for own in _contents(values)), np.int64)
+
+
+def survey(samples: Samples, n_jobs: int | None, **hints: Any) -> tuple[np.ndarray, list[tuple[int, str]]]:
+    """The fingerprints of the readable samples, and by position why each of the others is not."""
+    batches = row_blocks(len(samples), 4096 if samples.kind in ("table", "text") else 1)
+    results = map_blocks(partial(_survey_batch, samples, hints), batches, n_jobs)
+    fingerprints, problems = zip(*tracked(results, "Reading samples", len(batches)), strict=True)
+    return np.concatenate(fingerprints), [problem for found in problems for problem in found]
+
+
+def file_states(samples: Samples) -> Iterator[Any]:
+    """Changes when the samples may have. Those that are in no file never count as the same."""
+    yield samples.schema, samples.encoding
+    for path, row in map(samples.locate, range(len(samples))):
+        state = path.stat() if path and path.exists() else None
+        yield (path, row, state.st_size, state.st_mtime_ns) if state else uuid.uuid4()
+
+
+def _serves(value: Any, min_side: int | None, rate: int | None) -> bool:
+    """Whether decoding under these hints would surely give `value` again."""
+    if isinstance(value, Clip):
+        return not rate or len(value.wave) * rate / value.rate < _MOST_KEPT_BYTES / value.wave.itemsize
+    return value is not None and not (
+        min_side and np.ndim(value) == 3 and min(value.shape[:2]) >= 2 * min_side
+    )
+
+
+def _survey_batch(samples: Samples, hints: dict[str, Any], rows: slice) -> tuple[np.ndarray, list[Any]]:
+    values, problems = samples[rows].decode(**hints)
+    return fingerprints_of(values), [(rows.start + i, why) for i, why in problems.items()]
+
+
+def _contents(values: Any) -> Iterator[bytes]:
+    if not isinstance(values, Table):
+        for value in values:
+            content = value.wave if isinstance(value, Clip) else value
+            yield content.encode(errors="replace") if isinstance(content, str) else content.tobytes()
+        return
+    numbers: Any = values.numbers
+    for i, categories in enumerate(values.categories.tolist()):
+        if sparse.issparse(numbers):
+            own = slice(*numbers.indptr[i : i + 2])
+            yield numbers.indices[own].tobytes() + numbers.data[own].tobytes() + repr(categories).encode()
+        else:
+            yield numbers[i].tobytes() + repr(categories).encode()

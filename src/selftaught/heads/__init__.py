@@ -1,0 +1,1 @@
+"""From encoded samples to scores. A head sees arrays only."""

@@ -1,0 +1,89 @@
+"""The head for many labelled samples: ridge in the span of some of them, from sums over batches."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from selftaught.features.front_end import Blocks
+from selftaught.heads.protocol import Fit, TrainingSet
+from selftaught.heads.tuning import centred_log_sizes, settings_for
+from selftaught.learning.block_kernels import BlockKernels
+from selftaught.learning.folds import Split
+from selftaught.learning.ridge import Ridge, balanced_weights
+
+_LEAST_PIVOT = 1e-4  # a landmark this close to the span of the others adds only rounding
+_ROUNDING = 1e-5  # of sums that were made in float32
+_CLEAR_SCORE = 0.6  # a pool sample that scores this for a class is no example of "none of these"
+
+
+class NystroemLearner:
+    """Minimises sum_i w_i ||y_i - f(x_i)||^2 + penalty ||f||^2, with the samples in memory as landmarks.
+
+    It keeps the normal equations of each split's test samples apart, so `fit` takes only those splits.
+    The settings come from landmarks that no split tests.
+    """
+
+    def __init__(self, data: TrainingSet, splits: list[Split]) -> None:
+        landmarks = np.flatnonzero(data.in_memory)
+        self.data, self.parts = data, np.zeros(len(data.rows), int)
+        for part, split in enumerate(splits, 1):
+            self.parts[split.test] = part
+        rows = data.rows[landmarks, 0]
+        self.landmarks = BlockKernels([block[rows] for block in data.features.blocks], len(rows), data.n_jobs)
+        among_landmarks = replace(data, features=self.landmarks, rows=np.cumsum(data.in_memory)[:, None] - 1)
+        untested = landmarks[self.parts[landmarks] == 0]
+        self.settings = settings_for(among_landmarks, untested)
+        self.basis = _orthonormal_basis(
+            self.landmarks.weighted(self.settings.weights, np.arange(len(landmarks)))
+        )
+        del self.landmarks.grams
+        self.points = self._project(data.features.blocks)
+        self.roots = np.sqrt(balanced_weights(data.targets, data.multilabel), dtype=np.float32)[:, None]
+        self.moments: dict[int, Any] = defaultdict(int)
+        self.crossed: dict[int, Any] = defaultdict(int)
+        self._add(landmarks, self.points[rows])
+        for samples, points in data.stream(self._project):
+            self._add(samples, points)
+
+    def fit(self, train: np.ndarray) -> Fit:
+        parts, (weights, penalty, adjustment) = np.unique(self.parts[train]), self.settings
+        moments = sum((self.moments[part] for part in parts), np.zeros(1))
+        crossed = sum((self.crossed[part] for part in parts), np.zeros(1))
+        penalties = penalty + _ROUNDING * moments.diagonal()
+        solution, pool = Ridge(moments.copy(), penalties).dual(crossed), self.points[self.data.pool]
+        # Where every class weighs the same and has many samples, ridge favours none.
+        sizes = self.data.targets[train].sum(axis=0)
+        bias = -adjustment * centred_log_sizes(sizes.clip(max=len(self.basis) / len(sizes)))
+        if len(pool):
+            others = pool[(pool @ solution).max(axis=1) < _CLEAR_SCORE].astype(np.float64)
+            solution = np.hstack([solution, Ridge(moments + others.T @ others, penalties).dual(crossed)])
+            bias = np.append(bias, 0 * bias)
+        dual, landmarks = self.basis @ solution[:-1], np.arange(len(self.basis))
+        return Fit(
+            lambda rows: self.points[rows] @ solution + bias,
+            lambda: self.landmarks.linear_map(weights, landmarks, dual, solution[-1] + bias),
+        )
+
+    def _project(self, blocks: Blocks) -> np.ndarray:
+        """Coordinates in the landmarks' span, and a constant for the intercept."""
+        parts = zip(self.settings.weights.astype(np.float32), self.landmarks.kernels, blocks, strict=True)
+        products = sum(weight * kernel.against(block) for weight, kernel, block in parts)
+        return np.pad(products @ self.basis, [(0, 0), (0, 1)], constant_values=1)
+
+    def _add(self, samples: np.ndarray, points: np.ndarray) -> None:
+        points, targets = points * self.roots[samples], self.data.targets[samples] * self.roots[samples]
+        for part in np.unique(self.parts[samples]):
+            own = points[members := self.parts[samples] == part]
+            self.moments[part] += own.T @ own
+            self.crossed[part] += own.T @ targets[members]
+
+
+def _orthonormal_basis(kernel: np.ndarray) -> np.ndarray:
+    """Landmarks x coordinates, by pivoted Cholesky."""
+    factor, pivots, rank, _ = linalg.lapack.spstrf(kernel, tol=_LEAST_PIVOT)
+    basis = np.zeros((len(kernel), rank), np.float32)
+    basis[pivots[:rank] - 1] = linalg.solve_triangular(factor[:rank, :rank], np.eye(rank, dtype=np.float32))
+    return basis

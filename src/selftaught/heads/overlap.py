@@ -1,0 +1,30 @@
+"""Whether the pool holds samples of the target classes, judged without their labels."""
+
+import numpy as np
+
+from selftaught.learning.kernels import kth_largest
+
+_NEIGHBOURS = 10
+_FARTHEST = 3  # times the squared distance from a pool sample to its own farthest neighbour
+# Pools of other classes reach a share of about 0.5 at most; pools with the targets 0.6 or more.
+_NO_OVERLAP, _FULL_OVERLAP = 0.45, 0.58
+
+
+def pool_overlap(cosines: np.ndarray, lengths: np.ndarray, n: int) -> float:
+    """From 0 to 1: how far the first `n` samples lie among the others, as if they had come from them.
+
+    Such a sample has its share of reverse neighbours in the pool. It has a pool sample as close as its
+    labelled neighbours, which a tight class amid a diffuse pool has not. That one is also not much
+    farther from it than from its own neighbours, as it would be in a tight pool far away.
+    """
+    if len(cosines) - n <= _NEIGHBOURS:
+        return 0.0
+    to_pool, radii = cosines[:n, n:], kth_largest(cosines[n:, n:], _NEIGHBOURS)
+    reverse_neighbours = np.minimum(np.sum(to_pool > radii, axis=1) / _NEIGHBOURS, 1)
+    nearest, cosine = to_pool.argmax(axis=1), to_pool.max(axis=1)
+    own, theirs = lengths[:n], lengths[n + nearest]
+    distance, usual = own**2 + theirs**2 - 2 * own * theirs * cosine, 2 * theirs**2 * (1 - radii[nearest])
+    as_close = cosine > kth_largest(cosines[:n, :n], min(2, n))
+    among = reverse_neighbours * (distance < _FARTHEST * usual) * as_close
+    share = among.sum() / (n + 1)  # very few samples prove less
+    return float(np.interp(share, [_NO_OVERLAP, _FULL_OVERLAP], [0, 1]))

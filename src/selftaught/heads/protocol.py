@@ -1,0 +1,55 @@
+"""What a head learns from, and what every head offers to cross-validation."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from selftaught.features.front_end import Blocks
+from selftaught.learning.block_kernels import BlockKernels
+
+MOST_IN_MEMORY = 4000  # labelled samples; their kernel matrices grow with the square of this
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Labelled samples, their augmentations and the pool, each as rows of `features`."""
+
+    features: BlockKernels
+    prior_weights: np.ndarray  # of the feature blocks
+    rows: np.ndarray  # labelled samples x augmentations; -1 where one is not among the features
+    pool: np.ndarray
+    targets: np.ndarray  # labelled samples x classes, boolean
+    multilabel: bool
+    fingerprints: np.ndarray  # of the labelled samples; equal for copies
+    # `stream(project)` gives batches of (sample numbers, `project(blocks)`) for those not in memory.
+    stream: Callable[[Callable[[Blocks], np.ndarray]], Iterator[tuple[np.ndarray, np.ndarray]]]
+    whitening_strength: float
+    seed: int
+    n_jobs: int | None
+    pool_teaches: bool = True  # if not, the pool only stands for "none of these"
+
+    @property
+    def in_memory(self) -> np.ndarray:
+        """Whether each labelled sample is among the features."""
+        return self.rows[:, 0] >= 0
+
+
+class Head(Protocol):
+    """What a model file keeps."""
+
+    def scores(self, blocks: Blocks) -> np.ndarray:
+        """A column per class; with a pool, as many again that score its other classes as 0."""
+
+
+class Fit(NamedTuple):
+    scores: Callable[[np.ndarray], np.ndarray]  # of rows of the features
+    head: Callable[[], Head]
+
+
+class Learner(Protocol):
+    """Holds what can be prepared without labels, so that all folds share it."""
+
+    def fit(self, train: np.ndarray) -> Fit:
+        """Learn from the labelled samples of these numbers, looking at no other label."""

@@ -1,0 +1,1 @@
+"""Array tools that the heads and the papers' methods share: labels, folds, metrics, kernels, ridge."""

@@ -1,0 +1,144 @@
+"""A linear kernel for each feature block, and the way back from kernels to weights on the features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from selftaught.execution import map_blocks, row_blocks
+from selftaught.store import stored
+
+# A block whose variance is below this share of its mean square holds only float32's rounding.
+_LEAST_DENSE_VARIANCE, _LEAST_SPARSE_VARIANCE = 1e-10, 1e-5
+_COMMON_COLUMN = 1 / 30  # BLAS is quicker than a sparse product for columns that fill this share of the rows
+
+
+@stored("channel-weights")
+@dataclass
+class BlockWeights:
+    """A linear map of one feature block. A sparse block keeps only the `columns` that training saw."""
+
+    weights: np.ndarray
+    columns: np.ndarray | None
+
+    def apply(self, features: Any) -> np.ndarray:
+        # In float64 a sample's scores do not depend on which others share its batch.
+        return _restricted(features, self.columns).astype(np.float64) @ self.weights
+
+
+@stored("linear-head")
+@dataclass
+class LinearMap:
+    channels: list[BlockWeights]  # one per feature block; model files fix the name
+    bias: np.ndarray
+
+    def scores(self, blocks: list[Any]) -> np.ndarray:
+        return self.bias + sum(own.apply(block) for own, block in zip(self.channels, blocks, strict=True))
+
+
+class LinearKernel:
+    """Inner products of one block's rows, centred on the first `n_reference` and of unit variance there."""
+
+    def __init__(self, rows: Any, n_reference: int) -> None:
+        self.columns = np.flatnonzero(np.bincount(rows.indices)) if sparse.issparse(rows) else None
+        self.rows = _restricted(rows, self.columns)
+        reference = self.rows[:n_reference]
+        self.mean = np.asarray(reference.mean(axis=0, dtype=np.float64), np.float32)
+        mean_square = float((reference**2).sum()) / n_reference
+        if self.columns is None:
+            variance, least = float(((reference - self.mean) ** 2).sum()) / n_reference, _LEAST_DENSE_VARIANCE
+        else:
+            variance, least = mean_square - float(self.mean @ self.mean), _LEAST_SPARSE_VARIANCE
+        self.scale = 1 / variance if variance > least * mean_square else 0.0
+
+    def fill_gram(self, gram: np.ndarray, n_jobs: int | None) -> None:
+        """Write the inner products of all rows into `gram`."""
+        products = _CentredProducts(self.rows, self.mean)
+
+        def fill(band: slice) -> None:
+            part = products(self.rows[band], band.stop)
+            part *= self.scale
+            gram[band, : band.stop], gram[: band.stop, band] = part, part.T
+
+        list(map_blocks(fill, row_blocks(len(gram), 384), n_jobs))
+
+    def against(self, features: Any) -> np.ndarray:
+        """The inner products of other samples' `features` with the rows."""
+        return self._products(_restricted(features, self.columns)) * self.scale
+
+    def primal(self, dual: np.ndarray) -> tuple[BlockWeights, np.ndarray]:
+        """Weights and a bias that give `against(features) @ dual` without the rows."""
+        dual = (dual * self.scale).astype(np.float32)
+        if self.columns is None:
+            bands = row_blocks(len(dual), 512)
+            weights = sum((self.rows[band] - self.mean).T @ dual[band] for band in bands)
+        else:
+            weights = self.rows.T @ dual - np.outer(self.mean, dual.sum(axis=0))
+        bias = -self.mean.astype(np.float64) @ weights
+        return BlockWeights(np.ascontiguousarray(weights), self.columns), bias
+
+    @cached_property
+    def _products(self) -> "_CentredProducts":
+        return _CentredProducts(self.rows, self.mean)
+
+
+class BlockKernels:
+    """The kernels of all feature blocks over one set of rows. Any weighting of them comes cheaply."""
+
+    def __init__(self, blocks: list[Any], n_reference: int, n_jobs: int | None) -> None:
+        self.blocks, self.n_reference, self.n_jobs = blocks, n_reference, n_jobs
+        self.kernels = [LinearKernel(block, n_reference) for block in blocks]
+
+    @cached_property
+    def grams(self) -> np.ndarray:
+        """Blocks x rows x rows."""
+        n_rows = self.blocks[0].shape[0]
+        grams = np.empty((len(self.blocks), n_rows, n_rows), np.float32)
+        for kernel, gram in zip(self.kernels, grams, strict=True):
+            kernel.fill_gram(gram, self.n_jobs)
+        return grams
+
+    def weighted(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The weighted sum of the kernels among `rows`."""
+        kernel = np.empty((len(rows), len(rows)), np.float32)
+        for band in row_blocks(len(rows), 16):
+            whole_rows = np.tensordot(weights.astype(np.float32), self.grams[:, rows[band]], 1)
+            whole_rows.take(rows, axis=1, out=kernel[band], mode="clip")
+        return kernel
+
+    def linear_map(self, weights: np.ndarray, rows: np.ndarray, dual: np.ndarray, bias: Any) -> LinearMap:
+        """The map that scores `weighted kernel against rows @ dual + bias`."""
+        whole = np.zeros((self.blocks[0].shape[0], dual.shape[1]), np.float32)
+        whole[rows] = dual
+        parts = [kernel.primal(weight * whole) for kernel, weight in zip(self.kernels, weights, strict=True)]
+        return LinearMap([own for own, _ in parts], bias + sum(shift for _, shift in parts))
+
+
+def _restricted(features: Any, columns: np.ndarray | None) -> Any:
+    return features if columns is None else features[:, columns]
+
+
+class _CentredProducts:
+    """Inner products with `rows` about `mean`. Sparse rows stay sparse, but for their common columns."""
+
+    def __init__(self, rows: Any, mean: np.ndarray) -> None:
+        self.mean, self.common = mean, None
+        if not sparse.issparse(rows):
+            self.dense = rows - mean
+            return
+        counts = np.bincount(rows.indices, minlength=rows.shape[1])
+        self.common = counts > max(rows.shape[0] * _COMMON_COLUMN, 16)
+        self.dense, self.rare = rows[:, self.common].toarray(), rows[:, ~self.common].T.tocsr()
+        self.along_mean = rows @ mean - mean @ mean
+
+    def __call__(self, others: Any, n_rows: int | None = None) -> np.ndarray:
+        """Of each of `others` with the first `n_rows`."""
+        if self.common is None:
+            return (others - self.mean) @ self.dense[:n_rows].T
+        products = others[:, self.common].toarray() @ self.dense[:n_rows].T
+        products += (others[:, ~self.common] @ self.rare).toarray()[:, :n_rows]
+        products -= self.along_mean[:n_rows]
+        products -= (others @ self.mean)[:, None]
+        return products
