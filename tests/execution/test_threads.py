@@ -6,10 +6,10 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
-from joblib import cpu_count
+from joblib import cpu_count, parallel_config
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from selftaught.execution import for_each, map_blocks, single_threaded_blas, thread_count
+from selftaught.execution import accelerate, for_each, map_blocks, single_threaded_blas, thread_count
 
 
 def blas_threads(_=None):
@@ -35,6 +35,27 @@ def test_an_error_stops_the_work(run):
 def test_two_blocks_run_at_once(run):
     meeting = threading.Barrier(2, timeout=60)
     assert sorted(run(lambda _: meeting.wait(), range(2), 2)) == [0, 1]
+
+
+def test_joblibs_setting_stands_in_for_n_jobs():
+    with parallel_config(n_jobs=1):
+        assert set(map_blocks(lambda _: threading.get_ident(), range(9))) == {threading.get_ident()}
+        assert thread_count(-1) == cpu_count()
+    with parallel_config(backend="threading"):
+        assert thread_count(None) == cpu_count()
+
+
+def test_accelerate_is_held_in_each_thread_and_let_go(monkeypatch):
+    """A stand-in for the framework, whose setting belongs to the calling thread."""
+    own = threading.local()
+    library = SimpleNamespace(
+        BLASGetThreading=lambda: getattr(own, "mode", 0),
+        BLASSetThreading=lambda mode: setattr(own, "mode", mode),
+    )
+    monkeypatch.setattr(accelerate, "_library", lambda: library)
+    for n_jobs in (1, 2):
+        assert set(map_blocks(lambda _: library.BLASGetThreading(), range(9), n_jobs)) == {1}
+        assert library.BLASGetThreading() == 0
 
 
 def test_overlapping_calls_leave_blas_as_found():

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from selftaught.errors import InputError
+from selftaught.execution.accelerate import hold_accelerate
 from selftaught.execution.progress import reporter_in_use
 
 Block = TypeVar("Block")
@@ -25,14 +26,16 @@ client_in_use: ContextVar[Any] = ContextVar("client", default=None)
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """Threads for `n_jobs`: None and -1 mean every usable core, -2 all but one."""
+    """Threads for `n_jobs`: -1 means every usable core, and -2 all but one.
+
+    None means what joblib's `parallel_config` says, or else every core.
+    """
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     if getattr(_worker, "busy", False):
         return 1
     cores = _usable_cores()
-    if n_jobs is None:
-        return cores
+    n_jobs = n_jobs or _configured_jobs() or cores
     return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
 
 
@@ -89,6 +92,7 @@ def on_one_core() -> Iterator[None]:
 def _become_worker() -> None:
     _worker.busy = True
     _set_blas_threads(repeat(1))  # MKL and OpenMP builds keep a limit per thread
+    hold_accelerate(True)
 
 
 _blas = SimpleNamespace(lock=threading.Lock(), holders=0, as_found=())
@@ -101,9 +105,11 @@ def single_threaded_blas() -> Iterator[None]:
         before = _set_blas_threads(repeat(1))
         _blas.as_found = _blas.as_found if _blas.holders else before
         _blas.holders += 1
+    was_held = hold_accelerate(True)
     try:
         yield
     finally:
+        hold_accelerate(was_held)
         with _blas.lock:
             _blas.holders -= 1
             if not _blas.holders:
@@ -128,6 +134,12 @@ def _blas_libraries() -> Any:
     import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded to be found)
 
     return ThreadpoolController().select(user_api="blas")
+
+
+def _configured_jobs() -> int | None:
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend()[1]
 
 
 @cache
