@@ -86,6 +86,14 @@ def test_predict_takes_several_files_and_writes_nothing_among_recordings(run, tr
     run("encode", model, "pool", "-o", "pool/x.npz")
 
 
+def test_minus_one_is_no_label_in_fit_or_evaluate(run):
+    which = np.arange(24) % 2
+    np.savez("t.npz", X=np.c_[which * 5.0 + np.arange(24) / 50], y=np.where(np.arange(24) < 8, which + 1, -1))
+    summary = json.loads(run("fit", "t.npz", "-o", "m", "--json").out)
+    assert (summary["classes"], summary["labelled"], summary["pool"]) == ([1, 2], 8, 16)
+    assert json.loads(run("evaluate", "m", "t.npz", "--json").out)["samples"] == 8
+
+
 def test_several_labels(run):
     rng = np.random.default_rng(0)
     marks = rng.random((80, 2)) < 0.5

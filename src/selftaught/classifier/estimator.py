@@ -17,6 +17,7 @@ from selftaught.classifier.results import HeldOut, Prediction, Suggestion
 from selftaught.classifier.task import DrawnPool, Labelled, Task, drawn_positions
 from selftaught.classifier.transformer import part_pool
 from selftaught.data import as_samples, read
+from selftaught.data.unlabelled import set_aside, whole_pool
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
 from selftaught.features.decoded import KeptSamples, survey
@@ -113,7 +114,8 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
             samples, y = read(X, kind=self.kind, like=like)
         else:
             samples = as_samples(X, kind=self.kind, like=like, grouped=True)
-        pool = None if pool is None else as_samples(pool, like=samples.schema)
+        samples, y, groups = set_aside(samples, y, groups)
+        pool = whole_pool(samples, None if pool is None else as_samples(pool, like=samples.schema))
         with single_threaded_blas():
             labelled = Labelled.of(KeptSamples.of(samples), y, groups, self.n_jobs)
             drawn, teachers = None if pool is None else DrawnPool.whole(pool), None

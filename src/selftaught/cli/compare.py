@@ -51,15 +51,17 @@ def compare(
 ) -> None:
     """Cross-validate the papers' methods and their baselines on your data."""
     from selftaught.data import as_samples, read_labelled
+    from selftaught.data.unlabelled import set_aside, whole_pool
     from selftaught.evaluation.contenders import CONTENDER_NAMES
     from selftaught.evaluation.on_samples import compare_samples
     from selftaught.report.verdict import describe
 
     with working():
         samples, y = read_labelled(labelled, kind=kind, label=label, text=text, encoding=encoding)
+        samples, y, _ = set_aside(samples, y)
         tell(f"Labelled: {describe(samples, y)}")
         unlabelled = as_samples(as_paths(pool), like=samples.schema, encoding=encoding) if pool else None
-        if unlabelled is not None:
+        if (unlabelled := whole_pool(samples, unlabelled)) is not None:
             tell(f"Pool: {describe(unlabelled)}")
         result = compare_samples(
             samples,

@@ -39,6 +39,7 @@ def fit(
     from selftaught.classifier import SelfTaughtClassifier
     from selftaught.classifier.transformer import part_pool
     from selftaught.data import as_samples, read_labelled
+    from selftaught.data.unlabelled import set_aside
     from selftaught.report.verdict import describe, evidence_lines
 
     check_outputs([output, report], [*labelled, *(pool or [])])
@@ -48,6 +49,7 @@ def fit(
         learned, sources = part_pool(as_paths(pool) or None)
         like = learned.schema_ if learned else None
         samples, y = read_labelled(labelled, kind=kind, label=label, text=text, encoding=encoding, like=like)
+        samples, y, _ = set_aside(samples, y)
         tell(f"Labelled: {describe(samples, y)}")
         files, unlabelled = samples.source.files(), None
         if sources:

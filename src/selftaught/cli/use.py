@@ -71,6 +71,7 @@ def evaluate(
 ) -> None:
     """Score a model on labelled samples."""
     from selftaught.data import read_labelled
+    from selftaught.data.unlabelled import minus_ones
     from selftaught.report.outcome import Outcome
 
     check_outputs([report], [model, labelled])
@@ -81,6 +82,11 @@ def evaluate(
             [labelled], like=classifier.schema_, label=label, text=text, encoding=encoding
         )
         check_outputs([report], samples.source.files())
+        if y.ndim == 1 and not minus_ones(classifier.classes_).any() and (marked := minus_ones(y)).any():
+            if marked.all():
+                raise InputError(f"{labelled}: has no labels but -1, which stands for none")
+            tell(f"Left out {marked.sum():,} samples whose label is -1, which stands for none")
+            samples, y = samples[~marked], y[~marked]
         outcome = Outcome.on_test(classifier, samples, y)
         if report:
             from selftaught.report import write_test_report

@@ -29,9 +29,9 @@ def padded(channels: Sequence[np.ndarray]) -> np.ndarray:
 
 def unmasked(values: Any) -> Any:
     """`values`, an array or a list of them, with NaN for what lies under a NumPy mask."""
-    if isinstance(values, list) and any(map(np.ma.is_masked, values)):
+    if isinstance(values, list) and any(map(np.ma.isMaskedArray, values)):
         return [unmasked(part) for part in values]
-    if not np.ma.is_masked(values):
+    if not np.ma.isMaskedArray(values) or not np.ma.is_masked(values):
         return values
     filled = np.array(
         values, dtype=np.result_type(values, np.float32) if values.dtype.kind in "biuf" else object

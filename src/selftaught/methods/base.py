@@ -1,6 +1,8 @@
 """What the methods and the baselines share: scikit-learn's contract, with a pool."""
 
 import os
+from contextlib import suppress
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -12,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from selftaught.data import Pool, Samples, as_samples
 from selftaught.data.schema import Schema
+from selftaught.data.unlabelled import known_labels
+from selftaught.data.values import unmasked
 from selftaught.errors import InputError
 from selftaught.execution import ClusterRows, hold_rows, single_threaded_blas
 from selftaught.learning.labels import encode_labels
@@ -78,7 +82,10 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
 
     def _training_data(self, X: Any, y: Any, pool: Any) -> tuple[np.ndarray, np.ndarray, Any]:
         self._check_settings()
-        X = self._numbers_of(X, "X", reset=True)
+        X = self._numbers_of(unmasked(X), "X", reset=True)
+        known, y = known_labels(y, _length(X), partial(_plain_rows, X))
+        unlabelled = None if known.all() else _some_rows(X, np.flatnonzero(~known))
+        X = X if known.all() else _some_rows(X, np.flatnonzero(known))
         self.preprocessor_ = None if self.preprocessor is None else self._seeded(self.preprocessor).fit(X, y)
         X = self._checked(X, "X", reset=True)
         if X.shape[0] > MOST_LABELLED or X.shape[0] * X.shape[1] > _MOST_VALUES:
@@ -89,7 +96,8 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
         self.labels_, indicator = encode_labels(y, X.shape[0])
         self.classes_ = self.labels_.classes
         X = np.asarray(X.toarray() if sparse.issparse(X) else X, float)
-        return X, indicator, self._checked_pool(pool)
+        pool = self._checked_pool(pool)
+        return X, indicator, pool if unlabelled is None else _stacked(pool, self._checked(unlabelled, "X"))
 
     def _checked_pool(self, pool: Any) -> Any:
         pool = hold_rows(pool.data if isinstance(pool, Pool) else pool)
@@ -107,7 +115,8 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
     def _checked(self, X: Any, name: str, reset: bool = False) -> Any:
         """`X` as a matrix of finite numbers, not copied if it already is one."""
         try:
-            given, X = X, self._numbers_of(X, name)
+            given = X = unmasked(X)
+            X = self._numbers_of(X, name)
             if self.preprocessor_ is not None:
                 validate_data(self, X, reset=reset, skip_check_array=True, ensure_2d=hasattr(X, "shape"))
                 X = check_array(self.preprocessor_.transform(X), accept_sparse="csr", input_name=name)
@@ -169,6 +178,35 @@ def _faults(block: np.ndarray) -> np.ndarray:
     """One row that is negative or not finite wherever a column is, also when summed over blocks."""
     with np.errstate(invalid="ignore"):
         return (block.clip(max=0) + 0 * block).min(axis=0, keepdims=True)
+
+
+def _length(X: Any) -> int:
+    return X.shape[0] if getattr(X, "shape", ()) else len(X) if isinstance(X, list | tuple) else 0
+
+
+def _some_rows(X: Any, rows: np.ndarray) -> Any:
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    return (X.tocsr() if sparse.issparse(X) else getattr(X, "iloc", X))[rows]
+
+
+def _plain_rows(X: Any, rows: np.ndarray) -> Any:
+    """None if only a preprocessor can make numbers of them."""
+    with suppress(ValueError, TypeError):
+        return check_array(_some_rows(X, rows), accept_sparse="csr", ensure_all_finite=False)
+    return None
+
+
+def _stacked(pool: Any, rows: Any) -> Any:
+    if pool is None:
+        return rows
+    if isinstance(pool, ClusterRows) or pool.size > _MOST_VALUES:
+        raise InputError("the pool is too large to copy, so add the rows without a label to it yourself")
+    return (
+        sparse.vstack([pool, rows], "csr")
+        if sparse.issparse(pool) or sparse.issparse(rows)
+        else np.vstack([pool, rows])
+    )
 
 
 def _is_empty(pool: Any) -> bool:
