@@ -231,6 +231,19 @@ def test_pages_of_one_size_all_count_and_other_sizes_are_refused(tmp_path):
     assert "differ in size" in problem(path)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"imagej": True, "truncate": True},
+        {"truncate": True},
+        {"description": "ImageJ=1.51\nimages=5\nframes=2\n", "metadata": None, "compression": "zlib"},
+    ],
+)
+def test_a_stack_is_whole_whatever_its_tags_count(tmp_path, options):
+    tifffile.imwrite(path := tmp_path / "a.tif", INDICES, **options)
+    np.testing.assert_array_equal(decoded(path), np.dstack(INDICES))
+
+
 @pytest.fixture
 def ome_set(tmp_path):
     """Five files of one plane each, which all describe the whole set."""

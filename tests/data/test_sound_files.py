@@ -155,3 +155,9 @@ def test_an_mp3_is_whole_whatever_length_its_header_gives(tmp_path, rate, channe
     assert len(expected) == len(wave)
     assert 0 <= len(found) / copies - len(wave) < 3 * 1152  # the encoder's own silence stays
     np.testing.assert_allclose(found[576 : 576 + len(wave)], expected, atol=1e-4)
+
+
+def test_an_mp3_of_constant_rate_needs_no_count(tmp_path):
+    whole = encoded(tone(48000), 48000, "MP3", bitrate_mode="CONSTANT", compression_level=0.5)
+    bare = whole[whole.index(whole[:3], 4) :]
+    np.testing.assert_allclose(heard(tmp_path, bare, "mp3"), soundfile.read(io.BytesIO(bare))[0], atol=1e-6)

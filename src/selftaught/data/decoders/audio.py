@@ -75,7 +75,7 @@ def _mended(item: Path | bytes) -> Path | bytes:
         if content[:4] == b"RIFF":
             return mended_wav(content) or item
         with _opened(item) as sound:
-            return (mended_mp3(content) if sound.subtype == "MPEG_LAYER_III" else None) or item
+            return (mended_mp3(content, sound.frames) if sound.subtype == "MPEG_LAYER_III" else None) or item
 
 
 def _mono(frames: np.ndarray) -> np.ndarray:

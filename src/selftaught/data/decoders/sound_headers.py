@@ -20,7 +20,7 @@ _MP3_PART = re.compile(
     % re.escape(bytes(byte for byte in range(0x10, 0xF0) if byte & 12 != 12)),
     re.DOTALL,
 )
-_SHORTEST_FRAME = 576  # samples
+_SHORTEST_FRAME = 576  # samples; MPEG-1's have twice as many
 _MPEG1_KILOBITS = (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
 _MPEG2_KILOBITS = (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
@@ -51,8 +51,11 @@ def _sound_goes_on(content: Any, end: int) -> bool:
     return not (_CHUNK_NAME.fullmatch(name) and size < max(len(content), 2**16))  # it may be cut short
 
 
-def mended_mp3(content: Any) -> bytes | None:
-    """Its frames of sound, behind a new Xing frame that counts them; or None if its own count is right."""
+def mended_mp3(content: Any, expected: int) -> bytes | None:
+    """Its frames of sound behind a new Xing frame that counts them, or None if it needs none.
+
+    `expected` is the number of samples at which libsndfile would stop.
+    """
     sound, declared = [], []
     for start, end in _mp3_frames(content):
         tag = start + _xing_place(content[start : start + 4])
@@ -65,6 +68,9 @@ def mended_mp3(content: Any) -> bytes | None:
     if not sound or (len(declared) == 1 and abs(declared[0] - len(sound)) <= 1):
         return None
     first = content[sound[0][0] : sound[0][0] + 4]
+    length = len(sound) * _SHORTEST_FRAME * (2 if first[1] >> 3 & 3 == 3 else 1)
+    if not declared and length <= expected <= limits.RECORDING_VALUES:
+        return None
     header = bytes([0xFF, first[1] | 1, 0x90 | first[2] & 12, first[3]])  # no CRC, and room for the count
     xing = header.ljust(_xing_place(header), b"\0") + b"Xing" + struct.pack(">II", 1, len(sound))
     return b"".join([xing.ljust(_frame_bytes(header), b"\0"), *(content[slice(*span)] for span in sound)])
