@@ -65,3 +65,39 @@ def planted(seed, junk=0.1):
 
 def recovered(atoms, learned):
     return np.mean(abs(atoms @ unit(learned).T).max(axis=1) >= 0.99)
+
+
+def least_l1_norm(x, D, max_error, positive=False):
+    import cvxpy as cp
+
+    a = cp.Variable(len(D), nonneg=positive)
+    return cp.Problem(cp.Minimize(cp.norm1(a)), [cp.norm(x - a @ D) <= max_error**0.5]).solve(cp.CLARABEL)
+
+
+def greedy_code(x, D, algorithm, n_nonzero_coefs=np.inf, max_error=0.0, positive=False):
+    """Pursuit by the book, with a least-squares fit from scratch for every question."""
+
+    def fit(support, target):
+        return np.linalg.lstsq(D[support].T, target.T)[0].T
+
+    support, values = [], np.empty(0)
+    while len(support) < n_nonzero_coefs and ((residual := x - values @ D[support]) ** 2).sum() > max_error:
+        correlations = D @ residual if positive else abs(D @ residual)
+        useful = correlations > 1e-10 * np.linalg.norm(D, axis=1) * np.linalg.norm(x)
+        if not useful.any():
+            break
+        new_parts = D - fit(support, D) @ D[support] if algorithm == "ols" else D
+        support.append(np.argmax(useful * correlations / np.linalg.norm(new_parts, axis=1).clip(1e-100)))
+        values = np.append(values, 0)
+        while (goal := fit(support, x)).min() < 0 and positive:  # Lawson and Hanson's inner loop
+            shares = np.divide(values, values - goal, out=np.full(len(goal), np.inf), where=goal < 0)
+            values = np.delete(values + shares.min() * (goal - values), shares.argmin())
+            del support[shares.argmin()]
+        values = goal
+    code = np.zeros(len(D))
+    code[support] = values
+    return code
+
+
+def squared_errors(X, D, A, seen=True):
+    return (np.where(seen, X - np.asarray(A, np.float64) @ D, 0) ** 2).sum(axis=1)

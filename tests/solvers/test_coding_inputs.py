@@ -78,7 +78,10 @@ def test_a_memory_map_is_converted_block_by_block(tmp_path):
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 @pytest.mark.parametrize("n_rows", [1, 3000])
-@pytest.mark.parametrize("settings", [{}, {"loss": "l21"}, {"algorithm": "omp"}, {"algorithm": "threshold"}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"loss": "l21"}, {"algorithm": "omp"}, {"algorithm": "threshold"}, {"mask": np.arange(12) > 0}],
+)
 @pytest.mark.parametrize("name", ["X", "dictionary"])
 def test_non_finite_values_are_refused(bad, n_rows, settings, name):
     arrays = dict(zip(["X", "dictionary"], problem(n_rows, dtype=np.float32), strict=True))
@@ -103,9 +106,16 @@ def test_non_finite_values_are_refused(bad, n_rows, settings, name):
         ({"algorithm": "lars"}, "algorithm must be one of"),
         ({"l1_ratio": 2}, "l1_ratio must be"),
         ({"l1_ratio": 0.5, "loss": "l21"}, "l1_ratio below 1 needs"),
-        ({"algorithm": "omp", "positive": True}, "cannot keep codes positive"),
+        ({"max_error": 0.1, "alpha": 0.1}, "alpha or max_error, not both"),
+        ({"max_error": 0.1, "loss": "l21"}, "max_error needs loss='squared'"),
+        ({"max_error": 0.1, "l1_ratio": 0.5}, "max_error needs.*l1_ratio=1"),
+        ({"max_error": 0.1, "algorithm": "threshold"}, "max_error needs the lasso or a pursuit"),
+        ({"mask": np.ones((2, 12), bool)}, r"mask must have the shape of X, \(1, 12\).*\(2, 12\)"),
+        ({"mask": np.full(12, 0.5)}, "mask must hold only True and False"),
+        ({"mask": [[1], [1, 0]]}, "mask must be a matrix"),
+        ({"dictionary": np.ma.masked_less(np.eye(12), 1)}, "dictionary has masked entries"),
         ({"algorithm": "omp", "n_nonzero_coefs": 31}, "n_nonzero_coefs=31.*30 atoms"),
-        ({"n_nonzero_coefs": 3}, "need algorithm='omp'"),
+        ({"n_nonzero_coefs": 3}, "needs algorithm='omp'"),
         ({"max_iter": 0}, "max_iter must be"),
         ({"n_jobs": 0}, "n_jobs must be"),
     ],

@@ -7,6 +7,8 @@ from pathlib import Path
 import numba
 import pytest
 
+from selftaught.solvers.jit_cache import _explain_the_wait
+
 
 @pytest.fixture
 def start(tmp_path, monkeypatch):
@@ -33,6 +35,17 @@ def test_a_damaged_entry_is_compiled_and_kept_again(start, tmp_path, damage):
     [entry] = tmp_path.rglob("*.nbc")
     entry.write_bytes(damage(entry.read_bytes()))
     assert [start(), start()] == [False, True]
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_only_a_terminal_is_told_of_the_wait_and_only_once(start, monkeypatch, caplog, terminal):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    start(21)
+    _explain_the_wait.cache_clear()
+    caplog.clear()
+    assert start(21) and not caplog.text
+    start(0.25), start(1j)
+    assert caplog.text.count("compiling") == terminal
 
 
 def test_another_signatures_code_is_never_run(start, tmp_path):

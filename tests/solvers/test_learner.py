@@ -1,5 +1,7 @@
 """Dictionary learning, and both estimators' contract with scikit-learn."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from coding_oracles import objective, planted, problem, recovered, unit
@@ -20,9 +22,35 @@ def learner(n_components=20, **settings):
     return DictionaryLearner(n_components, **{"alpha": 0.1, "max_iter": 3, "random_state": 0} | settings)
 
 
-@pytest.mark.parametrize("loss", ["squared", "l21"])
-def test_the_learner_passes_the_estimator_checks(loss):
-    check_estimator(learner(3, loss=loss), on_skip=None)
+@pytest.mark.parametrize("settings", [{}, {"loss": "l21"}, {"alpha": None, "n_nonzero_coefs": 1}], ids=str)
+def test_the_learner_passes_the_estimator_checks(settings):
+    check_estimator(learner(3, **settings), on_skip=None)
+
+
+@pytest.mark.parametrize("positive", [False, True])
+def test_k_sparse_learning_recovers_atoms_and_transforms_alike(positive):
+    X, atoms = planted(1, junk=0)
+    model = DictionaryLearner(48 * (1 + positive), n_nonzero_coefs=3, positive_code=positive, random_state=0)
+    codes, D = model.fit_transform(X), model.components_
+    assert recovered(atoms, D) >= 0.95
+    np.testing.assert_allclose(np.linalg.norm(D, axis=1), 1)
+    np.testing.assert_array_equal(
+        codes, sparse_encode(X, D, algorithm="ols", n_nonzero_coefs=3, positive=positive)
+    )
+    assert model.objective_history_[-1] == pytest.approx(objective(X, D, codes, 0).mean(), rel=0.1)
+    expected = sparse_encode(X, D, alpha=0.1, positive=positive)
+    np.testing.assert_array_equal(model.set_params(transform_alpha=0.1).transform(X), expected)
+
+
+def test_learning_holds_only_its_sums_and_one_gram_matrix():
+    X = problem(4100, p=8, dtype=np.float32)[0]
+    model = DictionaryLearner(2048, n_nonzero_coefs=2, max_iter=3, batch_size=4100, random_state=0, n_jobs=1)
+    clone(model).set_params(n_components=20).fit(X)
+    tracemalloc.start()
+    model.fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.n_redrawn_ and peak < 2.4 * 2048**2 * 4
 
 
 def test_the_coder_passes_each_estimator_check_at_the_width_of_its_data():
@@ -102,6 +130,7 @@ def test_batches_share_out_the_rows_wherever_those_are_cut(n_rows, size, growth)
     one_pass, cut = batches(n_rows, size, growth, rows_seen=50, seed=5), n_rows // 3
     assert sorted(np.concatenate([batch.rows(0, n_rows) for batch in one_pass])) == list(range(n_rows))
     last = one_pass[-1]
+    assert all(batch.count(n_rows) == len(batch.rows(0, n_rows)) for batch in one_pass[-20:])
     assert sorted([*last.rows(0, cut), *last.rows(cut, n_rows)]) == sorted(last.rows(0, n_rows))
 
 
@@ -178,6 +207,8 @@ def test_sparse_rows_and_memory_maps_teach_the_same(tmp_path):
             "n_nonzero_coefs=10.*5 atoms .n_components",
         ),
         ({"loss": "l21", "alpha": 1}, "alpha must be below 1"),
+        ({"n_nonzero_coefs": 3}, "takes the place of alpha"),
+        ({"n_nonzero_coefs": 21, "alpha": None}, "n_nonzero_coefs=21.*20 atoms"),
         ({"random_state": "seven"}, "random_state is unusable"),
         ({"n_components": 0}, "n_components must be"),
         ({"batch_size": 0.5}, "batch_size must be"),

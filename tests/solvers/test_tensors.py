@@ -102,6 +102,16 @@ def test_faults_are_told_as_on_the_cpu(device):
 
 
 @pytest.mark.parametrize(
+    "settings", [{"algorithm": "ols"}, {"max_error": 0.1}, {"mask": np.ones(12)}], ids=str
+)
+def test_what_only_the_cpu_solves_is_refused(device, settings):
+    X, D = problem()
+    for rows, place in (torch.tensor(X, device=device), None), (X, device):
+        with pytest.raises(InputError, match="takes neither tensors nor a device"):
+            sparse_encode(rows, D, device=place, **settings)
+
+
+@pytest.mark.parametrize(
     "name, message", [(f"cuda:{torch.cuda.device_count()}", "is not there"), ("gpu", "device must be")]
 )
 def test_a_missing_gpu_is_an_error(name, message):

@@ -2,7 +2,6 @@
 
 from selftaught.execution.chunks import ClusterRows, hold_rows, is_dask
 from selftaught.execution.cluster import on_cluster, spread_blocks
-from selftaught.execution.crew import for_each
 from selftaught.execution.devices import (
     current_device,
     find_device,
@@ -13,6 +12,7 @@ from selftaught.execution.devices import (
 )
 from selftaught.execution.extras import import_extra
 from selftaught.execution.progress import reporting, tracked
+from selftaught.execution.thread_pool import for_each
 from selftaught.execution.threads import (
     map_blocks,
     on_one_core,

@@ -1,6 +1,7 @@
 """Matrices as users hand them in, and blocks as the kernels need them."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,25 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
+def has_gaps(X: Any) -> bool:
+    """Whether X is a masked array that hides an entry, or a list of rows with one such."""
+    if isinstance(X, list | tuple):
+        return any(has_gaps(row) for row in X if isinstance(row, np.ndarray))
+    return "numpy.ma" in sys.modules and isinstance(X, np.ma.MaskedArray) and bool(X.mask.any())
+
+
+def split_gaps(X: Any) -> tuple[Any, np.ndarray | None]:
+    """The values of X, and where they are hidden, or None if nowhere."""
+    if not has_gaps(X):
+        return X, None
+    X = np.ma.asarray(X)
+    return X.data, X.mask
+
+
 def as_matrix(X: Any, name: str) -> Any:
     """A 2-D array or CSR matrix of real numbers, copied only if X is neither."""
+    if has_gaps(X):
+        raise InputError(f"{name} has masked entries, but all of it is needed")
     try:
         X = X.tocsr() if is_sparse(X) else np.asarray(X)
         X = X.astype(DOUBLE) if X.dtype == object else X

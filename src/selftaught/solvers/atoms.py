@@ -8,10 +8,13 @@ from selftaught.solvers.kernels.sums import sweep
 from selftaught.solvers.kernels.vectors import LANES
 
 _ATOMS_AT_ONCE = 24
+_LEAST_NORM = 1e-12  # a shorter atom has no direction worth stretching
 
 
-def sweep_atoms(atoms: np.ndarray, S: np.ndarray, B: np.ndarray, positive: bool = False) -> None:
-    """One in-place descent sweep on 0.5 tr(D' S D) - tr(D' B) over atoms with ||d_j|| <= 1.
+def sweep_atoms(
+    atoms: np.ndarray, S: np.ndarray, B: np.ndarray, positive: bool = False, unit: bool = False
+) -> None:
+    """One in-place descent sweep on 0.5 tr(D' S D) - tr(D' B) over atoms with ||d_j|| <= 1, or = 1 if `unit`.
 
     S = A' W A and B = A' W X. An atom that no row uses (S_jj = 0) stays as it is.
     """
@@ -21,6 +24,6 @@ def sweep_atoms(atoms: np.ndarray, S: np.ndarray, B: np.ndarray, positive: bool 
     padded = n_features + -n_features % (STRIP_BYTES // dtype.itemsize) + LANES
     room = aligned_empty((n_atoms + _ATOMS_AT_ONCE, padded), dtype)
     room[:n_atoms, :n_features], room[:, n_features:] = atoms, 0
-    lowest = dtype.type(0 if positive else -np.inf)
-    sweep(room[:n_atoms], dense_block(S, dtype), dense_block(B, dtype), lowest, room[n_atoms:])
+    lowest, least_norm = dtype.type(0 if positive else -np.inf), _LEAST_NORM if unit else 1.0
+    sweep(room[:n_atoms], dense_block(S, dtype), dense_block(B, dtype), lowest, least_norm, room[n_atoms:])
     atoms[:] = room[:n_atoms, :n_features]

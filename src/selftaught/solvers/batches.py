@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,17 +16,19 @@ from selftaught.execution import (
     find_device,
     for_each,
     hold_rows,
+    is_dask,
     is_tensor,
     row_blocks,
     thread_count,
     to_numpy,
 )
 from selftaught.execution.chunks import Pieces
-from selftaught.solvers.arrays import check_finite, dense_block, working_dtype
-from selftaught.solvers.coder import Block, Job
+from selftaught.solvers.arrays import check_finite, working_dtype
 from selftaught.solvers.dictionary import Dictionary
+from selftaught.solvers.job import Block, Job
 from selftaught.solvers.kernels.sums import accumulate
-from selftaught.solvers.problem import Problem
+from selftaught.solvers.masks import NO_MASKED_CHUNKS, ONLY_ON_CPU, DenseRows, MaskedRows
+from selftaught.solvers.problem import CodingProblem
 
 _ROWS_AT_ONCE = 1 << 16
 
@@ -50,6 +53,11 @@ class Batch(NamedTuple):
         rows = runs * self.run + (mixed.astype(np.int64) + self.offset + np.arange(self.width)) % self.run
         return rows[(rows >= start) & (rows < stop)]
 
+    def count(self, n_rows: int) -> int:
+        """How many of this many rows it has."""
+        whole_runs = n_rows // self.run
+        return whole_runs * self.width + len(self.rows(whole_runs * self.run, n_rows))
+
     def parts(self, pieces: Pieces) -> Iterator[tuple[Any, np.ndarray]]:
         """Matrices, each with a bounded number of its rows that belong to the batch."""
         for start, X in pieces:
@@ -68,18 +76,21 @@ def batches(n_rows: int, size: int, growth: float, rows_seen: int, seed: int) ->
 
 
 @dataclass
-class Sums:
-    """S = A' W A and B = A' W X over some rows, with their number and their total objective."""
+class BatchSums:
+    """S = A' W A and B = A' W X over some rows, with their total objective."""
 
     S: Any
     B: Any
-    n_rows: int = 0
     objective: float = 0.0
 
-    def __add__(self, other: "Sums") -> "Sums":
-        return Sums(
-            self.S + other.S, self.B + other.B, self.n_rows + other.n_rows, self.objective + other.objective
-        )
+    def __add__(self, other: Self) -> Self:
+        return deepcopy(self).__iadd__(other)
+
+    def __iadd__(self, other: Self) -> Self:
+        self.S += other.S
+        self.B += other.B
+        self.objective += other.objective
+        return self
 
 
 class Step(NamedTuple):
@@ -88,33 +99,43 @@ class Step(NamedTuple):
     batch: Batch
     n_rows: float  # in the whole batch, roughly
     atoms: np.ndarray
-    problem: Problem
+    problem: CodingProblem
     norm_cap: float  # under the l2,1 loss, a longer row counts as if it had this norm
     n_jobs: int | None
     device: Any
 
-    def sums(self, pieces: Pieces) -> Sums:
+    def sums(self, pieces: Pieces) -> BatchSums:
         """Over the batch's rows among `pieces`, which are matrices with the numbers of their first rows."""
         n_atoms = len(self.atoms)
-        sums = Sums(np.zeros((n_atoms, n_atoms), self.atoms.dtype), np.zeros_like(self.atoms))
-        (self._add_on_threads if self.device is None else self._add_on_device)(sums, self.batch.parts(pieces))
+        sums = BatchSums(np.zeros((n_atoms, n_atoms), self.atoms.dtype), np.zeros_like(self.atoms))
+        self.add(sums, pieces)
         return sums
 
-    def _add_on_threads(self, sums: Sums, parts: Iterable[tuple[Any, np.ndarray]]) -> None:
+    def add(self, sums: BatchSums, pieces: Pieces) -> None:
+        """The same, added to `sums`."""
+        parts = self.batch.parts(pieces)
+        if self.device is None:
+            self._add_on_threads(sums, parts, masked=isinstance(pieces[0][1], MaskedRows))
+        else:
+            self._add_on_device(sums, parts)
+
+    def _add_on_threads(self, sums: BatchSums, parts: Iterable[tuple[Any, np.ndarray]], masked: bool) -> None:
         dtype = self.atoms.dtype
-        job = Job(Dictionary(self.atoms), self.problem, dtype, self.n_rows, self.n_jobs)
+        job = Job(Dictionary(self.atoms), self.problem, dtype, self.n_rows, self.n_jobs, masked)
         blocks = ((X, rows[block]) for X, rows in parts for block in job.blocks(len(rows)))
 
         def work(block: tuple[Any, np.ndarray]) -> tuple[np.ndarray, Block]:
             X = block[0][block[1]]
-            return dense_block(X, dtype), job.code(X, errors=True)
+            rows, codes = DenseRows.of(X, dtype), job.code(X, errors=True)
+            # With the fit in its gaps, a row's whole error bounds the masked one from above and touches it.
+            return rows.filled(codes.matrix(len(self.atoms)) @ self.atoms if masked else 0), codes
 
         while group := list(islice(blocks, 8 * thread_count(self.n_jobs))):
             for x, codes in for_each(work, group, self.n_jobs):
                 weights = self._weigh(sums, x, codes.reports[2], codes.values)
                 accumulate(x, *codes[:3], weights.astype(dtype), sums.S, sums.B)
 
-    def _add_on_device(self, sums: Sums, parts: Iterable[tuple[Any, np.ndarray]]) -> None:
+    def _add_on_device(self, sums: BatchSums, parts: Iterable[tuple[Any, np.ndarray]]) -> None:
         from selftaught.solvers.tensors import TensorJob
 
         job = TensorJob(self.atoms, self.problem, self.atoms.dtype, self.device)
@@ -125,14 +146,13 @@ class Step(NamedTuple):
                 sums.S += to_numpy(weighted @ codes)
                 sums.B += to_numpy(weighted @ x)
 
-    def _weigh(self, sums: Sums, x: Any, errors: Any, values: Any) -> Any:
-        """Count the rows and their objective, and return their weights. Takes arrays or tensors.
+    def _weigh(self, sums: BatchSums, x: Any, errors: Any, values: Any) -> Any:
+        """Count the rows' objective, and return their weights. Takes arrays or tensors.
 
         Least squares with weights 1 / ||residual|| lies above the l2,1 loss and touches it.
         """
         goal, squared = self.problem.goal, self.problem.loss == "squared"
         penalty = goal.alpha * abs(values).sum() + 0.5 * goal.ridge * (values * values).sum()
-        sums.n_rows += len(x)
         sums.objective += float((0.5 * errors if squared else errors**0.5).sum() + penalty)
         if squared:
             return errors * 0 + 1
@@ -145,6 +165,8 @@ class Source:
     """The rows to learn from: in memory, on disk, on a device or on a cluster."""
 
     def __init__(self, X: Any, n_jobs: int | None, device: Any) -> None:
+        if is_dask(X) and isinstance(X._meta, np.ma.MaskedArray):
+            raise InputError(NO_MASKED_CHUNKS)
         self.rows, self.n_jobs, device = hold_rows(X), n_jobs, device or current_device()
         if is_tensor(X):
             from selftaught.solvers.tensors import as_rows, device_for
@@ -154,19 +176,26 @@ class Source:
             self.dtype = working_dtype(X)
             on_workers = isinstance(self.rows, ClusterRows) and device != "cpu"  # the client may have no GPU
             self.device = device if on_workers else find_device(device)
+        if isinstance(X, MaskedRows) and self.device is not None:
+            raise InputError(ONLY_ON_CPU.format("a mask"))
         self.n_rows = self.rows.shape[0]
         if not self.n_rows:
             raise InputError("X has no rows")
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Random rows, distinct if there are enough."""
+        """Random rows, distinct if there are enough, with zeros for missing entries."""
         rows = self.rows[np.sort(rng.choice(self.n_rows, count, replace=count > self.n_rows))]
-        rows = dense_block(to_numpy(rows), self.dtype)
+        rows = DenseRows.of(to_numpy(rows), self.dtype).filled()
         check_finite(rows, "X")
         return rows
 
-    def sums(self, batch: Batch, atoms: np.ndarray, problem: Problem, norm_cap: float) -> Sums:
-        """The batch's sums, made where its rows are."""
+    def add_sums(
+        self, sums: BatchSums, batch: Batch, atoms: np.ndarray, problem: CodingProblem, norm_cap: float
+    ) -> None:
+        """Add the batch's sums, made where its rows are."""
         size = self.n_rows * batch.width / batch.run
-        work = Step(batch, size, atoms, problem, norm_cap, self.n_jobs, self.device).sums
-        return self.rows.add_up(work) if isinstance(self.rows, ClusterRows) else work([(0, self.rows)])
+        step = Step(batch, size, atoms, problem, norm_cap, self.n_jobs, self.device)
+        if isinstance(self.rows, ClusterRows):
+            sums += self.rows.add_up(step.sums)
+        else:
+            step.add(sums, [(0, self.rows)])

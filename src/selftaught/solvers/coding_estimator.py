@@ -9,25 +9,34 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selftaught.errors import InputError
 from selftaught.execution import is_dask, is_tensor, to_device
-from selftaught.solvers.arrays import as_matrix, check_finite, working_dtype
+from selftaught.solvers.arrays import as_matrix, check_finite, has_gaps, split_gaps, working_dtype
 from selftaught.solvers.coding import sparse_encode
 from selftaught.solvers.dictionary import Dictionary
-from selftaught.solvers.problem import Problem
+from selftaught.solvers.problem import CodingProblem
 
 
 class CodingEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Transforms rows to their codes in `components_`."""
 
-    def transform(self, X: Any) -> Any:
-        """The codes of X; with `split_sign`, their positive parts and then their negative parts."""
+    def transform(self, X: Any, mask: Any = None) -> Any:
+        """The codes of X; with `split_sign`, their positive parts and then their negative parts.
+
+        With a `mask`, only the entries where it is true count.
+        """
         check_is_fitted(self)
         options = {"sparse_output": self.sparse_output, "n_jobs": self.n_jobs, "device": self.device}
-        codes = sparse_encode(self._rows(X, reset=False), self.components_, **self._coding(), **options)
+        codes = sparse_encode(
+            self._rows(X, reset=False), self.components_, mask=mask, **self._coding(), **options
+        )
         if not self.split_sign:
             return codes
         if is_dask(codes):
             return codes.map_blocks(_split, chunks=(codes.chunks[0], (2 * codes.shape[1],)), meta=codes._meta)
         return _split(codes)
+
+    def fit_transform(self, X: Any, y: Any = None, mask: Any = None) -> Any:
+        """`fit` and then `transform`, both with the mask."""
+        return self.fit(X, y, mask=mask).transform(X, mask=mask)
 
     def inverse_transform(self, X: Any) -> Any:
         """The rows that the codes X stand for."""
@@ -49,11 +58,12 @@ class CodingEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             "l1_ratio": self.l1_ratio,
             "positive": self.positive_code,
             "n_nonzero_coefs": self.transform_n_nonzero_coefs,
+            "max_error": self.transform_max_error,
             "max_iter": self.transform_max_iter,
         }
 
     def _check_coding(self, n_atoms: int, n_features: int) -> None:
-        Problem(**self._coding()).settings(n_atoms, n_features)
+        CodingProblem(**self._coding()).sized(n_atoms, n_features)
 
     def _rows(self, X: Any, reset: bool) -> Any:
         """X as it is where possible: the solvers convert it, and look for NaN, block by block."""
@@ -62,9 +72,11 @@ class CodingEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             {"skip_check_array": True} if foreign else {"accept_sparse": "csr", "ensure_all_finite": False}
         )
         try:
-            return validate_data(self, X, reset=reset, **checks)
+            X, hidden = split_gaps(X)
+            X = validate_data(self, X, reset=reset, **checks)
         except ValueError as error:
             raise InputError(str(error)) from error
+        return X if hidden is None else np.ma.MaskedArray(X, hidden)
 
     @property
     def _n_features_out(self) -> int:
@@ -89,8 +101,8 @@ def _split(codes: Any) -> Any:
 class SparseCoder(CodingEstimator):
     """Sparse codes in a fixed dictionary, whose rows are the atoms. It needs no `fit`.
 
-    `transform_algorithm`, `transform_alpha`, `transform_n_nonzero_coefs`, `transform_max_iter` and
-    `positive_code` are scikit-learn's names for the settings of `sparse_encode`; the rest keep theirs.
+    The settings are those of `sparse_encode`. As in scikit-learn, `positive` is called `positive_code`, and
+    the names of the algorithm and its limits begin with `transform_`.
     """
 
     def __init__(
@@ -100,6 +112,7 @@ class SparseCoder(CodingEstimator):
         transform_algorithm: str = "lasso",
         transform_alpha: float | None = None,
         transform_n_nonzero_coefs: int | None = None,
+        transform_max_error: float | None = None,
         transform_max_iter: int | None = None,
         loss: str = "squared",
         l1_ratio: float = 1.0,
@@ -113,6 +126,7 @@ class SparseCoder(CodingEstimator):
         self.transform_algorithm = transform_algorithm
         self.transform_alpha = transform_alpha
         self.transform_n_nonzero_coefs = transform_n_nonzero_coefs
+        self.transform_max_error = transform_max_error
         self.transform_max_iter = transform_max_iter
         self.loss = loss
         self.l1_ratio = l1_ratio
@@ -122,10 +136,10 @@ class SparseCoder(CodingEstimator):
         self.n_jobs = n_jobs
         self.device = device
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, mask: Any = None) -> Self:
         """Check the settings and X, and note its columns."""
         X = self._rows(X, reset=True)
-        if not (is_dask(X) or is_tensor(X)):
+        if not (is_dask(X) or is_tensor(X) or has_gaps(X)) and mask is None:
             check_finite(X.data if sparse.issparse(X) else np.array([X.min(), X.max()]), "X")
         Dictionary(self.dictionary).check_fits(X)
         self._check_coding(*self.components_.shape)

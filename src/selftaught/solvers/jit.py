@@ -2,41 +2,34 @@
 
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from numba import njit
 
-from selftaught.solvers.jit_cache import ForgivingCache
+from selftaught.solvers.jit_cache import ForgivingCache, NoCache
 
 # Sums may be reordered and fused, but NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": FAST_MATH, "no_cfunc_wrapper": True}
 _checksums: dict[str, int] = {}
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first call, without the GIL, cached on disk wherever a folder is writable."""
     # Numba notices edits to the kernel's own file only. It names the cache after the function.
     function.__qualname__ += f"_{watch(function.__globals__):08x}"
-    compiled = njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # Numba found no writable cache folder
+    compiled = njit(**_OPTIONS, **options)(function)
+    try:
         compiled._cache = ForgivingCache(function)
+    except RuntimeError:  # Numba found no writable cache folder
+        compiled._cache = NoCache()
     return compiled
 
 
-def _piece(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    def compiled(function: Callable[..., Any]) -> Any:
-        watch(function.__globals__)
-        return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options, **_OPTIONS)(function)
-
-    return compiled
-
-
-# Pieces of kernels, never called from Python. The choice trades speed against the time to compile.
-part = _piece(forceinline=True)
-side_part = _piece()  # off the hottest path, so one copy serves all its callers
-whole_part = _piece(inline="always")  # large and with one caller, so compiled only there
+def bare_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that makes no arrays. Without reference counts it is quicker to compile and to call."""
+    return kernel(function, _nrt=False)
 
 
 def watch(module: dict[str, Any]) -> int:

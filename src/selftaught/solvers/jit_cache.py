@@ -1,14 +1,17 @@
 """Compiled kernels on disk. Whatever goes wrong here costs a compilation, and nothing else."""
 
+import logging
 import pickle
 import secrets
+import sys
 import zlib
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.serialize import dumps
 
 
@@ -22,12 +25,30 @@ class ForgivingCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # absent, unreadable, or whatever a foreign file makes Numba raise
-            return super().load_overload(signature, context)
+            if (compiled := super().load_overload(signature, context)) is not None:
+                return compiled
+        _explain_the_wait()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):
             super().save_overload(signature, compiled)
+
+
+class NoCache(NullCache):
+    """For where no folder is writable."""
+
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _explain_the_wait()
+
+
+@cache
+def _explain_the_wait() -> None:
+    """Once, and only to someone who is watching."""
+    if sys.stderr is not None and sys.stderr.isatty():
+        logging.getLogger("selftaught").warning(
+            "compiling the numerical loops for this machine, which takes a few seconds on first use"
+        )
 
 
 class _CheckedFiles:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import dask
@@ -9,27 +10,36 @@ import dask.array as da
 import numpy as np
 from scipy.sparse import csr_array
 
-from selftaught.execution.chunks import whole_rows
+from selftaught.execution.chunks import is_dask, whole_rows
 from selftaught.execution.cluster import run_task
-from selftaught.solvers.arrays import check_finite, dense_block, working_dtype
+from selftaught.solvers.arrays import as_matrix, working_dtype
 from selftaught.solvers.dictionary import Dictionary
-from selftaught.solvers.problem import Problem
+from selftaught.solvers.masks import fitted_mask
+from selftaught.solvers.problem import CodingProblem
 from selftaught.solvers.solution import Request, Solution
 
 
 def solve_lazily(
-    X: Any, dictionary: Dictionary, problem: Problem, request: Request, solve: Callable[..., Solution]
+    X: Any,
+    mask: Any,
+    dictionary: Dictionary,
+    problem: CodingProblem,
+    request: Request,
+    solve: Callable[..., Solution],
 ) -> Solution:
     """A task for each chunk of rows. The dictionary is one more, so it reaches each worker once."""
     X, (n_atoms, n_features) = whole_rows(X), dictionary.atoms.shape
     dtype = working_dtype(X)
     # These faults would otherwise show only on the workers, much later.
     dictionary.check_fits(X)
-    check_finite(dense_block(dictionary.atoms, np.dtype(float)), "dictionary")
-    problem.settings(n_atoms, n_features)
+    dictionary.check_finite()
+    problem.sized(n_atoms, n_features)
+    masks = [None] * X.numblocks[0] if mask is None else _mask_chunks(fitted_mask(mask, X.shape), X)
     shared = dask.delayed(dictionary, traverse=False)
     work = partial(_solve_chunk, solve, problem, request._replace(reused=X.numblocks[0] > 1))
-    solutions = [dask.delayed(work)(chunk, shared) for chunk in X.to_delayed().ravel()]
+    solutions = [
+        dask.delayed(work)(*chunks, shared) for chunks in zip(X.to_delayed().ravel(), masks, strict=True)
+    ]
 
     def joined(field: int, meta: Any, *widths: int) -> Any:
         parts = zip(solutions, X.chunks[0], strict=True)
@@ -42,7 +52,14 @@ def solve_lazily(
     return Solution(codes, joined(1, np.empty(0)), joined(2, np.empty(0, bool)))
 
 
+def _mask_chunks(mask: Any, X: Any) -> Any:
+    if is_dask(mask):
+        return mask.rechunk(X.chunks).to_delayed().ravel()
+    mask, ends = as_matrix(mask, "mask"), np.cumsum([0, *X.chunks[0]])
+    return [mask[start:stop] for start, stop in pairwise(ends)]
+
+
 def _solve_chunk(
-    solve: Callable[..., Solution], problem: Problem, request: Request, X: Any, shared: Any
+    solve: Callable[..., Solution], problem: CodingProblem, request: Request, X: Any, mask: Any, shared: Any
 ) -> Any:
-    return tuple(run_task(solve, X, shared, problem, request))
+    return tuple(run_task(solve, X, mask, shared, problem, request))

@@ -2,23 +2,28 @@
 
 import logging
 import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from selftaught.errors import InputError
 from selftaught.execution import to_numpy, tracked
-from selftaught.solvers.arrays import as_matrix, check_finite, dense_block
+from selftaught.solvers.arrays import SINGLE, as_matrix, check_finite, dense_block
 from selftaught.solvers.batches import Batch, Source, batches
 from selftaught.solvers.coding_estimator import CodingEstimator
+from selftaught.solvers.masks import with_mask
 from selftaught.solvers.online import GROWTH, Online
-from selftaught.solvers.problem import Problem, check_count, check_number, random_generator
+from selftaught.solvers.problem import CodingProblem, check_count, check_number, random_generator
+
+_MOST_DOUBLE_ATOMS = 11_585  # for more, the sums and the Gram matrix would each pass 1 GB in float64
 
 
 class DictionaryLearner(CodingEstimator):
     """Learns atoms with ||d_j|| <= 1 that minimise the mean over rows of loss(x - a D) + alpha ||a||_1.
 
-    X may be an array (a memory map too), a sparse matrix, a Dask array or a PyTorch tensor.
+    X may be an array (a memory map too), a sparse matrix, a Dask array or a PyTorch tensor. In a masked
+    array, or with a `mask` as in `sparse_encode`, only the entries that are seen count.
 
     Parameters
     ----------
@@ -26,6 +31,9 @@ class DictionaryLearner(CodingEstimator):
         The number of atoms; by default that of `dict_init`, or else the number of features.
     alpha, loss, l1_ratio, positive_code
         As in `sparse_encode`. `transform` uses them too. The loss "l21" withstands outlying rows.
+    n_nonzero_coefs : int, optional
+        In place of a penalty, allow each code this many atoms, chosen as by algorithm="ols". The atoms
+        then have unit norm, and minimise the mean of 0.5 ||x - a D||^2.
     max_iter, tol : int, float
         `fit` stops after this many passes, or when a pass lowers the objective by less than this share.
         With tol=0 it makes them all.
@@ -35,8 +43,10 @@ class DictionaryLearner(CodingEstimator):
         The starting atoms; by default random rows.
     positive_dict : bool
         Keep the atoms non-negative.
-    transform_algorithm, transform_alpha, transform_n_nonzero_coefs, transform_max_iter, split_sign
+    transform_algorithm, transform_alpha, transform_n_nonzero_coefs, transform_max_error, transform_max_iter
         As in `SparseCoder`, to transform in another way than was learned.
+    split_sign, sparse_output : bool
+        As in `SparseCoder`.
 
     Attributes
     ----------
@@ -54,15 +64,17 @@ class DictionaryLearner(CodingEstimator):
         alpha: float | None = None,
         loss: str = "squared",
         l1_ratio: float = 1.0,
+        n_nonzero_coefs: int | None = None,
         max_iter: int = 100,
         tol: float = 1e-3,
         batch_size: int | None = None,
         dict_init: Any = None,
         positive_code: bool = False,
         positive_dict: bool = False,
-        transform_algorithm: str = "lasso",
+        transform_algorithm: str | None = None,
         transform_alpha: float | None = None,
         transform_n_nonzero_coefs: int | None = None,
+        transform_max_error: float | None = None,
         transform_max_iter: int | None = None,
         split_sign: bool = False,
         sparse_output: bool = False,
@@ -74,6 +86,7 @@ class DictionaryLearner(CodingEstimator):
         self.alpha = alpha
         self.loss = loss
         self.l1_ratio = l1_ratio
+        self.n_nonzero_coefs = n_nonzero_coefs
         self.max_iter = max_iter
         self.tol = tol
         self.batch_size = batch_size
@@ -83,6 +96,7 @@ class DictionaryLearner(CodingEstimator):
         self.transform_algorithm = transform_algorithm
         self.transform_alpha = transform_alpha
         self.transform_n_nonzero_coefs = transform_n_nonzero_coefs
+        self.transform_max_error = transform_max_error
         self.transform_max_iter = transform_max_iter
         self.split_sign = split_sign
         self.sparse_output = sparse_output
@@ -90,11 +104,11 @@ class DictionaryLearner(CodingEstimator):
         self.n_jobs = n_jobs
         self.device = device
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, mask: Any = None) -> Self:
         """Learn the atoms from the start."""
         problem = self._checked_problem()
-        source = Source(self._rows(X, reset=True), self.n_jobs, self.device)
-        online, history = self._start(source, (source.n_rows, self.max_iter)), list[float]()
+        source = Source(with_mask(self._rows(X, reset=True), mask), self.n_jobs, self.device)
+        online, history = self._start(source, problem, (source.n_rows, self.max_iter)), list[float]()
         size = self.batch_size or max(128, min(max(512, 4 * len(online.atoms)), source.n_rows // 16))
         for _ in range(self.max_iter):
             seed, was_warm = int(online.rng.integers(2**31)), online.is_warm
@@ -104,46 +118,55 @@ class DictionaryLearner(CodingEstimator):
             if self.tol and was_warm and history[-2] - history[-1] <= self.tol * history[-2]:
                 break
         self.n_iter_ = len(history)
-        if not online.B.any() and online.usual_norm < math.inf:
+        if not online.B.any() and online.usual_norm < math.inf and not problem.is_pursuit:
             logging.getLogger("selftaught").warning(
                 "every code is zero, so the atoms are only random rows: lower alpha, "
                 f"since a usual row has a norm of {online.usual_norm:.2g}"
             )
         return self._keep(online, history)
 
-    def partial_fit(self, X: Any, y: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None, mask: Any = None) -> Self:
         """Make one update from all the rows of X.
 
         Every row counts alike, so a batch weighs in proportion to its size, and a row's weight fades
         with the number of rows that come after it, however those are cut into batches.
         """
         problem, fresh = self._checked_problem(), not hasattr(self, "_online")
-        source = Source(self._rows(X, reset=fresh), self.n_jobs, self.device)
-        online = self._start(source, (math.inf, math.inf)) if fresh else self._online
+        source = Source(with_mask(self._rows(X, reset=fresh), mask), self.n_jobs, self.device)
+        online = self._start(source, problem, (math.inf, math.inf)) if fresh else self._online
         history = [] if fresh else self.objective_history_
         history.append(online.learn(source, Batch(0, 1, 1, 0), problem) / source.n_rows)
         return self._keep(online, history)
 
-    def _checked_problem(self) -> Problem:
+    def _checked_problem(self) -> CodingProblem:
         check_count("max_iter", self.max_iter)
         check_number("tol", self.tol)
         for name in ("n_components", "batch_size"):
             if getattr(self, name) is not None:
                 check_count(name, getattr(self, name))
-        problem = Problem(
+        problem = CodingProblem(
             alpha=self.alpha, loss=self.loss, l1_ratio=self.l1_ratio, positive=self.positive_code
         )
+        if self.n_nonzero_coefs is not None:
+            if self.alpha is not None or self.loss != "squared" or self.l1_ratio < 1:
+                raise InputError(
+                    "n_nonzero_coefs takes the place of alpha, l1_ratio and loss; leave those unset"
+                )
+            return replace(problem, algorithm="ols", n_nonzero_coefs=self.n_nonzero_coefs)
         if self.loss == "l21" and (self.alpha or 0) >= 1:
             raise InputError(
                 f"with loss='l21', alpha must be below 1, or every code is zero; it is {self.alpha}"
             )
         return problem
 
-    def _start(self, source: Source, horizon: tuple[float, float]) -> Online:
-        atoms = (
-            int(self.n_components or self.n_features_in_) if self.dict_init is None else self._given(source)
-        )
-        self._check_coding(atoms if isinstance(atoms, int) else len(atoms), self.n_features_in_)
+    def _start(self, source: Source, problem: CodingProblem, horizon: tuple[float, float]) -> Online:
+        given = None if self.dict_init is None else self._given(source)
+        n_atoms = int(self.n_components or self.n_features_in_) if given is None else len(given)
+        problem.sized(n_atoms, self.n_features_in_)
+        self._check_coding(n_atoms, self.n_features_in_)
+        if n_atoms > _MOST_DOUBLE_ATOMS:
+            source.dtype = SINGLE
+        atoms = n_atoms if given is None else given.astype(source.dtype, copy=False)
         return Online(atoms, source, self.positive_dict, random_generator(self.random_state), horizon)
 
     def _given(self, source: Source) -> np.ndarray:
@@ -163,8 +186,16 @@ class DictionaryLearner(CodingEstimator):
         return self
 
     def _coding(self) -> dict[str, Any]:
+        """What `transform` leaves unset comes from learning, where it applies to the algorithm."""
         coding = super()._coding()
-        coding["alpha"] = self.alpha if self.transform_alpha is None else self.transform_alpha
-        if "lasso" not in str(self.transform_algorithm):
+        if coding["algorithm"] is None:
+            by_count = self.n_nonzero_coefs is not None and self.transform_alpha is None
+            coding["algorithm"] = "ols" if by_count else "lasso"
+        unbounded = self.transform_max_error is None
+        if unbounded and self.transform_alpha is None:
+            coding["alpha"] = self.alpha
+        if unbounded and self.transform_n_nonzero_coefs is None and coding["algorithm"] in ("omp", "ols"):
+            coding["n_nonzero_coefs"] = self.n_nonzero_coefs
+        if not unbounded or "lasso" not in str(coding["algorithm"]):
             coding |= {"loss": "squared", "l1_ratio": 1}
         return coding

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from selftaught.execution import row_blocks
+from selftaught.solvers.arrays import dense_block
 from selftaught.solvers.atoms import sweep_atoms
-from selftaught.solvers.batches import Batch, Source, Sums
-from selftaught.solvers.dictionary import Dictionary
-from selftaught.solvers.problem import Problem
+from selftaught.solvers.batches import Batch, BatchSums, Source
+from selftaught.solvers.dictionary import gram_arrays
+from selftaught.solvers.problem import CodingProblem
 
 _FORGETTING = 12  # the sums remember about the latest twelfth of the rows seen
 GROWTH = 1 / _FORGETTING  # so batches lose little by growing to this share of them
+_TWIN_COSINE = 0.98  # atoms more alike than this do one atom's work
+_ATOMS_AT_ONCE = 256
 
 
 class Online:
@@ -46,37 +50,41 @@ class Online:
         """Whether the objective's changes now come from the atoms, and no longer from the tightening."""
         return self.rows_seen >= 3 * self.warm_up
 
-    def learn(self, source: Source, batch: Batch, problem: Problem) -> float:
+    def learn(self, source: Source, batch: Batch, problem: CodingProblem) -> float:
         """Update the atoms from one batch, and return its rows' total objective before that."""
         problem = problem.for_rows_of(self.atoms.shape[1])
         tightness = 1 + (self.rows_seen / self.warm_up) ** 2
         floor = min(1.0, max(0.01, 0.2 / (problem.goal.alpha or 1) / tightness))
         eased = replace(problem, floor=floor)
-        sums = source.sums(batch, self.atoms, eased, self.usual_norm * max(1, tightness / 8))
-        self._update(sums, source)
+        n_rows = batch.count(source.n_rows)
+        memory = (1 - n_rows / (self.rows_seen + n_rows + 32 * len(self.atoms))) ** _FORGETTING
+        self.S *= memory
+        self.B *= memory
+        # The batch goes straight into the running sums: a second S could take another gigabyte.
+        sums, earlier_use = BatchSums(self.S, self.B), self.S.diagonal().copy()
+        source.add_sums(sums, batch, self.atoms, eased, self.usual_norm * max(1, tightness / 8))
+        self.rows_seen, self.steps = self.rows_seen + n_rows, self.steps + 1
+        # Without a penalty on the codes, nothing keeps the atoms from shrinking.
+        sweep_atoms(self.atoms, self.S, self.B, self.positive, unit=problem.is_pursuit)
+        self._review(self.S.diagonal() - earlier_use, n_rows, source)
         return sums.objective
 
-    def _update(self, sums: Sums, source: Source) -> None:
-        self.rows_seen, self.steps = self.rows_seen + sums.n_rows, self.steps + 1
-        memory = (1 - sums.n_rows / (self.rows_seen + 32 * len(self.atoms))) ** _FORGETTING
-        for running, new in (self.S, sums.S), (self.B, sums.B):
-            running *= memory
-            running += new
-        sweep_atoms(self.atoms, self.S, self.B, self.positive)
-        self._recent_use += np.diagonal(sums.S)
-        self._recent_rows += sums.n_rows
+    def _review(self, use: np.ndarray, n_rows: int, source: Source) -> None:
+        self._recent_use += use
+        self._recent_rows += n_rows
         if self._recent_rows >= self.review_rows:
-            self._redraw(np.flatnonzero(self._idle()), source)
+            self._redraw(np.flatnonzero(self._idle(source.n_jobs)), source)
             self._recent_use[:], self._recent_rows = 0, 0
 
-    def _idle(self) -> np.ndarray:
+    def _idle(self, n_jobs: int | None) -> np.ndarray:
         recent, use = self._recent_use, np.diagonal(self.S)
         idle = (recent == 0) & (use <= 0.01 * use.mean())
         if self.explores and self.rows_seen < 2 * self.warm_up:
             idle |= (recent < 0.25 * np.median(recent)) & (use < 0.5 * np.median(use))
-            gram = Dictionary(self.atoms).layout(self.atoms.dtype, "gram").gram[:, : len(use)]
-            one, other = np.nonzero((gram if self.positive else abs(gram)) > 0.98)
-            idle[one[use[one] < use[other]]] = True
+            gram = gram_arrays(dense_block(self.atoms, self.atoms.dtype), n_jobs)[0][:, : len(use)]
+            for rows in row_blocks(len(gram), _ATOMS_AT_ONCE):
+                twins = (gram[rows] if self.positive else abs(gram[rows])) > _TWIN_COSINE
+                idle[rows] |= (twins & (use[rows, None] < use)).any(axis=1)
         return idle
 
     def _redraw(self, idle: np.ndarray, source: Source) -> None:

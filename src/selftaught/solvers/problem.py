@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 
 from selftaught.errors import InputError
-from selftaught.solvers.kernels.blocks import EXACT_FIT
-from selftaught.solvers.kernels.search import Goal
+from selftaught.solvers.kernels.goal import EXACT_FIT, Goal
 
 # scikit-learn's two lasso solvers reach the same minimum, so both names lead to ours.
-_ALGORITHMS = ("lasso", "lasso_lars", "lasso_cd", "omp", "threshold")
+_ALGORITHMS = ("lasso", "lasso_lars", "lasso_cd", "omp", "ols", "threshold")
 
 
 @dataclass(frozen=True)
-class Problem:
+class CodingProblem:
     """The settings of `sparse_encode`, which describes them."""
 
     algorithm: str = "lasso"
@@ -50,17 +49,39 @@ class Problem:
             raise InputError("an l1_ratio below 1 needs the lasso with loss='squared'")
         if self.loss == "l21" and not self.is_lasso:
             raise InputError(f"loss='l21' needs the lasso, not algorithm={self.algorithm!r}")
-        if self.algorithm == "omp" and self.positive:
-            raise InputError("algorithm='omp' cannot keep codes positive; use the lasso")
-        if self.algorithm != "omp" and (self.n_nonzero_coefs, self.max_error) != (None, None):
-            raise InputError(f"n_nonzero_coefs and max_error need algorithm='omp', not {self.algorithm!r}")
+        if self.n_nonzero_coefs is not None and not self.is_pursuit:
+            raise InputError(f"n_nonzero_coefs needs algorithm='omp' or 'ols', not {self.algorithm!r}")
+        if self.max_error is None or self.is_pursuit:
+            return
+        if not self.is_lasso:
+            raise InputError(f"max_error needs the lasso or a pursuit, not algorithm={self.algorithm!r}")
+        if self.alpha is not None:
+            raise InputError("give the lasso alpha or max_error, not both: the bound sets each row's penalty")
+        if self.loss != "squared" or self.l1_ratio < 1:
+            raise InputError("max_error needs loss='squared' and l1_ratio=1")
+
+    @property
+    def is_pursuit(self) -> bool:
+        """Whether the algorithm is greedy."""
+        return self.algorithm in ("omp", "ols")
+
+    @property
+    def search(self) -> str:
+        """The name of the compiled search that solves it."""
+        if self.is_pursuit:
+            return "pursuit"
+        return (
+            "moving lasso"
+            if self.max_error is not None or (self.loss == "l21" and self.alpha != 0)
+            else "lasso"
+        )
 
     @property
     def is_lasso(self) -> bool:
         """Whether the algorithm is any of the lasso's names."""
         return self.algorithm.startswith("lasso")
 
-    def for_rows_of(self, n_features: int) -> "Problem":
+    def for_rows_of(self, n_features: int) -> "CodingProblem":
         """With the l2,1 loss's default alpha filled in.
 
         At 1, no unit atom is ever worth its penalty. Below 1 / sqrt(n_features), noise is fitted exactly.
@@ -72,16 +93,14 @@ class Problem:
     @cached_property
     def goal(self) -> Goal:
         """The same settings as the search takes them."""
-        greedy = self.algorithm == "omp"
-        alpha = 0.0 if greedy else 1.0 if self.alpha is None else float(self.alpha)
+        alpha = 0.0 if self.is_pursuit else 1.0 if self.alpha is None else float(self.alpha)
         return Goal(
             alpha=alpha * self.l1_ratio,
             ridge=alpha * (1 - self.l1_ratio),
             flip=1.0 if self.positive else -1.0,
             floor=self.floor if self.loss == "l21" and alpha else 0.0,
-            greedy=greedy,
             max_error=self.max_error or 0.0,
-            max_active=self.n_nonzero_coefs or 0,
+            least_squares=float(self.algorithm == "ols"),
             tol=self.tol,
             max_iter=self.max_iter or 0,
         )
@@ -90,16 +109,15 @@ class Problem:
         """The soft threshold of an array or a tensor."""
         return products - products.clip(None if self.positive else -self.goal.alpha, self.goal.alpha)
 
-    def settings(self, n_atoms: int, n_features: int) -> np.ndarray:
-        """The goal for a dictionary of this shape, as an array."""
-        goal = self.goal
-        if goal.max_active > n_atoms:
-            raise InputError(
-                f"n_nonzero_coefs={goal.max_active} is more than the {n_atoms} atoms (n_components)"
-            )
-        if goal.greedy and not goal.max_active and self.max_error is None:
-            goal = goal._replace(max_active=max(1, n_features // 10))
-        return np.array(goal, np.float64)
+    def sized(self, n_atoms: int, n_features: int) -> tuple[Goal, int]:
+        """The goal for a dictionary of this shape, and the most atoms that a code can use."""
+        most = self.n_nonzero_coefs or n_atoms
+        if most > n_atoms:
+            raise InputError(f"n_nonzero_coefs={most} is more than the {n_atoms} atoms (n_components)")
+        if self.is_pursuit and self.n_nonzero_coefs is None and self.max_error is None:
+            most = min(most, max(1, n_features // 10))
+        capacity = int(most if self.goal.ridge else min(most, n_features))
+        return self.goal._replace(max_iter=self.max_iter or 1000 + 50 * capacity), capacity
 
 
 def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:

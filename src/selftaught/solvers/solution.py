@@ -9,7 +9,8 @@ class Solution(NamedTuple):
     """Codes with each row's certificate.
 
     `violation` is the most by which any atom, per unit of its norm, misses its optimality condition,
-    in the units of alpha. `converged` says that this is down to `tol`, or to rounding error.
+    in the units of alpha. Under an error bound it also covers the residual's distance from the bound.
+    `converged` says that this is down to `tol`, or to rounding error.
     """
 
     codes: Any
@@ -26,14 +27,15 @@ class Request(NamedTuple):
     certify: bool = False  # keep the certificates
     reused: bool = False  # more calls will follow on the same dictionary
 
-    def tell_of(self, failures: int, n_rows: int) -> None:
+    def tell_of(self, failures: int, n_rows: int, problem: Any) -> None:
         """Warn of rows that did not converge, unless their certificates will tell."""
         if failures and not self.certify:
             from sklearn.exceptions import ConvergenceWarning
 
+            remedy = "max_error, if no code can meet it" if problem.max_error is not None else "alpha"
             message = (
                 f"{failures} of {n_rows} codes did not converge. Raise max_iter (transform_max_iter in an "
-                "estimator) or alpha; sparse_solve tells which rows they are."
+                f"estimator){'' if problem.is_pursuit else f' or {remedy}'}; sparse_solve tells which rows."
             )
             # Dask's version also carries a worker's warning to the client.
             getattr(sys.modules.get("distributed"), "warn", warnings.warn)(

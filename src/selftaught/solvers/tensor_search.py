@@ -8,11 +8,18 @@ from typing import Any, NamedTuple
 
 import torch
 
-from selftaught.solvers.kernels.search import HARMLESS_BESIDE_ALPHA, HARMLESS_BESIDE_ROW, ROUNDING, Goal
+from selftaught.solvers.kernels.goal import (
+    HARMLESS_BESIDE_ALPHA,
+    HARMLESS_BESIDE_ROW,
+    NEAR_ROUNDING,
+    ROUNDING,
+    ROUNDING_GROWTH,
+    Goal,
+)
 from selftaught.solvers.solution import Solution
 
 
-class _Rows(NamedTuple):
+class _Unsolved(NamedTuple):
     """The rows still unsolved."""
 
     number: Any
@@ -35,17 +42,18 @@ def search(x: Any, atoms: Any, goal: Goal) -> Solution:
     codes, yes = x.new_zeros(n_rows, len(atoms)), x.new_ones(n_rows, dtype=torch.bool)
     solution = Solution(codes.clone(), x.new_zeros(n_rows), ~yes)
     rounding = x.new_full((n_rows,), ROUNDING * torch.finfo(x.dtype).eps)
-    rows = _Rows(torch.arange(n_rows, device=x.device), x, codes, codes.clone(), yes, rounding)
-    capacity = len(atoms) if goal.ridge else min(atoms.shape)
-    for steps_left in range(goal.max_iter or 1000 + 50 * capacity, -1, -1):
+    rows = _Unsolved(torch.arange(n_rows, device=x.device), x, codes, codes.clone(), yes, rounding)
+    for steps_left in range(int(goal.max_iter), -1, -1):
         residual, norm = rows.x - rows.codes @ atoms, rows.x.norm(dim=1)
-        pulls, error = residual @ atoms.T - goal.ridge * rows.codes, residual.square().sum(1)
+        correlations, error = residual @ atoms.T - goal.ridge * rows.codes, residual.square().sum(1)
         level = goal.alpha * (
             error.sqrt().maximum(goal.floor * norm) if goal.floor else torch.ones_like(norm)
         )
-        excess = (pulls.maximum(goal.flip * pulls) - level[:, None]) * reciprocals
+        excess = (correlations.maximum(goal.flip * correlations) - level[:, None]) * reciprocals
         top, entering = excess.masked_fill(rows.signs != 0, 0).max(1)
-        worst = top.maximum(((pulls - level[:, None] * rows.signs) * rows.signs * reciprocals).abs().amax(1))
+        worst = top.maximum(
+            ((correlations - level[:, None] * rows.signs) * rows.signs * reciprocals).abs().amax(1)
+        )
         noise, unit = (
             rows.rounding * (norm.square() + rows.codes.square() @ gram.diagonal()).sqrt(),
             level / largest,
@@ -59,30 +67,32 @@ def search(x: Any, atoms: Any, goal: Goal) -> Solution:
         solution.converged[finished] = (precise & (worst <= accepted))[done]
         if len(finished) == len(done):
             break
-        admitted = (rows.arrived & (top > accepted))[:, None] * pulls.gather(1, entering[:, None]).sign()
+        admitted = (rows.arrived & (top > accepted))[:, None] * correlations.gather(
+            1, entering[:, None]
+        ).sign()
         rows.signs.scatter_add_(1, entering[:, None], admitted)
-        rows.rounding.mul_(torch.where(worst < 30 * noise, 1.3, 1))
+        rows.rounding.mul_(torch.where(worst < NEAR_ROUNDING * noise, ROUNDING_GROWTH, 1))
         live = (~done).nonzero()[:, 0]
-        rows = _Rows(*(part[live] for part in rows))
-        _step(rows, gram, goal, pulls[live], level[live], error[live])
+        rows = _Unsolved(*(part[live] for part in rows))
+        _step(rows, gram, goal, correlations[live], level[live], error[live])
     return solution
 
 
-def _step(rows: _Rows, gram: Any, goal: Goal, pulls: Any, level: Any, error: Any) -> None:
+def _step(rows: _Unsolved, gram: Any, goal: Goal, correlations: Any, level: Any, error: Any) -> None:
     size = max(1, int(rows.signs.count_nonzero(1).max()))
     active = rows.signs.abs().topk(size, dim=1).indices
     signs, values = rows.signs.gather(1, active), rows.codes.gather(1, active)
-    used, pulls = signs.abs(), pulls.gather(1, active) * signs.abs()
+    used, correlations = signs.abs(), correlations.gather(1, active) * signs.abs()
     matrices = gram[active[:, :, None], active[:, None, :]] * used[:, :, None] * used[:, None, :]
     # Among dependent atoms this damping leaves a long step that changes no fit and ends in a drop.
     matrices.diagonal(dim1=1, dim2=2).mul_(1 + (4 + size) * torch.finfo(gram.dtype).eps).add_(1 - used)
     factors, _ = torch.linalg.cholesky_ex(matrices)
-    to_fit, path = torch.cholesky_solve(torch.stack([pulls, signs], 2), factors).unbind(2)
+    to_fit, path = torch.cholesky_solve(torch.stack([correlations, signs], 2), factors).unbind(2)
     if goal.floor:
-        unexplained, room = error - (pulls * to_fit).sum(1), 1 - goal.alpha**2 * (signs * path).sum(1)
+        unexplained, room = error - (correlations * to_fit).sum(1), 1 - goal.alpha**2 * (signs * path).sum(1)
         target = (unexplained.clip(min=0) / room).sqrt().maximum(goal.floor * rows.x.norm(dim=1))
         level = torch.where(room > 0, goal.alpha * target, 100 * level)
-    direction = torch.cholesky_solve((pulls - level[:, None] * signs)[:, :, None], factors)[:, :, 0]
+    direction = torch.cholesky_solve((correlations - level[:, None] * signs)[:, :, None], factors)[:, :, 0]
     length, blocker = torch.where(direction * signs < 0, -values / direction, torch.inf).min(1, keepdim=True)
     blocked = length < 1
     stays = ~(blocked & (torch.arange(size, device=gram.device) == blocker))

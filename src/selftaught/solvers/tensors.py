@@ -10,7 +10,8 @@ from selftaught.errors import InputError
 from selftaught.execution import find_device, is_tensor, row_blocks, to_device, to_numpy
 from selftaught.solvers.arrays import DOUBLE, SINGLE, as_matrix, check_finite, dense_block, working_dtype
 from selftaught.solvers.dictionary import Dictionary
-from selftaught.solvers.problem import Problem
+from selftaught.solvers.masks import ONLY_ON_CPU, MaskedRows
+from selftaught.solvers.problem import CodingProblem
 from selftaught.solvers.solution import Request, Solution
 from selftaught.solvers.tensor_search import search
 
@@ -19,6 +20,8 @@ _VALUES_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 28}
 
 def as_rows(X: Any) -> tuple[Any, np.dtype]:
     """X checked as a matrix, and the dtype to work in."""
+    if isinstance(X, MaskedRows):
+        raise InputError(ONLY_ON_CPU.format("a mask"))
     if not is_tensor(X):
         X = as_matrix(X, "X")
         return X, working_dtype(X)
@@ -30,9 +33,9 @@ def as_rows(X: Any) -> tuple[Any, np.dtype]:
 class TensorJob:
     """One problem on one dictionary, on a device."""
 
-    def __init__(self, atoms: Any, problem: Problem, dtype: np.dtype, device: Any) -> None:
-        if problem.algorithm == "omp":
-            raise InputError("algorithm='omp' takes neither tensors nor a device; pass a NumPy array")
+    def __init__(self, atoms: Any, problem: CodingProblem, dtype: np.dtype, device: Any) -> None:
+        if problem.is_pursuit or problem.max_error is not None:
+            raise InputError(ONLY_ON_CPU.format("a pursuit" if problem.is_pursuit else "max_error"))
         self.problem, self.dtype, self.device = problem, dtype, find_device(device)
         atoms = dense_block(atoms, DOUBLE)
         check_finite(atoms, "dictionary")
@@ -59,7 +62,7 @@ class TensorJob:
 
     def code(self, x: Any) -> Solution:
         """Rows that float32 cannot settle are solved again in float64."""
-        goal = self.problem.goal
+        goal, _ = self.problem.sized(*self.atoms.shape)
         if self.problem.algorithm == "threshold":
             exact = x.new_zeros(len(x))
             return Solution(self.problem.shrunk(x @ self.atoms.T), exact, exact == 0)
@@ -73,7 +76,7 @@ class TensorJob:
         return solution
 
 
-def solve_on_device(X: Any, dictionary: Dictionary, problem: Problem, request: Request) -> Solution:
+def solve_on_device(X: Any, dictionary: Dictionary, problem: CodingProblem, request: Request) -> Solution:
     """A tensor gives tensors on its own device. Anything else gives NumPy's or SciPy's arrays."""
     X, dtype = as_rows(X)
     dictionary.check_fits(X)
@@ -89,7 +92,7 @@ def solve_on_device(X: Any, dictionary: Dictionary, problem: Problem, request: R
             parts.append(sparse.csr_array(to_numpy(block)))
         else:
             codes[rows] = block
-    request.tell_of(int((~converged).sum()), n_rows)
+    request.tell_of(int((~converged).sum()), n_rows, problem)
     solution = Solution(sparse.vstack(parts, "csr") if request.sparse_output else codes, violation, converged)
     return solution if is_tensor(X) else Solution(*map(to_numpy, solution))
 

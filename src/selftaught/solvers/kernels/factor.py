@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit import part, side_part
+from selftaught.solvers.jit_parts import part, side_part
 from selftaught.solvers.kernels.vectors import (
     LANES,
     at,
@@ -19,6 +19,7 @@ from selftaught.solvers.kernels.vectors import (
     lane_numbers,
     larger,
     load,
+    smaller,
     store,
     total,
     where,
@@ -46,10 +47,10 @@ def set_candidates(f: Factor, k: int, couplings: Any) -> Any:
     """Fill Q from k rows of G[active, candidates]; return the squared norm of each of its columns."""
     norms = filled(f.table, 0)
     for m in range(0, k, 4):
-        r0, r1 = at(f.table, m * f.step), at(f.table, min(m + 1, k - 1) * f.step)
-        r2, r3 = at(f.table, min(m + 2, k - 1) * f.step), at(f.table, min(m + 3, k - 1) * f.step)
+        r0, r1 = at(f.table, m * f.step), at(f.table, smaller(m + 1, k - 1) * f.step)
+        r2, r3 = at(f.table, smaller(m + 2, k - 1) * f.step), at(f.table, smaller(m + 3, k - 1) * f.step)
         q0 = q1 = q2 = q3 = filled(f.table, 0)
-        for i in range(min(m + 4, k)):
+        for i in range(smaller(m + 4, k)):
             g, column = load(couplings, i * LANES), LANES + i
             q0, q1, q2, q3 = (
                 q0 + g * r0[column],
@@ -73,7 +74,7 @@ def _sum_rows(f: Factor, k: int, weights: Any, weights_step: int) -> Any:
     """Weigh and add the rows of the table. R's sum becomes the direction; Q's is returned."""
     for start in range(0, LANES + k + 1, PAIR):
         left = right = left_odd = right_odd = filled(f.table, 0)
-        top = max(start - LANES, 0)
+        top = larger(start - LANES, 0)
         if (k - top) % 2:
             row, weight = at(f.table, top * f.step + start), weights[top * weights_step]
             left, right, top = load(row, 0) * weight, load(row, LANES) * weight, top + 1
@@ -104,11 +105,11 @@ def solve(f: Factor, k: int, right_side: Any) -> None:
         for i in range(0, m + 1, LANES):
             sums = sums + load(row, i) * load(right_side, i)
         f.spare[m] = total(sums)
-    _sum_rows(f, k, f.spare, np.intp(1))
+    _sum_rows(f, k, f.spare, 1)
 
 
 @part
-def advance(f: Factor, k: int, rate: Any, limit: Any) -> tuple[float, int]:
+def advance(f: Factor, k: int, direction: Any, rate: Any, limit: Any) -> tuple[float, int]:
     """Subtract t * rate * direction from the values, up to t = limit or until one of them reaches zero.
 
     Returns t, and the position of that value or -1.
@@ -116,14 +117,14 @@ def advance(f: Factor, k: int, rate: Any, limit: Any) -> tuple[float, int]:
     length, blocker = limit, -1
     for i in range(0, k, LANES):
         sign = load(f.sign, i)
-        speed, room = load(f.direction, i) * sign * rate, larger(load(f.value, i) * sign, 0)
+        speed, room = load(direction, i) * sign * rate, larger(load(f.value, i) * sign, 0)
         if first(speed * length > room) < LANES:
             lead = where(speed > 0, 0 - room / speed, filled(room, -np.inf))
             nearest = greatest(lead)
             if -nearest < length:
                 length, blocker = -nearest, i + first(lead == nearest)
     for i in range(0, k, LANES):
-        store(f.value, i, load(f.value, i) - load(f.direction, i) * (rate * length))
+        store(f.value, i, load(f.value, i) - load(direction, i) * (rate * length))
     return length, blocker
 
 
@@ -149,12 +150,18 @@ def append(f: Factor, k: int, atom: int, value: Any, sign: Any, pivot: Any, over
 
 
 @part
+def inverse_row(f: Factor, m: int) -> Any:
+    """Row m of R: the active atoms' coefficients in the m-th vector of their orthonormal basis."""
+    return at(f.table, m * f.step + LANES)
+
+
+@part
 def _without(start: Any, offset: int, gone: int) -> Any:
     """A vector from `offset` on, as if entry `gone` were cut out."""
     return where(lane_numbers(start) < gone - offset, load(start, offset), load(start, offset + 1))
 
 
-@part
+@side_part
 def remove(f: Factor, k: int, gone: int) -> Any:
     """Take an atom out by Givens rotations; return what the squared norms of Q's columns lose."""
     column, keep, mix = f.spare, at(f.spare, f.step), at(f.spare, 2 * f.step)
@@ -170,7 +177,7 @@ def remove(f: Factor, k: int, gone: int) -> Any:
         keep[m], mix[m] = before / after, column[m] / (before * after)
     lost = filled(f.table, 0)
     for start in range(0, LANES + k, LANES):
-        top = max(gone, start - LANES)
+        top = larger(gone, start - LANES)
         carry = _without(at(f.table, top * f.step), start, LANES + gone) * column[top]
         for m in range(top + 1, k):
             row = _without(at(f.table, m * f.step), start, LANES + gone)

@@ -10,105 +10,131 @@ import numpy as np
 from numba import config
 from numba.core.codegen import get_host_cpu_features
 
-from selftaught.solvers.jit import kernel, part, side_part
+from selftaught.solvers.jit import bare_kernel
+from selftaught.solvers.jit_parts import side_part
 from selftaught.solvers.kernels.vectors import (
     LANES,
     at,
     filled,
+    lane_count,
     load,
     load_tail,
     loader,
     pointer,
+    rounded,
+    smaller,
     store,
     total,
 )
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 STRIP_BYTES = 256 if "+avx512f" in _FEATURES else 64  # six rows of a strip fill most vector registers
+MIXTURES = 4  # that `mix_rows` makes at once: fewer would wait on the cache, more on the arithmetic
 _load_strip = loader(lambda dtype: 8 * STRIP_BYTES // dtype.bitwidth)
 
 
-@part
+@side_part
 def dot(x: Any, y: Any, size: int) -> float:
     """The inner product of two runs of values."""
-    one = two = filled(x, 0)
-    pairs = size - size % (2 * LANES)
-    for i in range(0, pairs, 2 * LANES):
-        one, two = one + load(x, i) * load(y, i), two + load(x, i + LANES) * load(y, i + LANES)
-    if size - pairs >= LANES:
-        one = one + load(x, pairs) * load(y, pairs)
-    if size % LANES:
-        two = two + load_tail(x, size) * load_tail(y, size)
-    return total(one + two)
-
-
-@part
-def dots(rows: Any, count: int, size: int, others: Any, others_step: int, out: Any) -> None:
-    """out[j] = row j times the values from `others[j * others_step]` on."""
-    for j in range(0, count - 3, 4):
-        x0, x1, x2, x3 = (
-            at(rows, j * size),
-            at(rows, (j + 1) * size),
-            at(rows, (j + 2) * size),
-            at(rows, (j + 3) * size),
-        )
-        y0, y1 = at(others, j * others_step), at(others, (j + 1) * others_step)
-        y2, y3 = at(others, (j + 2) * others_step), at(others, (j + 3) * others_step)
-        s0 = s1 = s2 = s3 = filled(rows, 0)
-        for t in range(0, size - size % LANES, LANES):
-            s0, s1 = s0 + load(x0, t) * load(y0, t), s1 + load(x1, t) * load(y1, t)
-            s2, s3 = s2 + load(x2, t) * load(y2, t), s3 + load(x3, t) * load(y3, t)
-        if size % LANES:
-            s0, s1 = (
-                s0 + load_tail(x0, size) * load_tail(y0, size),
-                s1 + load_tail(x1, size) * load_tail(y1, size),
-            )
-            s2, s3 = (
-                s2 + load_tail(x2, size) * load_tail(y2, size),
-                s3 + load_tail(x3, size) * load_tail(y3, size),
-            )
-        out[j], out[j + 1], out[j + 2], out[j + 3] = total(s0), total(s1), total(s2), total(s3)
-    for j in range(count - count % 4, count):
-        out[j] = dot(at(rows, j * size), at(others, j * others_step), size)
-
-
-@part
-def strip_product(
-    A: Any, a_step: int, rows: int, B: Any, b_step: int, depth: int, C: Any, c_step: int
-) -> None:
-    """C = A B for one strip of columns of B and C. A step is the distance between rows."""
-    for top in range(0, rows, 6):
-        i1, i2, i3 = min(top + 1, rows - 1), min(top + 2, rows - 1), min(top + 3, rows - 1)
-        i4, i5 = min(top + 4, rows - 1), min(top + 5, rows - 1)
-        c0 = c1 = c2 = c3 = c4 = c5 = filled(_load_strip(B, 0), 0)
-        for t in range(depth):
-            b, a = _load_strip(B, t * b_step), at(A, t)
-            c0, c1, c2 = c0 + b * a[top * a_step], c1 + b * a[i1 * a_step], c2 + b * a[i2 * a_step]
-            c3, c4, c5 = c3 + b * a[i3 * a_step], c4 + b * a[i4 * a_step], c5 + b * a[i5 * a_step]
-        store(C, top * c_step, c0)
-        store(C, i1 * c_step, c1)
-        store(C, i2 * c_step, c2)
-        store(C, i3 * c_step, c3)
-        store(C, i4 * c_step, c4)
-        store(C, i5 * c_step, c5)
+    sums = load_tail(x, size) * load_tail(y, size)
+    for i in range(0, size - LANES + 1, LANES):
+        sums = sums + load(x, i) * load(y, i)
+    return total(sums)
 
 
 @side_part
-def strips_product(X: Any, rows: int, strips: np.ndarray, out: Any, out_step: int) -> None:
-    """X D' for the atoms D that `pack` put into strips."""
-    count, depth, width = strips.shape
-    for s in range(count):
-        strip = at(pointer(strips), s * depth * width)
-        strip_product(X, depth, rows, strip, width, depth, at(out, s * width), out_step)
+def add_rows(
+    out: Any, start: Any, size: int, rows: Any, step: int, chosen: Any, weights: Any, count: int, sign: float
+) -> None:
+    """out = start + sign * the sum of weights[i] times row chosen[i], for i below count.
+
+    `out` is written in whole vectors.
+    """
+    whole, last, zero = size & -LANES, count - 1, rounded(out, 0)
+    for j in range(0, 0 if count else size, LANES):
+        store(out, j, load(start, j) if j < whole else load_tail(start, size))
+    for i in range(0, count, 4):
+        i1, i2, i3, one = smaller(i + 1, last), smaller(i + 2, last), smaller(i + 3, last), rounded(out, sign)
+        g0, g1 = at(rows, chosen[i] * step), at(rows, chosen[i1] * step)
+        g2, g3 = at(rows, chosen[i2] * step), at(rows, chosen[i3] * step)
+        a0, a1 = weights[i] * one, weights[i1] * (one if i1 > i else zero)
+        a2, a3 = weights[i2] * (one if i2 > i1 else zero), weights[i3] * (one if i3 > i2 else zero)
+        for j in range(0, size, LANES):
+            if j < whole:
+                v, v0, v1, v2, v3 = load(start, j), load(g0, j), load(g1, j), load(g2, j), load(g3, j)
+            else:
+                v, v0, v1 = load_tail(start, size), load_tail(g0, size), load_tail(g1, size)
+                v2, v3 = load_tail(g2, size), load_tail(g3, size)
+            store(out, j, v + v0 * a0 + v1 * a1 + v2 * a2 + v3 * a3)
+        start = out
 
 
-@kernel
+@side_part
+def mix_rows(
+    out: Any, size: int, rows: Any, step: int, chosen: Any, count: int, weights: Any, weights_step: int
+) -> None:
+    """Row m of `out` = the sum of weights[m, i] times row chosen[i], for MIXTURES rows of whole strips."""
+    w1, w2, w3 = at(weights, weights_step), at(weights, 2 * weights_step), at(weights, 3 * weights_step)
+    zeros = filled(_load_strip(rows, 0), 0)
+    for j in range(0, size, lane_count(zeros)):
+        c0 = c1 = c2 = c3 = zeros
+        for i in range(count):
+            b = _load_strip(rows, chosen[i] * step + j)
+            c0, c1, c2, c3 = c0 + b * weights[i], c1 + b * w1[i], c2 + b * w2[i], c3 + b * w3[i]
+        store(out, j, c0)
+        store(out, size + j, c1)
+        store(out, 2 * size + j, c2)
+        store(out, 3 * size + j, c3)
+
+
+@side_part
+def multiply_and_square(
+    sums: Any, squares: Any, size: int, rows: Any, step: int, chosen: Any, weights: Any, count: int
+) -> None:
+    """The sum of weights[i] times row chosen[i], and the sum of those rows' squares, in whole strips."""
+    zeros = filled(_load_strip(rows, 0), 0)
+    for j in range(0, size, lane_count(zeros)):
+        weighted = squared = zeros
+        for i in range(count):
+            b = _load_strip(rows, chosen[i] * step + j)
+            weighted, squared = weighted + b * weights[i], squared + b * b
+        store(sums, j, weighted)
+        store(squares, j, squared)
+
+
+@side_part
+def strips_product(
+    A: Any, rows: int, depth: int, B: Any, b_step: int, strip_step: int, columns: int, C: Any, c_step: int
+) -> None:
+    """C = A B, in whole strips of columns. Steps are the distances between rows, and between B's strips."""
+    zeros = filled(_load_strip(B, 0), 0)
+    for left in range(0, columns, lane_count(zeros)):
+        for i0 in range(0, rows, 6):
+            i1, i2, i3 = smaller(i0 + 1, rows - 1), smaller(i0 + 2, rows - 1), smaller(i0 + 3, rows - 1)
+            i4, i5 = smaller(i0 + 4, rows - 1), smaller(i0 + 5, rows - 1)
+            c0 = c1 = c2 = c3 = c4 = c5 = zeros
+            for t in range(depth):
+                b, a = _load_strip(B, t * b_step), at(A, t)
+                c0, c1, c2 = c0 + b * a[i0 * depth], c1 + b * a[i1 * depth], c2 + b * a[i2 * depth]
+                c3, c4, c5 = c3 + b * a[i3 * depth], c4 + b * a[i4 * depth], c5 + b * a[i5 * depth]
+            store(C, i0 * c_step + left, c0)
+            store(C, i1 * c_step + left, c1)
+            store(C, i2 * c_step + left, c2)
+            store(C, i3 * c_step + left, c3)
+            store(C, i4 * c_step + left, c4)
+            store(C, i5 * c_step + left, c5)
+        B = at(B, strip_step)
+
+
+@bare_kernel
 def multiply(X: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
-    """Write X D' into the first columns of `out`."""
-    strips_product(pointer(X), len(X), strips, pointer(out), out.shape[1])
+    """Write X D' into the first columns of `out`, for the atoms D that `pack` put into strips."""
+    count, depth, width = strips.shape
+    B, columns = pointer(strips), count * width
+    strips_product(pointer(X), len(X), depth, B, width, depth * width, columns, pointer(out), out.shape[1])
 
 
-@kernel
+@bare_kernel
 def pack(atoms: np.ndarray, strips: np.ndarray) -> None:
     """Lay the atoms out as the columns of consecutive strips, padded with zeros."""
     count, depth, width = strips.shape
@@ -116,27 +142,5 @@ def pack(atoms: np.ndarray, strips: np.ndarray) -> None:
     for start in range(0, depth, 64):  # this much of a strip stays in the first-level cache
         for j in range(count * width):
             column = at(target, j // width * depth * width + j % width)
-            for t in range(start, min(start + 64, depth)):
+            for t in range(start, smaller(start + 64, depth)):
                 column[t * width] = source[j * depth + t] if j < len(atoms) else 0
-
-
-@kernel
-def fill_gram(atoms: np.ndarray, strips: np.ndarray, start: int, stop: int, gram: np.ndarray) -> None:
-    """Rows `start` to `stop` of D D', where `start` begins a strip.
-
-    For long atoms these rows go as far as the diagonal and are mirrored, so other calls fill the rest.
-    """
-    (n_atoms, depth), width, step = atoms.shape, strips.shape[2], gram.shape[1]
-    rows, out = at(pointer(atoms), start * depth), at(pointer(gram), start * step)
-    if depth <= 128:
-        strips_product(rows, stop - start, strips, out, step)
-        return
-    needed = len(strips) if stop == n_atoms else stop // width
-    strips_product(rows, stop - start, strips[:needed], out, step)
-    for left in range(0, start, 16):
-        for i in range(stop - start):
-            for j in range(left, left + 16):
-                pointer(gram)[j * step + start + i] = out[i * step + j]
-    for j in range(start if stop == n_atoms else 0):
-        for i in range(n_atoms, step):
-            pointer(gram)[j * step + i] = 0

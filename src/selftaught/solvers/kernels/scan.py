@@ -1,12 +1,16 @@
-"""Correlations of the atoms with a row's residual, from the Gram matrix or from the atoms themselves."""
+"""Correlations of all atoms with a row's residual, and the candidates that they nominate.
+
+A scan has one of three sources: `Gram`, `Direct` or `Masked`. The searches reach it through the methods
+declared here, and are compiled apart for each, so that a job waits only for the code that it runs.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit import kernel, part, side_part
-from selftaught.solvers.kernels.factor import Factor
-from selftaught.solvers.kernels.product import dot, dots
+from selftaught.solvers.jit_parts import method, part, side_part
+from selftaught.solvers.kernels.factor import Factor, remove, set_candidates
+from selftaught.solvers.kernels.product import add_rows
 from selftaught.solvers.kernels.vectors import (
     LANES,
     at,
@@ -16,7 +20,6 @@ from selftaught.solvers.kernels.vectors import (
     lane_numbers,
     larger,
     load,
-    pointer,
     root,
     store,
     total,
@@ -30,128 +33,114 @@ class Scan(NamedTuple):
     atoms: Any
     n_atoms: int
     n_features: int
-    gram: Any
-    gram_step: int  # 0 without a Gram matrix
+    padded: int  # the atoms, rounded up to whole strips
     squares: Any  # ||d_j||^2
     reciprocals: Any  # 1 / ||d_j||, and NaN for zero atoms and padding
     weights: Any  # the same, and NaN for active atoms too
     correlations: Any
     residual: Any
-    scanned: Any  # the residual at the last scan without a Gram matrix
     candidates: Any
     couplings: Any
-    largest_norm: float
 
 
-@kernel
-def measure(atoms: np.ndarray, sizes: np.ndarray) -> float:
-    """Fill the rows of `sizes` with the squares and the reciprocals; return the largest norm, or NaN."""
-    squares, (n_atoms, n_features) = pointer(sizes), atoms.shape
-    for j in range(n_atoms, sizes.shape[1]):
-        squares[j] = 0
-    dots(pointer(atoms), n_atoms, n_features, pointer(atoms), n_features, squares)
-    largest = check = filled(squares, 0)
-    for j in range(0, sizes.shape[1], LANES):
-        square = load(squares, j)
-        store(squares, sizes.shape[1] + j, where(square > 0, 1 / root(square), filled(square, np.nan)))
-        largest, check = larger(square, largest), check + square * 0
-    return np.sqrt(np.float64(greatest(largest) + total(check)))
+class Row(NamedTuple):
+    """The row being coded."""
+
+    x: Any
+    products: Any  # x D'
+    largest_norm: float  # of the atoms; NaN if one is not finite
+    n_seen: int  # entries; no more atoms than this can be independent
+    patience: float  # a new scan is due when the candidates' violations are down to this share
 
 
-@part
-def _subtract_rows(out: Any, source: Any, size: int, rows: Any, step: int, f: Factor, k: int) -> None:
-    """out = source - the sum of each active atom's value times its row."""
-    whole = size - size % LANES
-    for i in range(0, max(k, 1), 4):
-        last = max(k - 1, 0)
-        g0, g1 = at(rows, f.atom[i] * step), at(rows, f.atom[min(i + 1, last)] * step)
-        g2, g3 = at(rows, f.atom[min(i + 2, last)] * step), at(rows, f.atom[min(i + 3, last)] * step)
-        store(f.spare, 0, where(lane_numbers(out) < k - i, load(f.value, i), filled(out, 0)))
-        a0, a1, a2, a3 = f.spare[0], f.spare[1], f.spare[2], f.spare[3]
-        for j in range(0, whole, LANES):
-            rest = load(source, j) - load(g0, j) * a0 - load(g1, j) * a1
-            store(out, j, rest - load(g2, j) * a2 - load(g3, j) * a3)
-        for j in range(whole, size):
-            out[j] = source[j] - g0[j] * a0 - g1[j] * a1 - g2[j] * a2 - g3[j] * a3
-        source = out
+@method
+def start_row(source: Any, s: Scan, x: Any, n: int, n_rows: int) -> Any:
+    """The `Row` of x, the n-th of the block."""
 
 
-@side_part
-def squared_residual(s: Scan, f: Factor, k: int, x: Any) -> float:
+@method
+def correlate(source: Any, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
+    """A pointer to (x - a D) D'. Where an inactive atom's is below `level` in size, it may be a bound."""
+
+
+@method
+def meet_candidates(source: Any, s: Scan, correlations: Any) -> Any:
+    """Get ready to couple atoms with the candidates, and return their exact correlations."""
+
+
+@method
+def couple(source: Any, s: Scan, atom: int) -> Any:
+    """G[atom, candidates]."""
+
+
+@method
+def correlate_mixtures(source: Any, s: Scan, f: Factor, k: int, weights: Any, out: Any) -> None:
+    """Row m of `out` = D times the mixture of the active atoms in row m of `weights`, for MIXTURES rows."""
+
+
+@method
+def squared_residual(source: Any, s: Scan, f: Factor, k: int, row: Row) -> Any:
     """||x - a D||^2. The residual itself is kept."""
-    _subtract_rows(s.residual, x, s.n_features, s.atoms, s.n_features, f, k)
-    return dot(s.residual, s.residual, s.n_features)
 
 
 @part
-def correlate(s: Scan, f: Factor, k: int, x: Any, products: Any, level: float) -> Any:
-    """A pointer to (x - a D) D'. With a Gram matrix it starts from `products`, which holds x D'."""
-    if s.gram_step and not k:
-        return products
-    if s.gram_step:
-        _subtract_rows(s.correlations, products, s.n_atoms + -s.n_atoms % LANES, s.gram, s.gram_step, f, k)
-        return s.correlations
-    squared_residual(s, f, k, x)
-    _correlate_directly(s, 0.999 * level if k else -1.0)
-    return s.correlations
+def set_residual(s: Scan, f: Factor, k: int, x: Any) -> None:
+    """x - a D, in all entries."""
+    add_rows(s.residual, x, s.n_features, s.atoms, s.n_features, f.atom, f.value, k, -1.0)
 
 
 @side_part
-def _correlate_directly(s: Scan, safe: float) -> None:
-    """An inactive atom whose correlation cannot have reached `safe` gets only a bound on its size."""
-    moved = 0.0
-    for t in range(s.n_features):
-        moved += np.float64(s.residual[t] - s.scanned[t]) ** 2
-        s.scanned[t] = s.residual[t]
-    if safe <= 0 or s.n_features < 128:  # bounds cannot spare any product, or cost as much
-        dots(s.atoms, s.n_atoms, s.n_features, s.scanned, np.intp(0), s.correlations)
-        return
-    for j in range(s.n_atoms):
-        bound = abs(s.correlations[j]) + np.sqrt(moved) * (s.squares[j] * s.weights[j])
-        s.correlations[j] = bound if bound < safe else _correlation(s, j)
+def set_norms(s: Scan) -> float:
+    """Fill the reciprocals and weights from the squares; return the largest norm, or NaN."""
+    largest = check = filled(s.squares, 0)
+    for j in range(0, s.padded, LANES):
+        square = load(s.squares, j)
+        reciprocal = where(square > 0, 1 / root(square), filled(square, np.nan))
+        store(s.reciprocals, j, reciprocal)
+        store(s.weights, j, reciprocal)
+        largest, check = larger(square, largest), check + square * 0
+    norm = np.sqrt(np.float64(greatest(largest) + total(check)))
+    return 1.0 if norm == 0 else norm
 
 
 @part
-def _correlation(s: Scan, j: int) -> float:
-    return dot(at(s.atoms, j * s.n_features), s.scanned, s.n_features)
-
-
-@part
-def candidate_pulls(s: Scan, correlations: Any) -> Any:
-    """The candidates' exact correlations."""
-    for lane in range(0 if s.gram_step else min(LANES, s.n_atoms)):
-        correlations[s.candidates[lane]] = _correlation(s, np.intp(s.candidates[lane]))
-    return gather(correlations, s.candidates)
-
-
-@part
-def nominate(s: Scan, correlations: Any, level: float, flip: float) -> Any:
-    """Make each lane's worst violator a candidate; return the violations, per unit of atom norm."""
+def nominate(s: Scan, correlations: Any, level: float, flip: float) -> float:
+    """Make each lane's worst violator a candidate; return the worst violation, per unit of atom norm."""
     worst, starts = filled(correlations, -np.inf), filled(s.candidates, 0)
     for j in range(0, s.n_atoms, LANES):
-        pull = load(correlations, j)
-        violation = (larger(pull, pull * flip) - level) * load(s.weights, j)
+        correlation = load(correlations, j)
+        violation = (larger(correlation, correlation * flip) - level) * load(s.weights, j)
         starts = where(violation > worst, j, starts)
         worst = larger(violation, worst)
     store(s.candidates, 0, starts + lane_numbers(s.candidates))
-    return worst
-
-
-@side_part
-def product(s: Scan, i: int, j: int) -> float:
-    """G[i, j]."""
-    if s.gram_step:
-        return s.gram[i * s.gram_step + j]
-    return dot(at(s.atoms, i * s.n_features), at(s.atoms, j * s.n_features), s.n_features)
+    return np.float64(greatest(worst))
 
 
 @part
-def couple(s: Scan, atom: int) -> Any:
-    """G[atom, candidates]."""
-    if s.gram_step:
-        return gather(at(s.gram, atom * s.gram_step), s.candidates)
-    result = filled(s.atoms, 0)
-    for lane in range(min(LANES, s.n_atoms)):
-        other = s.candidates[lane]
-        result = where(lane_numbers(s.atoms) == lane, product(s, atom, other), result)
-    return result
+def candidate_pivots(source: Any, s: Scan, f: Factor, k: int) -> Any:
+    """Enter the candidates in the factor; return their squared distances from the active atoms' span."""
+    for i in range(k):
+        store(at(s.couplings, i * LANES), 0, couple(source, s, np.intp(f.atom[i])))
+    return gather(s.squares, s.candidates) - set_candidates(f, k, s.couplings)
+
+
+@part
+def release(s: Scan, f: Factor, k: int, gone: int) -> Any:
+    """Make an active atom inactive; return what the candidates' pivots gain."""
+    s.weights[f.atom[gone]] = s.reciprocals[f.atom[gone]]
+    return remove(f, k, gone)
+
+
+@part
+def drift(s: Scan, f: Factor, k: int, correlations: Any, level: float, ridge: float) -> tuple[float, float]:
+    """The active atoms' worst violation, and their squared size, which rounding errors grow with.
+
+    The objective's gradient in their values is left in the couplings.
+    """
+    worst, size = 0.0, 0.0
+    for i in range(k):
+        atom, value = f.atom[i], np.float64(f.value[i])
+        gradient = level * f.sign[i] + ridge * value - correlations[atom]
+        s.couplings[i], worst = gradient, larger(worst, abs(gradient) * s.reciprocals[atom])
+        size += value * value * (s.squares[atom] + ridge)
+    return worst, size

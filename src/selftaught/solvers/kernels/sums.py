@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from selftaught.solvers.jit import kernel, part
-from selftaught.solvers.kernels.product import STRIP_BYTES, dot, strip_product
-from selftaught.solvers.kernels.vectors import LANES, at, load, pointer, store
+from selftaught.solvers.jit import bare_kernel
+from selftaught.solvers.jit_parts import part
+from selftaught.solvers.kernels.product import STRIP_BYTES, dot, strips_product
+from selftaught.solvers.kernels.vectors import LANES, at, larger, load, pointer, smaller, store
 
 
 @part
@@ -16,7 +17,7 @@ def _add_scaled(target: np.ndarray, source: np.ndarray, factor: float, size: int
         target[t] += source[t] * factor
 
 
-@kernel
+@bare_kernel
 def accumulate(
     X: np.ndarray,
     indptr: np.ndarray,
@@ -39,25 +40,32 @@ def accumulate(
             )
 
 
-@kernel
-def sweep(atoms: np.ndarray, S: np.ndarray, B: np.ndarray, lowest: float, products: np.ndarray) -> None:
-    """Minimise over each atom in turn. The rows of `atoms` and `products` are padded to whole strips."""
+@bare_kernel
+def sweep(
+    atoms: np.ndarray, S: np.ndarray, B: np.ndarray, lowest: float, least_norm: float, products: np.ndarray
+) -> None:
+    """Minimise over each atom in turn, and scale it to a norm of 1 if it is above `least_norm`.
+
+    The rows of `atoms` and `products` are padded to whole strips.
+    """
     (n_atoms, n_features), step, width = B.shape, atoms.shape[1], STRIP_BYTES // atoms.itemsize
     D, out = pointer(atoms), pointer(products)
     for top in range(0, n_atoms, len(products)):
         # One product serves a group of atoms; each move then corrects it for those still to come.
-        rows = min(len(products), n_atoms - top)
-        for t in range(0, n_features, width):
-            strip_product(
-                at(pointer(S), top * n_atoms), n_atoms, rows, at(D, t), step, n_atoms, at(out, t), step
-            )
+        rows = smaller(len(products), n_atoms - top)
+        strips_product(at(pointer(S), top * n_atoms), rows, n_atoms, D, step, width, n_features, out, step)
         for j in range(top, top + rows):
             if not S[j, j] > 0:
                 continue
-            atom, new, goal, use = at(D, j * step), at(out, (j - top) * step), B[j], S[j, j]
+            atom, new, goal, use = (
+                at(D, j * step),
+                at(out, (j - top) * step),
+                at(pointer(B), j * n_features),
+                S[j, j],
+            )
             for t in range(n_features):
-                new[t] = max(atom[t] + (goal[t] - new[t]) / use, lowest)
-            shrink = 1 / max(1.0, np.sqrt(dot(new, new, n_features)))
+                new[t] = larger(atom[t] + (goal[t] - new[t]) / use, lowest)
+            shrink = 1 / larger(least_norm, np.sqrt(dot(new, new, n_features)))
             for t in range(n_features):
                 moved = new[t] * shrink
                 atom[t], new[t] = moved, moved - atom[t]

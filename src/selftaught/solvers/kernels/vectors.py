@@ -82,9 +82,35 @@ def _add(builder: Any, x: Any, y: Any) -> Any:
 
 
 def larger(x: Any, y: Any) -> Any:
-    """The greater in each lane; y where either is NaN."""
+    """The greater of two numbers, or in each lane; y where either is NaN."""
 
 
+def smaller(x: Any, y: Any) -> Any:
+    """The lesser of two numbers; y where either is NaN."""
+
+
+def _define_choice(function: Callable[..., Any], comparison: str) -> None:
+    """Numba's own `min` and `max` would each be compiled apart, for every pair of types."""
+
+    def typer(context: Any) -> Any:
+        def result(x: Any, y: Any) -> Any:
+            numbers = isinstance(x, types.Number) and isinstance(y, types.Number)
+            return context.unify_types(types.unliteral(x), types.unliteral(y)) if numbers else None
+
+        return result
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, pairs = signature.return_type, zip(values, signature.args, strict=True)
+        x, y = (context.cast(builder, value, given, kind) for value, given in pairs)
+        compare = builder.fcmp_ordered if isinstance(kind, types.Float) else builder.icmp_signed
+        return builder.select(compare(comparison, x, y), x, y)
+
+    type_callable(function)(typer)
+    lower_builtin(function, types.Number, types.Number)(lower)
+
+
+_define_choice(larger, ">")
+_define_choice(smaller, "<")
 _define(larger, _larger)
 _define(operator.add, _add)
 _define(operator.sub, lambda builder, x, y: builder.fsub(x, y, flags=_FLAGS))
@@ -97,7 +123,7 @@ _define(operator.eq, lambda builder, x, y: builder.fcmp_ordered("==", x, y), com
 
 @intrinsic
 def pointer(_: Any, array: Any) -> Any:
-    """The address of an array's first value. It does not keep the array alive."""
+    """The address of an array's first value."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return context.make_array(array)(context, builder, values[0]).data
@@ -106,20 +132,10 @@ def pointer(_: Any, array: Any) -> Any:
 
 
 @intrinsic
-def keep_alive(_: Any, arrays: Any) -> Any:
-    """Do nothing. Numba frees an array after its last use, whatever pointers into it remain."""
-    return types.void(arrays), lambda context, *_: context.get_dummy_value()
-
-
-@intrinsic
-def read_only(_: Any, array: Any) -> Any:
-    """The same array with a read-only type, so that one compiled version of a callee serves both kinds."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        context.nrt.incref(builder, array, values[0])
-        return values[0]
-
-    return array.copy(readonly=True)(array), lower
+def as_integers(_: Any, start: Any) -> Any:
+    """The same address, taken to hold int32."""
+    kind = types.CPointer(types.int32)
+    return kind(start), lambda context, builder, _, xs: builder.bitcast(xs[0], context.get_value_type(kind))
 
 
 @intrinsic
@@ -211,6 +227,12 @@ def filled(_: Any, like: Any, value: Any) -> Any:
 
 
 @intrinsic
+def lane_count(_: Any, vector: Any) -> Any:
+    """The number of its lanes."""
+    return types.intp(vector), lambda *_: cgutils.intp_t(vector.lanes)
+
+
+@intrinsic
 def lane_numbers(_: Any, start: Any) -> Any:
     """0, 1, 2, ... in the pointer's dtype."""
     vector = Vector(start.dtype)
@@ -256,6 +278,17 @@ def first(_: Any, mask: Any) -> Any:
         return builder.zext(builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
 
     return types.intp(mask), lower
+
+
+@intrinsic
+def pair_sums(_: Any, left: Any, right: Any) -> Any:
+    """The sums of neighbouring lanes: first those of `left`, then those of `right`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sides = (builder.shuffle_vector(*values, _constant(range(side, 2 * LANES, 2))) for side in (0, 1))
+        return _add(builder, *sides)
+
+    return left(left, right), lower
 
 
 def _reduction(combine: Callable[..., Any]) -> Any:

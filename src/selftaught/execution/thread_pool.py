@@ -30,18 +30,18 @@ def for_each(
         finally:
             deque(waiting, maxlen=0)  # after an error or an interrupt, the other threads stop too
 
-    helpers = [_crew().submit(drain) for _ in range(threads - 1)]
+    futures = [_pool().submit(drain) for _ in range(threads - 1)]
     drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for future in futures:
+        if not future.cancel():
+            future.result()
     return results
 
 
 @cache
-def _crew() -> ThreadPoolExecutor:
+def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="selftaught")
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_crew.cache_clear)
+    os.register_at_fork(after_in_child=_pool.cache_clear)

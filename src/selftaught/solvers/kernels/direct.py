@@ -1,0 +1,136 @@
+"""Scans of the atoms as they lie: for a few rows, or where the Gram matrix would not fit."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from selftaught.solvers.jit_parts import part, side_part
+from selftaught.solvers.kernels.factor import Factor
+from selftaught.solvers.kernels.product import MIXTURES, add_rows, dot
+from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
+from selftaught.solvers.kernels.vectors import (
+    LANES,
+    as_integers,
+    at,
+    filled,
+    lane_numbers,
+    larger,
+    load,
+    load_tail,
+    pair_sums,
+    smaller,
+    store,
+    where,
+)
+
+_PATIENCE = 0.02  # lower than with a Gram matrix, since a scan costs more
+_SAFE_SHARE = 0.999  # of the level: a bound below it holds despite rounding errors
+
+
+@side_part
+def _products(s: Scan, chosen: Any, offset: int, y: Any) -> tuple[Any, Any]:
+    """y times each of the LANES atoms chosen[lane] + offset, and their squares; 0 past the last atom."""
+    size, last, zeros = s.n_features, s.n_atoms - 1, filled(y, 0)
+    p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros
+    for i in range(0, LANES, 4):
+        d0 = at(s.atoms, smaller(chosen[i] + offset, last) * size)
+        d1 = at(s.atoms, smaller(chosen[i + 1] + offset, last) * size)
+        d2 = at(s.atoms, smaller(chosen[i + 2] + offset, last) * size)
+        d3 = at(s.atoms, smaller(chosen[i + 3] + offset, last) * size)
+        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = zeros
+        for t in range(0, size, LANES):
+            if t + LANES <= size:
+                v, v0, v1, v2, v3 = load(y, t), load(d0, t), load(d1, t), load(d2, t), load(d3, t)
+            else:
+                v, v0, v1 = load_tail(y, size), load_tail(d0, size), load_tail(d1, size)
+                v2, v3 = load_tail(d2, size), load_tail(d3, size)
+            a0, a1, a2, a3 = a0 + v0 * v, a1 + v1 * v, a2 + v2 * v, a3 + v3 * v
+            b0, b1, b2, b3 = b0 + v0 * v0, b1 + v1 * v1, b2 + v2 * v2, b3 + v3 * v3
+        p0, p1, p2, p3 = p1, p2, p3, pair_sums(pair_sums(a0, a1), pair_sums(a2, a3))
+        q0, q1, q2, q3 = q1, q2, q3, pair_sums(pair_sums(b0, b1), pair_sums(b2, b3))
+    beyond = lane_numbers(y) > last - offset
+    products = pair_sums(pair_sums(p0, p1), pair_sums(p2, p3))
+    return where(beyond, 0, products), where(beyond, 0, pair_sums(pair_sums(q0, q1), pair_sums(q2, q3)))
+
+
+class Direct(NamedTuple):
+    """Scratch space."""
+
+    lanes: Any  # 0, 1, 2, ...
+    doubtful: Any  # atoms whose bounds do not clear them
+    products: Any
+    scanned: Any  # the residual at the last scan
+    mixtures: Any
+
+    @part
+    def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
+        for j in range(0, s.padded, LANES):
+            products, squares = _products(s, self.lanes, j, x)
+            store(self.products, j, products)
+            store(s.squares, j, squares)
+        return Row(x, self.products, set_norms(s), s.n_features, _PATIENCE)
+
+    @part
+    def correlate(self, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
+        """A correlation changes by at most the atom's norm times the distance that the residual moved."""
+        set_residual(s, f, k, row.x)
+        for t in range(0, s.n_features, LANES):
+            store(self.mixtures, t, load(s.residual, t) - load(self.scanned, t))
+            store(self.scanned, t, load(s.residual, t))
+        if not k:
+            for j in range(0, s.n_atoms, LANES):
+                store(s.correlations, j, load(row.products, j))
+            return s.correlations
+        moved, count = np.sqrt(dot(self.mixtures, self.mixtures, s.n_features)), 0
+        for j in range(0, s.n_atoms, LANES):
+            old = load(s.correlations, j)
+            bounds = larger(old, old * -1) + load(s.squares, j) * load(s.weights, j) * moved
+            store(s.correlations, j, bounds)
+            for lane in range(smaller(LANES, s.n_atoms - j)):
+                self.doubtful[count] = j + lane
+                count += not s.correlations[j + lane] < _SAFE_SHARE * level
+        for i in range(0, count, LANES):
+            store(f.spare, 0, _products(s, at(self.doubtful, i), 0, s.residual)[0])
+            for lane in range(smaller(LANES, count - i)):
+                s.correlations[self.doubtful[i + lane]] = f.spare[lane]
+        return s.correlations
+
+    @part
+    def meet_candidates(self, s: Scan, correlations: Any) -> Any:
+        return _products(s, s.candidates, 0, self.scanned)[0]
+
+    @part
+    def couple(self, s: Scan, atom: int) -> Any:
+        return _products(s, s.candidates, 0, at(s.atoms, atom * s.n_features))[0]
+
+    @part
+    def correlate_mixtures(self, s: Scan, f: Factor, k: int, weights: Any, out: Any) -> None:
+        size, step = s.n_features, s.n_features + LANES
+        for m in range(MIXTURES):
+            mixture = at(self.mixtures, m * step)
+            for t in range(0, size, LANES):
+                store(mixture, t, filled(mixture, 0))
+            add_rows(mixture, mixture, size, s.atoms, size, f.atom, at(weights, m * f.step), k, 1.0)
+        for j in range(0, s.padded, LANES):
+            for m in range(MIXTURES):
+                store(out, m * s.padded + j, _products(s, self.lanes, j, at(self.mixtures, m * step))[0])
+
+    @part
+    def squared_residual(self, s: Scan, f: Factor, k: int, row: Row) -> float:
+        set_residual(s, f, k, row.x)
+        return np.float64(dot(s.residual, s.residual, s.n_features))
+
+
+def direct_room(n_rows: int, n_features: int, padded: int) -> int:
+    """The values of scratch space that `open_direct` takes."""
+    return 2 * padded + 2 * LANES + (1 + MIXTURES) * (n_features + LANES)
+
+
+@part
+def open_direct(s: Scan, given: Any, room: Any) -> Direct:
+    """Nothing is given."""
+    lanes, scanned = as_integers(at(room, s.padded)), at(room, 2 * s.padded + 2 * LANES)
+    store(lanes, 0, lane_numbers(lanes))
+    for j in range(LANES, s.padded + 2 * LANES, LANES):
+        store(lanes, j, filled(lanes, 0))
+    return Direct(lanes, at(lanes, LANES), room, scanned, at(scanned, s.n_features + LANES))
