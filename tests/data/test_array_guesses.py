@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from selftaught.data import as_samples
+from selftaught.data import as_samples, read
 
 RNG = np.random.default_rng(0)
 
@@ -35,6 +35,21 @@ def test_an_image_file_reads_the_same_alone_as_in_its_folder(tmp_path, shape):
     folder = saved(tmp_path / "a", RNG.random((3, *shape)))
     samples = as_samples(folder, kind="image")
     np.testing.assert_array_equal(values(folder / "1.npy", samples.schema), samples[1].decode()[0])
+
+
+def test_arrays_that_could_be_images_are_not_taken_for_signals_in_silence(caplog):
+    as_samples(RNG.random((3, 6, 100))), as_samples(RNG.random((3, 28, 28)), kind="signal")
+    assert not caplog.text
+    assert as_samples(RNG.random((3, 28, 28))).kind == "signal"
+    assert "--kind image" in caplog.text
+
+
+def test_samples_without_a_label_in_npz_and_ts_files_are_set_aside(tmp_path):
+    np.savez(tmp_path / "a.npz", X=RNG.random((3, 1, 9)), y=[1, np.nan, 2])
+    (tmp_path / "a.ts").write_text("@classLabel true 1 2\n@data\n1,2:1\n3,4:?\n5,6:2\n")
+    for path in tmp_path.iterdir():
+        samples, y = read(path)
+        assert (y.astype(int).tolist(), list(samples.unlabelled.names)) == ([1, 2], ["1"])
 
 
 def test_three_grey_images_are_not_one_in_colour():

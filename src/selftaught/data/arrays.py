@@ -10,11 +10,14 @@ from scipy import sparse
 from selftaught.data import limits
 from selftaught.data.decoders.signals import channels_first
 from selftaught.data.items import item_samples
-from selftaught.data.messages import listing, parsing
+from selftaught.data.labels import with_labels
+from selftaught.data.messages import listing, notice, parsing
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import SHORTEST_SERIES, Request, Schema, check_width, match_columns
 from selftaught.data.sources import Held, Mapped, Source
 from selftaught.errors import InputError
+
+_SMALLEST_IMAGE = 8  # pixels a side
 
 
 def array_samples(X: Any, request: Request, source: Source | None = None) -> Samples:
@@ -31,7 +34,7 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
         return _one_sample(X, "image", request, source)
     kind = _kind_of(X, request)
     if kind == "signal":
-        request.check_time_is_last(X.shape[1:])
+        check_signal_shape(X.shape[1:], request)
     if kind != "table":
         return item_samples(source or Held(X), len(X), kind, request)
     request.check_kind(kind)
@@ -40,6 +43,16 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
     if not sparse.issparse(X):
         limits.check(X.shape[1], limits.COLUMNS, "columns")
     return Samples(request.like or Schema(kind, X.shape[1]), source or Held(X), range(X.shape[0]))
+
+
+def check_signal_shape(shape: tuple[int, ...], request: Request) -> None:
+    """Of one sample, which its type alone has made a signal."""
+    request.check_time_is_last(shape)
+    if request.kind is None and len(shape) == 2 and min(shape) >= max(_SMALLEST_IMAGE, max(shape) / 2):
+        notice(
+            f"took arrays of {shape[0]:,} x {shape[1]:,} values for signals of {shape[0]:,} channels; "
+            "if they are images, say so with --kind image (kind='image' in Python)"
+        )
 
 
 def read_npy(path: Path, request: Request) -> Labelled:
@@ -66,7 +79,7 @@ def read_npz(path: Path, request: Request) -> Labelled:
         return samples, None
     y = extras["y"]
     if y.ndim != 2 or (y.shape[1] == 1 and "label_names" not in extras):
-        return samples, _vector(extras, "y", len(samples))
+        return with_labels(samples, _vector(extras, "y", len(samples)), path)
     if len(y) != len(samples) or y.dtype.kind not in "biuf" or not np.isin(y, (0, 1)).all():
         raise InputError(f"a y of shape {y.shape} must hold 0 or 1, a row for each of {len(samples)} samples")
     columns = _vector(extras, "label_names", y.shape[1]) if "label_names" in extras else range(y.shape[1])

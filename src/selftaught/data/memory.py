@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from selftaught.data.arrays import array_samples
+from selftaught.data.arrays import array_samples, check_signal_shape
 from selftaught.data.items import item_samples
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Request
@@ -22,7 +22,7 @@ def read_memory(X: Any, request: Request, read_frame: Callable[[Any, Request], L
     if isinstance(X, list) and X and (kind := _kind_of_items(X, request)):
         items = [_text(item) for item in X] if kind == "text" else X
         if kind == "signal" and isinstance(X[0], np.ndarray):
-            request.check_time_is_last(X[0].shape)
+            check_signal_shape(X[0].shape, request)
         return item_samples(Held(items), len(items), kind, request), None
     if request.kind == "audio":
         raise InputError("audio must come as files or as (wave, rate) pairs, since a bare array has no rate")

@@ -8,6 +8,7 @@ import numpy as np
 
 from selftaught.data import limits
 from selftaught.data.items import item_samples
+from selftaught.data.labels import with_labels
 from selftaught.data.messages import parsing
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Request
@@ -34,7 +35,9 @@ def read_ts(path: Path, request: Request) -> Labelled:
     if not signals:
         raise InputError("has no series after a line '@data'")
     samples = item_samples(Held(signals, path=path.absolute()), len(signals), "signal", request)
-    return samples, np.array(labels) if "@classlabel" in flags else None
+    if "@classlabel" not in flags or not request.labelled:
+        return samples, None
+    return with_labels(samples, np.array(["" if label == "?" else label for label in labels]), path)
 
 
 def _true_flags(lines: Iterator[tuple[int, str]]) -> set[str]:
