@@ -1,12 +1,20 @@
+import re
+import unicodedata
 import zlib
 
 import numpy as np
 import pytest
-from front_end_checks import accuracy, check_contract, learned, named
+from front_end_checks import accuracy, assert_same, check_contract, learned, named
 from scipy import sparse
 
-from selftaught.features.text.terms import N_COLUMNS, count_runs, count_words, words_of
+from selftaught.features.text.terms import N_COLUMNS, Terms
+from selftaught.features.text.tokens import Batch
 from selftaught.features.text.vectors import _loadings
+
+
+def words_of(*texts):
+    batch = Batch(texts)
+    return batch.strings(*batch.words()[:2])
 
 
 def vocabulary(seed, n_topics=4):
@@ -38,8 +46,24 @@ def test_words(text, words):
     assert words_of(text) == words
 
 
+def test_words_match_a_regular_expression():
+    def expected(text):
+        text, unspaced = unicodedata.normalize("NFKC", text).casefold(), "([坏了か]+)|([แม๑]+)"
+        words = re.findall(r"[^\W\d_](?:[^\W\d_]|[\u093f\u0334])*|\d+|[^\w\s]", re.sub(unspaced, " ", text))
+        for syllables, letters in re.findall(unspaced, text):
+            run, sizes = (syllables, (1, 2)) if syllables else (letters, (2, 3))
+            words += [run[i : i + size] for size in sizes for i in range(max(1, len(run) - size + 1))]
+        return words
+
+    rng, alphabet = np.random.default_rng(0), list("aBßह\u093f\u0334 \n_7٣²፩,🙂坏了かแม๑\ud800")
+    texts = ["".join(alphabet[i] for i in rng.integers(len(alphabet), size=n % 25)) for n in range(1500)]
+    assert words_of(*texts) == [word for text in texts for word in expected(text)]
+    for together, alone in zip(Terms().count(texts), Terms().count(texts[1030:1033]), strict=True):
+        assert_same([together[1030:1033]], [alone], 0)
+
+
 def test_columns_are_those_that_saved_models_expect():
-    counts = count_words(["Printer printing 12 99"])
+    counts = Terms().count(["Printer printing 12 99"])[0]
     expected = {
         zlib.crc32(stem) % N_COLUMNS: pytest.approx((1 + np.log(2)) * (1 + 50 / (50 + first)))
         for stem, first in ((b"print", 0), (b"00", 2))
@@ -48,7 +72,7 @@ def test_columns_are_those_that_saved_models_expect():
     code = 0
     for letter in " ok ":
         code = (code + ord(letter)) * 0x9E3779B97F4A7C15 % 2**64
-    assert count_runs(["OK"]).indices.tolist() == [code >> 44]
+    assert Terms().count(["OK"])[1].indices.tolist() == [code >> 44]
 
 
 def test_contract_holds_for_odd_texts(tmp_path):
@@ -114,11 +138,13 @@ def test_loadings_match_the_singular_value_decomposition():
     np.testing.assert_allclose(abs(_loadings(matrix, 0)[:, :5]), abs(axes.T * values)[:, :5], atol=1e-3)
 
 
-def test_an_unrelated_pool_has_no_say_in_term_weights():
+def test_an_unrelated_pool_leaves_the_term_weights_alone():
     texts = documents(vocabulary(0), 8, 10, 0)[0]
     pool = [f"{text} {texts[0].split()[0]}" for text in documents(vocabulary(1), 200, 30, 1)[0]]
     with_pool, without = learned("text", texts, pool), learned("text", texts)
-    np.testing.assert_array_equal(with_pool.words.weights, without.words.weights)
+    assert_same(
+        *([named(own, texts)["words"] @ named(own, texts)["words"].T] for own in (with_pool, without))
+    )
 
 
 @pytest.mark.parametrize(("n_labelled", "muted"), [(8, True), (160, False)])
@@ -127,3 +153,16 @@ def test_a_related_pool_mutes_a_common_word_only_while_labels_are_few(n_labelled
     pool = [f"{text} quorble" for text in documents(vocabulary(0), 400, 30, 1)[0]]
     words = named(learned("text", texts, pool), ["quorble zyxt", "quorble"])["words"]
     assert (words[0] @ words[1] < 0.5) == muted
+
+
+@pytest.mark.parametrize("n_labelled", [12, 320])
+def test_the_pool_can_be_taken_out_of_encoded_texts(n_labelled):
+    texts = documents(vocabulary(0), n_labelled, 20, 0)[0]
+    pool = documents(vocabulary(0), 400, 30, 1)[0]
+    texts, new = [*texts, texts[0]], [*pool[:20], "", "quorble 打印机"]
+    front_end, expected = learned("text", texts, pool), learned("text", texts)
+    plain, convert = front_end.without_pool(front_end.encode(texts))
+    assert_same(convert(front_end.encode(new)), plain.encode(new), 1e-4)
+    assert_same(plain.encode(new)[:2], expected.encode(new)[:2], 1e-4)
+    weights = [[block.weight for block in own.feature_blocks] for own in (plain, expected)]
+    np.testing.assert_allclose(*weights, rtol=1e-3)

@@ -1,4 +1,4 @@
-"""Text: weighted terms, their spelling, and word vectors that the pool teaches."""
+"""Text: TF-IDF of word stems and character runs, and word vectors learned from the pool."""
 
 from selftaught.features.text.front_end import TextFrontEnd, learn
 

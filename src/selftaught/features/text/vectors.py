@@ -1,4 +1,4 @@
-"""Word vectors from the company that words keep in the pool."""
+"""Word vectors by latent semantic analysis: a truncated SVD of the passages' TF-IDF."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,42 +6,64 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from selftaught.features.text.terms import N_COLUMNS
 from selftaught.features.text.weights import (
+    POOL_IDF_FLOOR,
     document_frequency,
-    rarity,
+    idf,
     scaled_columns,
     unit_rows,
     with_entries,
 )
 from selftaught.store import stored
 
-_MOST_WORDS, _MOST_DIMENSIONS, _FEWEST_WORDS = 16_000, 320, 8
+_MOST_WORDS, _MOST_DIMENSIONS = 16_000, 320  # 10 MB in a model file
+_FEWEST_WORDS = 8  # and passages; fewer hold no topics
+_SUBSPACE_ITERATIONS = 3  # the leading axes matter most, and settle first
+_FREQUENCY_PRIOR, _FREQUENCY_POWER = 3, 0.25  # frequent words are damped, or they would fill the leading axes
 
 
 @stored("word-vectors")
 @dataclass
 class WordVectors:
-    """A vector for each listed column: its direction is the word's topic, its length how topical it is."""
+    """A vector for each listed column: its direction is the word's topic, its length how topical it is.
+
+    A column below `n_buckets` stands for every unlisted word that folds into it.
+    """
 
     columns: np.ndarray
     vectors: np.ndarray
+    n_buckets: int = 0
 
     @classmethod
-    def learn(cls, counts: sparse.csr_array, seed: int) -> "WordVectors | None":
-        """From the leading singular vectors of the weighted counts; None if too few words recur."""
+    def learn(
+        cls, counts: sparse.csr_array, shared: np.ndarray, n_buckets: int, seed: int
+    ) -> "WordVectors | None":
+        """From a row of counts per passage; None if too few words recur.
+
+        Only the `shared` columns may be listed. A word that recurs within one long text takes a bucket.
+        """
         frequency = document_frequency(counts)
+        private = ((frequency >= 2) & ~shared)[counts.indices]
+        if n_buckets and private.any():
+            places = np.where(private, counts.indices % n_buckets, counts.indices)
+            counts = sparse.csr_array((counts.data, places, counts.indptr), counts.shape, copy=True)
+            counts.sum_duplicates()
+            frequency = document_frequency(counts)
         recurring = np.flatnonzero(frequency >= 2)
         columns = np.sort(recurring[np.argsort(-frequency[recurring], kind="stable")[:_MOST_WORDS]])
         if min(len(columns), counts.shape[0]) < _FEWEST_WORDS:
             return None
-        weights, frequency = rarity(counts, 0.1)[columns], frequency[columns]
-        counts = counts[:, columns]
+        frequency, counts = frequency[columns], counts[:, columns]
+        weights = idf(frequency, counts.shape[0], POOL_IDF_FLOOR)
         documents = scaled_columns(counts, weights)
-        balanced = unit_rows(scaled_columns(documents, (frequency + 3) ** -0.25), power=0.5)
-        directions = _unit(_loadings(balanced, seed)[:, 1:])  # the first axis only says "a frequent word"
+        balanced = unit_rows(
+            scaled_columns(documents, (frequency + _FREQUENCY_PRIOR) ** -_FREQUENCY_POWER), power=0.5
+        )
+        directions = _unit(_loadings(balanced, seed)[:, 1:])  # the first axis only follows frequency
         directions -= np.average(directions, axis=0, weights=frequency * weights).astype(np.float32)
         lengths = weights * _topicality(counts, _unit(documents @ directions))
-        return cls(columns.astype(np.int32), (directions * lengths[:, None]).astype(np.float16))
+        return cls(columns.astype(np.int32), (directions * lengths[:, None]).astype(np.float16), n_buckets)
 
     def embed(self, counts: sparse.csr_array) -> np.ndarray:
         """Each text's summed word vectors, at length 1."""
@@ -50,7 +72,7 @@ class WordVectors:
     def coherence(self, counts: sparse.csr_array) -> float:
         """How much closer two different words are within one of these texts than across two of them.
 
-        It needs no labels, and is near 0 when the pool's topics say nothing about the texts.
+        It needs no labels, and is near 0 when the pool's topics are unrelated to the texts.
         """
         known, lengths = self._known(counts), np.linalg.norm(self._vectors, axis=1)
         # A word without a vector is given the usual length, so gaps in the pool's vocabulary count.
@@ -68,15 +90,28 @@ class WordVectors:
 
     def topics(self, counts: sparse.csr_array, n_topics: int, n_words: int) -> list[np.ndarray]:
         """Columns of the most telling words at the heavier end of each leading axis."""
-        frequency = document_frequency(counts)[self.columns]
+        frequency = document_frequency(self._known(counts))
         scores = self._vectors[:, :n_topics].T * np.log(frequency.clip(1) / 2).clip(0)
         scores *= np.sign((scores**3).sum(axis=1, keepdims=True))
         return [self.columns[np.argsort(-axis)[: min(n_words, (axis > 0).sum())]] for axis in scores]
 
     def _known(self, counts: sparse.csr_array) -> sparse.csr_array:
-        places = np.searchsorted(self.columns, counts.indices).clip(max=len(self.columns) - 1)
-        entries = counts.data * (self.columns[places] == counts.indices)
-        return sparse.csr_array((entries, places, counts.indptr), (counts.shape[0], len(self.columns)))
+        """The counts of the words that have a vector, with a column per vector."""
+        places = self._places[counts.indices]
+        known = places >= 0
+        starts = np.r_[0, known.cumsum()][counts.indptr]
+        return sparse.csr_array(
+            (counts.data[known], places[known], starts), (counts.shape[0], len(self.columns))
+        )
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Each column's row in `vectors`, or -1."""
+        places = np.full(N_COLUMNS, -1, np.int32)
+        places[self.columns] = np.arange(len(self.columns))
+        if (self.columns < self.n_buckets).any():
+            return np.where(places < 0, np.resize(places[: self.n_buckets], N_COLUMNS), places)
+        return places
 
     @cached_property
     def _vectors(self) -> np.ndarray:
@@ -87,7 +122,7 @@ def _loadings(documents: sparse.csr_array, seed: int) -> np.ndarray:
     """Right singular vectors times their singular values, a row per word, by subspace iteration."""
     rank = min(_MOST_DIMENSIONS, *documents.shape)
     loadings = np.random.default_rng(seed).standard_normal((documents.shape[1], rank), np.float32)
-    for _ in range(3):
+    for _ in range(_SUBSPACE_ITERATIONS):
         basis = documents @ loadings
         variances, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
         gains = (variances > 1e-6 * variances[-1]) / np.sqrt(variances.clip(1e-30))
