@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,6 +58,17 @@ def test_minilm_matches_transformers_and_knows_synonyms(tmp_path, capfd):
     check_contract(front_end, [*TEXTS, "long " * 5000, "\ud800"], tmp_path)
 
 
+def test_the_pool_can_be_taken_out_beside_an_encoder():
+    encoder, pool = (
+        str(Path(__file__).parents[1] / "models/encoders/text"),
+        [f"{TEXTS[1]} {i}" for i in range(20)],
+    )
+    front_end, expected = (learned("text", TEXTS[:3], own, encoder) for own in (pool, None))
+    plain, convert = front_end.without_pool(front_end.encode(TEXTS[:3]))
+    assert_same(convert(front_end.encode(pool)), expected.encode(pool))
+    assert plain.prior_weights == pytest.approx(expected.prior_weights, abs=1e-4)
+
+
 def test_a_revision_that_is_not_here_is_not_downloaded():
     front_end = learned("text", TEXTS[:3], encoder=MINILM)
     front_end.source = replace(front_end.source, revision="0" * 40)
@@ -86,7 +98,9 @@ def test_scientific_images(channels, folder):
 
 def test_each_sample_meets_the_encoder_once(base, pictures, folder, monkeypatch):
     seen, embed = [], Network.embed_pictures
-    monkeypatch.setattr(Network, "embed_pictures", lambda own, batch: seen.extend(batch) or embed(own, batch))
+    monkeypatch.setattr(
+        Network, "embed_pictures", lambda own, *args: seen.extend(args[0]) or embed(own, *args)
+    )
     for augmentation in (0, 1):
         with_encoder(base, folder, "image").encode(pictures, augmentation)
     assert len(seen) == len(pictures)

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from selftaught.features.rounding import coarse
 from selftaught.store import stored
+
+_NARROWEST_BIN = 1e-5  # knots closer than this are ties
 
 
 @stored("standardiser")
@@ -14,7 +17,7 @@ class Standardiser:
     gain: np.ndarray
 
     @classmethod
-    def learn(cls, rows: np.ndarray, damping: float = 0.1) -> "Standardiser":
+    def learn(cls, rows: np.ndarray, damping: float) -> "Standardiser":
         """Divide by sqrt(variance + damping * the mean variance), so that near-constants stay small."""
         variance = rows.var(axis=0)
         return cls(rows.mean(axis=0), 1 / np.sqrt(variance + damping * variance.mean() + 1e-10))
@@ -26,9 +29,9 @@ class Standardiser:
 @stored("thermometer")
 @dataclass
 class Thermometer:
-    """How far each feature has risen through each quantile range of its examples.
+    """Piecewise linear quantile encoding: a ramp from 0 to `heights` across each quantile bin of a column.
 
-    A linear model on these can follow any rise and fall, and no outlier can dominate it.
+    A linear model on the ramps can follow any rise and fall, and no outlier can dominate it.
     """
 
     columns: np.ndarray
@@ -37,23 +40,23 @@ class Thermometer:
     heights: np.ndarray
 
     @classmethod
-    def learn(cls, rows: np.ndarray, n_ranges: int, narrowest: float = 1e-5) -> "Thermometer":
-        """Ranges that ties leave empty are dropped, and their neighbours grow higher in their place."""
-        knots = np.quantile(rows, np.linspace(0, 1, n_ranges + 1), axis=0).astype(np.float32)
-        ties = (np.abs(knots[:, None] - knots) <= narrowest).sum(axis=0)
+    def learn(cls, rows: np.ndarray, n_bins: int) -> "Thermometer":
+        """Bins that ties leave empty are dropped, and their neighbours grow higher in their place."""
+        knots = _knots(rows, n_bins)
+        ties = (np.abs(knots[:, None] - knots) <= _NARROWEST_BIN).sum(axis=0)
         widths, heights = np.diff(knots, axis=0), np.sqrt((ties[:-1] + ties[1:]) / 2, dtype=np.float32)
-        kept = widths > narrowest
+        kept = widths > _NARROWEST_BIN
         return cls(
             kept.nonzero()[1].astype(np.int32), knots[:-1][kept], heights[kept] / widths[kept], heights[kept]
         )
 
     @classmethod
-    def outside(cls, rows: np.ndarray, reach: float, height: float) -> "Thermometer":
-        """One range on either side of each feature's examples, rising away from them."""
+    def outside(cls, rows: np.ndarray, n_bins: int, reach: float, height: float) -> "Thermometer":
+        """A ramp on either side of each column's bins, rising away from them over `reach`."""
         n = rows.shape[1]
         return cls(
             np.tile(np.arange(n, dtype=np.int32), 2),
-            np.r_[rows.min(axis=0), rows.max(axis=0)],
+            _knots(rows, n_bins)[[0, -1]].ravel(),
             np.array([-height / reach, height / reach], np.float32).repeat(n),
             np.full(2 * n, height, np.float32),
         )
@@ -63,3 +66,14 @@ class Thermometer:
         levels -= self.starts
         levels *= self.slopes
         return np.minimum(np.maximum(levels, 0, out=levels), self.heights, out=levels)
+
+
+def _knots(rows: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each column's quantiles, rounded within their bins, unless several rows share that very value."""
+    knots = np.quantile(rows, np.linspace(0, 1, n_bins + 1), axis=0).astype(np.float32)
+    gaps = np.abs(knots[:, None] - knots)
+    nearest = np.where(gaps > _NARROWEST_BIN, gaps, np.inf).min(axis=0)
+    rounded = coarse(knots, nearest)
+    rounded[0], rounded[-1] = coarse(knots[0], nearest[0], np.floor), coarse(knots[-1], nearest[-1], np.ceil)
+    shared = np.array([(rows == knot).sum(axis=0) > 1 for knot in knots])
+    return np.where(shared, knots, rounded)

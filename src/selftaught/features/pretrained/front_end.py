@@ -1,24 +1,27 @@
-"""A front end with an encoder's embedding as its last channel."""
+"""A front end with an encoder's embedding as its last feature block."""
 
 import hashlib
 import os
 import threading
 from collections import OrderedDict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from selftaught.data import Samples
 from selftaught.errors import InputError
-from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix
+from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd
 from selftaught.features.pretrained.network import Network
 from selftaught.features.pretrained.source import FolderSource, HubSource, locate
 from selftaught.store import stored
 
-_MOST_TOKENS, _MOST_REMEMBERED = 256, 20_000
-# Against all other channels together. Encoders have seen few pictures as small as a glyph.
+_MOST_TOKENS = 256  # what sentence encoders are trained on
+_MOST_REMEMBERED = 20_000  # embeddings, about 60 MB
+# Against all other feature blocks together. Encoders have seen few pictures as small as a glyph.
 _WEIGHTS, _SMALLEST_PHOTO = {"text": 0.22, "photo": 4.0, "icon": 0.04}, 32
 _lock = threading.Lock()
 
@@ -26,13 +29,14 @@ _lock = threading.Lock()
 @stored("pretrained-front-end", size=8192)
 @dataclass
 class PretrainedFrontEnd(FrontEnd):
-    """Augmentations change the channels of `base` only, so the encoder sees each sample once."""
+    """Augmentations change the features of `base` only, so the encoder sees each sample once."""
 
     base: Any
     source: HubSource | FolderSource
     kind: str
     size: int  # the side of a picture, or the most tokens of a text
     weight: float
+    patch_weight: float = 0.7  # of a vision transformer's mean patch, beside its class token
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
@@ -53,7 +57,7 @@ class PretrainedFrontEnd(FrontEnd):
 
     @property
     def pool_budget(self) -> int:
-        return 600
+        return 600  # the encoder is slow, and its features need less of the pool
 
     @property
     def whitening_strength(self) -> float:
@@ -66,13 +70,23 @@ class PretrainedFrontEnd(FrontEnd):
     def patterns(self, n: int) -> list[Any]:
         return self.base.patterns(n)
 
-    def encode(self, values: list[Any], augmentation: int = 0) -> list[Matrix]:
+    def for_labelled(self, labelled: Samples) -> FrontEnd:
+        return replace(self, base=self.base.for_labelled(labelled))
+
+    def without_pool(self, labelled: Blocks) -> tuple[FrontEnd, Callable[[Blocks], Blocks]]:
+        base, convert = self.base.without_pool(labelled[:-1])
+        if base is self.base:
+            return self, list
+        weight = self.weight * _total_weight(base) / _total_weight(self.base)
+        return replace(self, base=base, weight=weight), lambda blocks: [*convert(blocks[:-1]), blocks[-1]]
+
+    def encode(self, values: list[Any], augmentation: int = 0) -> Blocks:
         embedded = self._embed(values)  # first, so that no thread meets a half-imported PyTorch
         return [*self.base.encode(values, augmentation), embedded]
 
     def _embed(self, values: list[Any]) -> np.ndarray:
         inputs = values if self.kind == "text" else [self._picture(image) for image in values]
-        keys = [(self.size, _fingerprint(one)) for one in inputs]
+        keys = [(self.size, self.patch_weight, _fingerprint(one)) for one in inputs]
         with _lock:
             network, memory = _opened(self.source, self.kind)
             found = {key: memory[key] for key in keys if key in memory}
@@ -81,7 +95,7 @@ class PretrainedFrontEnd(FrontEnd):
             rows = (
                 network.embed_texts(batch, self.size)
                 if self.kind == "text"
-                else network.embed_pictures(batch)
+                else network.embed_pictures(batch, self.patch_weight)
             )
             found |= zip(new, rows, strict=True)
             with _lock:
@@ -112,8 +126,11 @@ def with_encoder(front_end: Any, encoder: str | os.PathLike[str], kind: str) -> 
         network, _ = _opened(source, kind)
     size = _MOST_TOKENS if kind == "text" else network.side
     form = kind if kind == "text" else "icon" if front_end.usual_side < _SMALLEST_PHOTO else "photo"
-    weight = _WEIGHTS[form] * sum(channel.weight for channel in front_end.feature_blocks)
-    return PretrainedFrontEnd(front_end, source, kind, size, weight)
+    return PretrainedFrontEnd(front_end, source, kind, size, _WEIGHTS[form] * _total_weight(front_end))
+
+
+def _total_weight(front_end: FrontEnd) -> float:
+    return sum(block.weight for block in front_end.feature_blocks)
 
 
 @lru_cache(maxsize=2)

@@ -14,7 +14,8 @@ from selftaught.features.pretrained.source import silenced
 
 _LOCAL = {"local_files_only": True, "trust_remote_code": False}
 _INPUTS = {"image": "pixel_values", "text": "input_ids"}
-_BATCH = 8
+_BATCH = 8  # texts; more only add padding
+_MOST_CHARACTERS_PER_TOKEN = 20  # spares tokenising what would be cut off anyway
 
 
 class Network:
@@ -45,20 +46,23 @@ class Network:
         size = self.settings.get("crop_size") or self.settings.get("size") or 224
         return min(filter(None, size.values())) if isinstance(size, dict) else size
 
-    def embed_pictures(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
+    def embed_pictures(self, pictures: Sequence[np.ndarray], patch_weight: float) -> np.ndarray:
         """A transformer's class token beside its mean patch, or a convolutional network's mean."""
         mean, spread = (np.float32(self.settings.get(key, 0.5)) for key in ("image_mean", "image_std"))
         pixels = self.torch.from_numpy((np.stack(pictures) - mean) / spread).permute(0, 3, 1, 2)
         states = self._run(pixel_values=pixels)
         if states.ndim == 4:
             return _unit(states.mean(axis=(2, 3)))
-        return np.hstack([_unit(states[:, 0]), 0.7 * _unit(states[:, 1:].mean(axis=1))])
+        return np.hstack([_unit(states[:, 0]), patch_weight * _unit(states[:, 1:].mean(axis=1))])
 
     def embed_texts(self, texts: Sequence[str], most_tokens: int) -> np.ndarray:
         """The mean over each text's first tokens, or its class token if the model asks for that."""
         order, found = np.argsort([len(text) for text in texts]), []
         for rows in row_blocks(len(texts), _BATCH):  # texts of like length need little padding
-            batch = [texts[i][: 20 * most_tokens].encode(errors="replace").decode() for i in order[rows]]
+            batch = [
+                texts[i][: _MOST_CHARACTERS_PER_TOKEN * most_tokens].encode(errors="replace").decode()
+                for i in order[rows]
+            ]
             with self._tokenizing:
                 most = min(most_tokens, self.tokenizer.model_max_length)
                 tokens = self.tokenizer(

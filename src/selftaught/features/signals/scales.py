@@ -9,58 +9,70 @@ from selftaught.features.windows import WindowCoder
 from selftaught.solvers.jit import kernel
 from selftaught.store import stored
 
-_TAPS, _MOST_SCALES, _EXAMPLES = 13, 8, 3000
-_ENOUGH_WINDOWS = 4096
-N_CELLS = 8
+_TAPS = 13  # enough for a peak and a trough
+_FEW_TAPS, _MANY_CHANNELS = 5, 8  # with more channels, shorter windows keep the atoms learnable
+_MOST_SCALES = 8
+_WIDEST_SHARE = 0.75  # of a recording, that one window may span
+_EXAMPLE_WINDOWS = 3000
+_ATOMS_PER_ROOT_CHANNEL, _MOST_ATOMS = 40, 128
+_THRESHOLD = 0.35  # of whitened windows of length 1; leaves the few best-matching atoms
 
 
 def dilations_for(length: int) -> list[int]:
     """From single points up to windows that span most of `length`, doubling unless that takes too many."""
-    doublings = int(np.log2(max(1, 0.75 * length / (_TAPS - 1))))
+    doublings = int(np.log2(max(1, _WIDEST_SHARE * length / (_TAPS - 1))))
     steps = np.geomspace(1, 2**doublings, min(doublings + 1, _MOST_SCALES))
     return [round(step) for step in steps]
 
 
-@stored("signal-scale", dilation=1 << 26, taps=64)
+@stored("signal-scale", dilation=1 << 26, taps=64, enough_windows=1 << 30)
 @dataclass
 class Scale:
-    """Windows of `taps` values `dilation` apart, across all channels, with their contrast evened out."""
+    """Windows of `taps` values `dilation` apart, across all channels, contrast-normalised."""
 
     dilation: int
     taps: int
     floor: float
     coder: WindowCoder
+    enough_windows: int = 4096  # a recording with more points is sampled at a stride
 
     @classmethod
     def learn(cls, batches: Sequence[np.ndarray], dilation: int, damping: float, seed: int) -> "Scale":
         """From equally many windows of each batch, with both signs."""
         rng, n_channels = np.random.default_rng([seed, dilation]), batches[0].shape[1]
-        taps, each = _TAPS if n_channels <= 8 else 5, -(-_EXAMPLES // len(batches))
+        taps, each = (
+            _TAPS if n_channels <= _MANY_CHANNELS else _FEW_TAPS,
+            -(-_EXAMPLE_WINDOWS // len(batches)),
+        )
         windows = np.vstack(
             [_windows(b, rng.integers(b.shape[2], size=each), dilation, taps) for b in batches]
         )
         floor = _floor(windows)
-        windows = _evened(windows, np.float32(floor))
+        windows = _normalised(windows, np.float32(floor))
         coder = WindowCoder.learn(
             np.vstack([windows, -windows]),
-            min(128, 16 * round(2.5 * n_channels**0.5)),
-            alpha=0.35,
+            min(
+                _MOST_ATOMS, 16 * round(_ATOMS_PER_ROOT_CHANNEL / 16 * n_channels**0.5)
+            ),  # whole SIMD vectors
+            alpha=_THRESHOLD,
             damping=damping,
             seed=seed,
             n_jobs=1,
         )
         return cls(dilation, taps, floor, coder)
 
-    def pool(self, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def pool(self, batch: np.ndarray, n_cells: int) -> tuple[np.ndarray, np.ndarray]:
         """Mean codes in each stretch of time (samples, cells, codes), and the largest (samples, codes)."""
         n, _, length = batch.shape
         # Long recordings afford fewer windows per point, but these still overlap.
-        stride = max(1, self.dilation // 3, min(length // _ENOUGH_WINDOWS, self.dilation * self.taps // 2))
+        stride = max(
+            1, self.dilation // 3, min(length // self.enough_windows, self.dilation * self.taps // 2)
+        )
         centres = np.arange(0, length, stride)
-        windows = _evened(_windows(batch, centres, self.dilation, self.taps), np.float32(self.floor))
-        cells = np.arange(n)[:, None] * N_CELLS + centres * N_CELLS // length
-        sums, peaks = self.coder.pool(windows, cells.ravel(), n * N_CELLS)
-        return sums.reshape(n, N_CELLS, -1) / len(centres), peaks.reshape(n, N_CELLS, -1).max(axis=1)
+        windows = _normalised(_windows(batch, centres, self.dilation, self.taps), np.float32(self.floor))
+        cells = np.arange(n)[:, None] * n_cells + centres * n_cells // length
+        sums, peaks = self.coder.pool(windows, cells.ravel(), n * n_cells)
+        return sums.reshape(n, n_cells, -1) / len(centres), peaks.reshape(n, n_cells, -1).max(axis=1)
 
 
 @kernel
@@ -81,6 +93,7 @@ def smoothed_and_sloped(batch: np.ndarray, dilation: int) -> tuple[np.ndarray, n
 
 
 def _floor(windows: np.ndarray) -> float:
+    """Half the usual contrast, so that flat windows stay small; above 0 even if most of them are flat."""
     variances = (windows**2).mean(axis=1)
     return float(0.5 * np.sqrt(np.median(variances)) + 1e-3 * np.sqrt(variances.mean()) + 1e-7)
 
@@ -105,6 +118,6 @@ def _windows(batch: np.ndarray, centres: np.ndarray, dilation: int, taps: int) -
     return windows
 
 
-def _evened(windows: np.ndarray, floor: np.float32) -> np.ndarray:
+def _normalised(windows: np.ndarray, floor: np.float32) -> np.ndarray:
     windows /= np.sqrt(np.einsum("ij,ij->i", windows, windows) / windows.shape[1] + floor**2)[:, None]
     return windows

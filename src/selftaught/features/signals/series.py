@@ -1,4 +1,4 @@
-"""Recordings made ready: gaps bridged, units removed, harmless changes applied."""
+"""Preparing recordings: interpolating gaps, standardising channels, and augmentation."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,13 @@ import numpy as np
 
 from selftaught.store import stored
 
-_SHORTEST = 4
-_POINTS_FOR_UNITS = 4096
+_SHORTEST = 4  # points; second differences and halves need so many
+_POINTS_FOR_UNITS = 4096  # of each recording, so that a long one does not rule
+_GLITCH_SHARE = 0.002  # at either end; a few glitches must not set the scale
+_LARGEST = 1e6  # in spreads; keeps the squares of a wild value finite in float32
 # A gain on the swings about each channel's mean, and the share cut from both ends (below 0 it pads).
-_CHANGES = [(1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.04), (1, -0.04)]
-N_AUGMENTATIONS = len(_CHANGES)
+_AUGMENTATIONS = [(1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.04), (1, -0.04)]
+N_AUGMENTATIONS = len(_AUGMENTATIONS)
 
 
 @stored("signal-units")
@@ -33,14 +35,14 @@ class Units:
             _bridge_gaps(scaled)
         if scaled.shape[1] < _SHORTEST:
             scaled = np.pad(scaled, [(0, 0), (0, _SHORTEST - scaled.shape[1])], mode="edge")
-        return scaled.clip(-1e6, 1e6, out=scaled).astype(np.float32)
+        return scaled.clip(-_LARGEST, _LARGEST, out=scaled).astype(np.float32)
 
 
-def varied(batch: np.ndarray, augmentation: int) -> np.ndarray:
+def augmented(batch: np.ndarray, augmentation: int) -> np.ndarray:
     """The batch (samples, channels, time) a little stronger, weaker, shorter or longer."""
     if not augmentation:
         return batch
-    (gain, share), length = _CHANGES[augmentation], batch.shape[-1]
+    (gain, share), length = _AUGMENTATIONS[augmentation], batch.shape[-1]
     cut, level = round(share * length), batch.mean(axis=-1, keepdims=True)
     return level + np.float32(gain) * (batch.take(np.arange(cut, length - cut), axis=-1, mode="clip") - level)
 
@@ -49,9 +51,9 @@ def _centre_and_spread(values: np.ndarray) -> tuple[float, float]:
     values = values[np.isfinite(values)].astype(np.float64)
     if not len(values):
         return 0.0, 1.0
-    tamed = values.clip(*np.quantile(values, [0.002, 0.998]))  # a few glitches must not set the scale
-    spreads = [part.std() for part in (tamed, values) if np.ptp(part)]
-    return tamed.mean(), spreads[0] if spreads else abs(values[0]) or 1.0
+    clipped = values.clip(*np.quantile(values, [_GLITCH_SHARE, 1 - _GLITCH_SHARE]))
+    spreads = [part.std() for part in (clipped, values) if np.ptp(part)]
+    return clipped.mean(), spreads[0] if spreads else abs(values[0]) or 1.0
 
 
 def _bridge_gaps(recording: np.ndarray) -> None:

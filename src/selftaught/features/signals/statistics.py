@@ -7,6 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
+# Odd counts, so that each includes the median. Each halving of an interval takes two quantiles off.
+_STEP_QUANTILES, _HALF_QUANTILES, _INTERVAL_QUANTILES = 11, 7, 9
+
 
 def _quantiles(batch: np.ndarray, count: int) -> np.ndarray:
     """`count` evenly spaced order statistics along the last axis, a row per sample."""
@@ -16,13 +19,13 @@ def _quantiles(batch: np.ndarray, count: int) -> np.ndarray:
 def step_quantiles(smooth: np.ndarray, lag: int) -> np.ndarray:
     """Quantiles of the change over `lag` points."""
     lag, stride = min(lag, smooth.shape[-1] - 1), max(1, lag // 4)
-    return _quantiles(smooth[..., lag::stride] - smooth[..., :-lag:stride], 11)
+    return _quantiles(smooth[..., lag::stride] - smooth[..., :-lag:stride], _STEP_QUANTILES)
 
 
 def half_quantiles(smooth: np.ndarray, width: int) -> np.ndarray:
     """Quantiles in each half of a batch that was smoothed over `width` points."""
     thinned = smooth[..., :: max(1, width // 2)]
-    return _quantiles(thinned.take(_parts(thinned.shape[-1], 2), axis=-1), 7)
+    return _quantiles(thinned.take(_parts(thinned.shape[-1], 2), axis=-1), _HALF_QUANTILES)
 
 
 def outline(batch: np.ndarray, count: int = 16) -> np.ndarray:
@@ -36,7 +39,8 @@ def interval_quantiles(batch: np.ndarray, depth: int) -> np.ndarray:
     found = []
     for series in (batch, slopes, np.diff(slopes), np.abs(np.fft.rfft(batch, norm="ortho"))):
         for level in range(depth):
-            found.append(_quantiles(series.take(_parts(series.shape[-1], 2**level), axis=-1), 9 - 2 * level))
+            intervals = series.take(_parts(series.shape[-1], 2**level), axis=-1)
+            found.append(_quantiles(intervals, _INTERVAL_QUANTILES - 2 * level))
     return np.hstack(found)
 
 

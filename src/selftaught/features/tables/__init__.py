@@ -1,4 +1,4 @@
-"""Tables: each column by its quantiles or categories, and each row by its nearness to others."""
+"""Tables: quantile and one-hot encodings of the columns, and Nystroem features of the rows."""
 
 from selftaught.features.tables.front_end import TableFrontEnd, learn
 

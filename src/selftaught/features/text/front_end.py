@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -11,18 +11,11 @@ from scipy import sparse
 from selftaught.data import Samples
 from selftaught.execution import single_threaded_blas
 from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd, Options
+from selftaught.features.sparse_rows import squared_lengths, with_entries
 from selftaught.features.text.corpus import Corpus
 from selftaught.features.text.terms import N_COLUMNS, Terms
 from selftaught.features.text.vectors import WordVectors
-from selftaught.features.text.weights import (
-    POOL_IDF_FLOOR,
-    PoolTerms,
-    TermWeights,
-    document_frequency,
-    idf,
-    squared_lengths,
-    with_entries,
-)
+from selftaught.features.text.weights import POOL_IDF_FLOOR, PoolTerms, TermWeights, document_frequency, idf
 from selftaught.store import stored
 
 # Hundreds of five-letter stems share each bucket, so none can be read back. Half as many cost 0.3 points.
@@ -72,6 +65,14 @@ class TextFrontEnd(FrontEnd):
     def patterns(self, n: int) -> list[list[str]]:
         """The words of the leading topics."""
         return self.topics[:n]
+
+    def for_labelled(self, labelled: Samples) -> FrontEnd:
+        """These learned features, with a vocabulary that cannot spell out any one of the `labelled` texts."""
+        own = Corpus.draw(labelled, np.random.default_rng(0))
+        words, runs = map(own.by_text, self.terms.count(own.passages))
+        spelling = self.spelling.without_single_ngrams(runs)
+        words = self.words.without_single_ngrams(words)
+        return replace(self, words=words, spelling=spelling, spelling_weight=_spelling_weight(spelling, runs))
 
     def without_pool(self, labelled: Blocks) -> tuple[FrontEnd, Callable[[Blocks], Blocks]]:
         """Term weights can be swapped by rescaling the columns, and the rows after them."""
@@ -137,11 +138,15 @@ def _with_term_weights(
     """A front end without word vectors, from counts with a row per distinct labelled text."""
     stems = TermWeights.learn(words, terms.n_buckets, _stop_words(terms), pool_words)
     spelling = TermWeights.learn(runs, terms.n_buckets, (), pool_runs)
-    # The head scales every block to equal variance, which would magnify the few runs that few texts share.
+    return TextFrontEnd(stems, spelling, None, 0.0, [], terms, _spelling_weight(spelling, runs, left_out))
+
+
+def _spelling_weight(
+    spelling: TermWeights, runs: sparse.csr_array, left_out: np.ndarray | float = 0
+) -> float:
+    """The head scales blocks to equal variance, which would magnify the few runs that few texts share."""
     coverage = squared_lengths(spelling.weigh(runs, left_out)).sum() / max(1, runs.shape[0])
-    return TextFrontEnd(
-        stems, spelling, None, 0.0, [], terms, max(_LEAST_WEIGHT, _SPELLING_WEIGHT * float(coverage))
-    )
+    return max(_LEAST_WEIGHT, _SPELLING_WEIGHT * float(coverage))
 
 
 def _pool_terms(corpus: Corpus, counts: sparse.csr_array, power: float) -> PoolTerms:

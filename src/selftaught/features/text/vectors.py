@@ -6,15 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from selftaught.features.sparse_rows import scaled_columns, unit_rows, with_entries
 from selftaught.features.text.terms import N_COLUMNS
-from selftaught.features.text.weights import (
-    POOL_IDF_FLOOR,
-    document_frequency,
-    idf,
-    scaled_columns,
-    unit_rows,
-    with_entries,
-)
+from selftaught.features.text.weights import POOL_IDF_FLOOR, document_frequency, idf
 from selftaught.store import stored
 
 _MOST_WORDS, _MOST_DIMENSIONS = 16_000, 320  # 10 MB in a model file

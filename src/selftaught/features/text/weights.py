@@ -1,12 +1,19 @@
 """TF-IDF over a vocabulary that lists no term of a single text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from selftaught.features.sparse_rows import (
+    divided_rows,
+    scaled_columns,
+    squared_lengths,
+    unit_rows,
+    with_entries,
+)
 from selftaught.features.text.terms import FIRST_NGRAM, N_COLUMNS
 from selftaught.store import stored
 
@@ -41,16 +48,19 @@ class TermWeights:
         listed = frequency >= 2
         weights = np.ones(N_COLUMNS, np.float32)
         if pool is not None:
-            # An n-gram of one labelled text stays out, or the head's weights would single out that text.
-            listed |= (frequency + pool.frequency >= 2) & (
-                (frequency == 0) | (np.arange(N_COLUMNS) < FIRST_NGRAM)
-            )
-            weights = pool.factors
+            listed, weights = frequency + pool.frequency >= 2, pool.factors
         listed[list(stop_words)], listed[:n_buckets] = True, False
         columns = np.flatnonzero(listed).astype(np.int32)
         weights = weights[columns].clip(max=np.where(np.isin(columns, stop_words), _STOP_WORD_WEIGHT, 1))
         weights *= idf(frequency[columns], labelled.shape[0], base=1) ** 0.5
-        return cls(columns, weights.astype(np.float32), n_buckets)
+        return cls(columns, weights.astype(np.float32), n_buckets).without_single_ngrams(labelled)
+
+    def without_single_ngrams(self, labelled: sparse.csr_array) -> "TermWeights":
+        """Less the n-grams of just one `labelled` text, which the head's weights would spell out."""
+        kept = (self.columns < FIRST_NGRAM) | (document_frequency(labelled)[self.columns] != 1)
+        return (
+            replace(self, columns=self.columns[kept], weights=self.weights[kept]) if self.n_buckets else self
+        )
 
     def weigh(self, counts: sparse.csr_array, left_out: np.ndarray | float = 0) -> sparse.csr_array:
         """Rows of length 1, were it not for the rare n-grams and an earlier squared length `left_out`."""
@@ -66,7 +76,7 @@ class TermWeights:
         rows = sparse.csr_array((rows.data, rows.indices, rows.indptr), rows.shape)
         rows.eliminate_zeros()
         rows.sum_duplicates()
-        return _divided_rows(rows, np.sqrt(left_out + squared_lengths(rows)))
+        return divided_rows(rows, np.sqrt(left_out + squared_lengths(rows)))
 
     def unweigh(self, rows: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
         """The inverse of `weigh`: counts, up to a factor per row, and what was left out."""
@@ -103,23 +113,3 @@ def idf(frequency: np.ndarray, n_documents: int, floor: float = 0, base: float =
 
 def document_frequency(counts: sparse.csr_array) -> np.ndarray:
     return np.bincount(counts.indices, minlength=counts.shape[1])
-
-
-def scaled_columns(rows: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
-    return with_entries(rows, rows.data * factors[rows.indices])
-
-
-def squared_lengths(rows: sparse.csr_array) -> np.ndarray:
-    return with_entries(rows, rows.data**2).sum(axis=1)
-
-
-def unit_rows(rows: sparse.csr_array, power: float = 1) -> sparse.csr_array:
-    return _divided_rows(rows, squared_lengths(rows) ** (power / 2))
-
-
-def with_entries(rows: sparse.csr_array, entries: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((entries.astype(np.float32, copy=False), rows.indices, rows.indptr), rows.shape)
-
-
-def _divided_rows(rows: sparse.csr_array, divisors: np.ndarray) -> sparse.csr_array:
-    return with_entries(rows, rows.data / divisors.clip(1e-12).repeat(np.diff(rows.indptr)))
