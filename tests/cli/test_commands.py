@@ -185,3 +185,18 @@ def test_the_demo_beats_the_svm_and_spares_a_folder_in_use(run):
     ours, plain = map(float, re.findall(r"  (\d\.\d{3})\n", printed))
     assert ours > plain > 0.7
     assert "is not empty" in run("demo", "d/pool", status=2).err
+
+
+def test_fit_says_what_it_took_each_column_for_and_predict_what_it_did_not_understand(run, tmp_path):
+    rows = "".join(f"{i},{i % 2},2024-03-{i + 1:02},{'ab'[i % 2] * (i < 12)}\n" for i in range(16))
+    (tmp_path / "a.csv").write_text("id,zip,made,label\n" + rows)
+    said = run("fit", "a.csv", "--column", "zip=category", "-o", "m.taught").err
+    assert "  label: 'label'\n  category: 'zip'\n  time: 'made'\n  id: 'id'\n" in said
+    assert "Pool: 4 " in said
+    (tmp_path / "b.csv").write_text("id,zip,made\n1,1,3/2/2024\n2,7,3/3/2024\nChecked,,\n")
+    assert "made=month-first" in run("predict", "m.taught", "b.csv", status=2).err
+    result = run("predict", "m.taught", "b.csv", "--column", "made=month-first", status=2)
+    assert [row["status"] for row in result.rows] == ["ok", "ok", "unreadable: holds no value"]
+    assert result.rows[0]["label"] == "b"
+    assert "1 in 'zip' ('7')" in result.err
+    assert "NAME=ROLE" in run("fit", "a.csv", "--column", "zip", "-o", "m.taught", status=2).err

@@ -112,3 +112,85 @@ def test_signals_with_their_channels_last_are_refused_unless_asked_for():
             as_samples(X)
     assert as_samples(np.ones((2, 128, 9)), kind="signal").schema.width == 128
     assert as_samples(np.ones((2, 144, 62))).schema.width == 144
+
+
+ROWS = "".join(f"{t / 100},{x},{y}\n" for t, (x, y) in enumerate(SIGNAL.T))
+DATED = "".join(f"2024/01/01 00:{t:02}:00,{x},{y}\n" for t, (x, y) in enumerate(SIGNAL.T))
+EXPORTS = {
+    "settings of the same width": "".join(f"Gain {i},{i},dB\n" for i in range(60)) + "time,x,y\n" + ROWS,
+    "a long preamble and a closing line": "Setting =on\n" * 300
+    + "\nDate/time,x,y\n"
+    + DATED
+    + "END OF FILE\n",
+    "four header rows": '"TOA5","site","CR1000","17","Std.2"\nTIMESTAMP,x,y\nTS,Volts,Deg C\n,Smp,Smp\n'
+    + DATED,
+    "units beside the start and the step": "X,x,y,Start,Increment,\nSequence,Volt,Volt,-1e-3,2e-5,\n"
+    + "".join(f"{t},{x},{y},\n" for t, (x, y) in enumerate(SIGNAL.T)),
+    "sums below": "time,x,y\n(s),(V),(V)\n" + ROWS + "\nMean,0.1,0.2\nStopped by,the user,at,noon\n",
+    "semicolons under commas": "Logger, model 3, indoors\n" * 5
+    + "Zeit;x;y\n"
+    + ROWS.replace(",", ";").replace(".", ","),
+    "a commented header": "# rate: 100\n# time,x,y\n" + ROWS,
+    "spaces": "time x y\n" + ROWS.replace(",", "   "),
+}
+
+
+@pytest.mark.parametrize("text", EXPORTS.values(), ids=EXPORTS)
+def test_exports_of_instruments_and_loggers(saved, text):
+    samples = as_samples(saved(text).parent)
+    assert samples.schema.columns == ("x", "y")
+    np.testing.assert_array_equal(samples.decode()[0], [SIGNAL])
+
+
+def test_settings_beside_the_values_and_names_in_two_rows(saved):
+    settings = ["Record Length,12", "Sample Interval,0.01", "Source,CH1", *[","] * 9]
+    text = "".join(f"{setting},,{row}\n" for setting, row in zip(settings, ROWS.split(), strict=True))
+    np.testing.assert_array_equal(as_samples(saved(text).parent).decode()[0], [SIGNAL])
+    text = "acc,,gyro,\nx,y,x,y\n" + "".join(f"{x},{y},{x},{y}\n" for x, y in SIGNAL.T)
+    assert as_samples(saved(text).parent).schema.columns == ("acc x", "acc y", "gyro x", "gyro y")
+
+
+def test_a_word_among_the_values_is_no_footer(saved):
+    _, problems = as_samples(saved("time,x,y\n" + ROWS + "1,overload,2\n" + ROWS).parent).decode()
+    assert problems == {0: "'overload' in 'x' is not a number"}
+
+
+@pytest.mark.parametrize("name", ["temperature", "T", "T (°C)"])
+def test_a_rising_channel_is_a_channel_unless_it_is_declared_a_clock(saved, name):
+    folder = saved(f"{name},x,y\n" + ROWS).parent
+    assert as_samples(folder).schema.columns == (name, "x", "y")
+    assert as_samples(folder, columns={name: "time"}).schema.columns == ("x", "y")
+
+
+def test_a_long_table_gives_a_series_for_each_id_in_the_order_of_time(saved, caplog):
+    series = np.random.default_rng(0).normal(size=(4, 2, 10)).round(3)
+    rows = [(f"s{i}", t, *series[i, :, t], "ab"[i % 2]) for i in range(4) for t in range(10)]
+    frame = pd.DataFrame(rows, columns=["id", "time", "x", "y", "label"])
+    samples, y = read(frame.sort_values("time", ascending=False, kind="stable"), kind="signal")
+    assert (list(samples.names), y.tolist()) == (["s0", "s1", "s2", "s3"], list("abab"))
+    np.testing.assert_array_equal(samples.decode()[0], series)
+    later = saved(frame[["y", "x", "time", "id"]].to_csv(index=False))
+    np.testing.assert_array_equal(as_samples(later, like=samples.schema).decode()[0], series)
+    renamed = frame.rename(columns={"id": "part"}).assign(label="a")
+    assert len(read(renamed, kind="signal", columns={"part": "id"})[0]) == 4
+    assert read(frame.drop(columns="id"), kind="signal")[1].tolist() == list("abab")
+    assert read(frame)[0].kind == "table"
+    assert "--kind signal" in caplog.text
+    with pytest.raises(InputError, match="a column of its own"):
+        read(frame.melt(["id", "time", "label"]), kind="signal")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "how"), [("a.tsv", None, {"delimiter": "\t"}), ("a.txt", "signal", {})]
+)
+def test_a_class_number_before_each_series_is_its_label(tmp_path, name, kind, how):
+    series = np.vstack([SIGNAL, -SIGNAL])
+    np.savetxt(tmp_path / name, np.column_stack([[1, -1, 1, -1], series]), **how)
+    samples, y = read(tmp_path / name, kind=kind)
+    assert y.tolist() == ["1", "-1", "1", "-1"]
+    np.savetxt(tmp_path / "bare.csv", series, delimiter=",")
+    for like in samples.schema, Schema("signal", 1):
+        for source in name, "bare.csv":
+            np.testing.assert_array_equal(
+                as_samples(tmp_path / source, like=like).decode()[0], series[:, None]
+            )

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 
@@ -5,6 +6,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from selftaught.data import Schema, as_samples, limits, read, read_labelled
 from selftaught.data.sheets import delimited
@@ -21,15 +24,6 @@ FRAME = pd.DataFrame(
     }
 )
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="t.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / name
-
-    return save
 
 
 def assert_clean(source, **options):
@@ -66,6 +60,13 @@ HABITS = {
     "words for missing": CLEAN.replace(",,dark", ",N/A,dark"),
     "Excel's errors": CLEAN.replace(",,dark", ",#DIV/0!,dark"),
     "minus sign": CLEAN.replace("-", "\u2212"),
+    "declared separator": "sep=|\n" + CLEAN.replace(",", "|"),
+    "pipes": CLEAN.replace(",", "|"),
+    "row names under no name, as R writes them": "".join(
+        f"{name}{line}\n" for name, line in zip(("", '"a",', '"b",', '"c",'), CLEAN.splitlines(), strict=True)
+    ),
+    "units": CLEAN.replace("label\n", "label\nmm,[kg],,\n"),
+    "a long preamble": "".join(f"Setting {i},{i}\n" for i in range(80)) + CLEAN,
     "index column": FRAME.to_csv(),
     "id column": FRAME.assign(sampleId=[17, 3, 9]).to_csv(index=False),
 }
@@ -111,8 +112,6 @@ def test_the_worksheet_with_the_data_is_found(tmp_path):
         ('label,text\na,"open\nb,next\nc,last\n', "line 2: a quotation mark"),
         ("a,a,label\n1,2,x\n3,5,y\n", "2 columns named 'a'"),
         ("a,b\n1,2\n", "has no labels"),
-        ('text,labels\none,cat\ntwo,"cat, dog"\n', "'cat, dog' looks like several labels"),
-        ("text,labels\none,['a']\ntwo,\"['a', 'b']\"\n", "looks like several labels"),
         ("id,label\n1,x\n2,y\n", "no column to learn from"),
         ("a,label\n" + "".join(f"{i}.5 kg,x\n" for i in range(20)), "units in its cells"),
         ("text,label\ncafé,x\n".encode("cp1252"), "not UTF-8"),
@@ -146,16 +145,17 @@ def test_a_slip_in_a_numeric_column_makes_its_row_unreadable(saved):
 
 def test_row_ids_never_become_features():
     rows = np.arange(12)
-    frame = pd.DataFrame({"x": rows**1.5, "count": rows % 5, "n": rows[::-1] + 101, "Order ID": rows * 7})
+    frame = pd.DataFrame({"x": rows**1.5, "count": rows % 5, "Nr.": rows[::-1] + 101, "Order ID": rows * 7})
     frame = frame.assign(code=[f"A{row}" for row in rows], shop_id=rows % 3, grid=rows % 2)
     schema = as_samples(frame).schema
     assert (schema.columns, schema.categories) == (("x", "count", "grid"), ("shop_id",))
 
 
-def test_a_rising_first_column_is_a_row_id_under_any_name():
-    assert as_samples(
-        pd.DataFrame({"ticket": np.arange(30) ** 2, "x": np.arange(30) ** 3})
-    ).schema.columns == ("x",)
+def test_the_order_of_the_rows_drops_no_column(caplog):
+    frame = pd.DataFrame({"mileage": np.arange(30) ** 2, "year": np.arange(30) + 1990})
+    for rows in frame, frame.sample(frac=1, random_state=0):
+        assert as_samples(rows).schema.columns == ("mileage", "year")
+    assert "--column 'year=id'" in caplog.text
 
 
 def test_a_column_that_was_learned_from_cannot_be_the_label(saved):
@@ -203,7 +203,7 @@ def test_the_label_column_can_be_named_and_is_remembered(saved):
     assert (samples.label_names, y.tolist()) == (("p", "q"), [[1, 0], [1, 1]])
 
 
-def test_rows_without_a_label_are_left_out_with_their_groups(saved, caplog):
+def test_rows_without_a_label_are_set_apart_with_their_groups(saved, caplog):
     samples, y = read(saved("text,label,group\none,a,g\ntwo,,g\nthree,'=b,\n"))
     assert (samples.decode()[0], y.tolist(), list(samples.names)) == (
         ["one", "three"],
@@ -211,6 +211,7 @@ def test_rows_without_a_label_are_left_out_with_their_groups(saved, caplog):
         ["0", "2"],
     )
     assert samples.groups[0] == "g" != samples.groups[1]
+    assert (samples.unlabelled.decode()[0], samples.unlabelled.groups.tolist()) == (["two"], ["g"])
     assert "1 of 3 rows have no label" in caplog.text
 
 
@@ -299,7 +300,8 @@ def test_texts_beside_row_ids_are_found_and_long_ones_are_never_categories(saved
     texts = [f"this review, which is not the only one, is about the product {i % 19}" for i in range(20)]
     frame = pd.DataFrame({"review_id": np.arange(20) * 3, "review": texts, "label": "a"})
     assert read(saved(frame.to_csv()))[0].decode()[0] == texts
-    assert read(frame.assign(stars=4.5))[0].schema == Schema("table", 1, ("stars",))
+    assert read(frame.assign(stars=4.5))[0].schema.beside == Schema("table", 1, ("stars",))
+    assert read(frame.assign(stars=4.5), kind="table")[0].schema == Schema("table", 1, ("stars",))
     assert "'review'" in caplog.text
 
 
@@ -369,3 +371,35 @@ def test_a_column_that_the_labelled_rows_leave_empty_may_hold_words_later(saved)
     assert (table.numbers.tolist(), problems) == ([[2.5]], {})
     assert read(saved("x,late\n" + "0.5,\n" * 6000 + "0.5,2\n"))[0].schema.columns == ("x", "late")
     assert as_samples(saved("id,p,q\n1,0.5,\n"), like=Schema("table", 2)).decode()[0].numbers.shape == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        ['"never again, she wrote', "fine", 'the screen is 20"'],
+        ['"never closed', "fine", "fine too"],
+        ['"Hello" she said', '"wholly quoted"', 'a 5" disk'],
+    ],
+)
+def test_quotation_marks_in_plain_tsv_are_text(saved, odd):
+    texts = ["first", *odd, "last"]
+    for row in "{}\ta\n", "a\t{}\n":
+        lines = row.replace("a", "label").format("text") + "".join(map(row.format, texts))
+        assert read(saved(lines, "t.tsv"))[0].decode()[0] == texts
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    st.lists(st.text(' ab,;\t"\r\né', max_size=8), min_size=1, max_size=5),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from([1, 1500]),
+)
+def test_what_pythons_csv_writes_is_read_back(tmp_path_factory, texts, delimiter, quoting, repeats):
+    path, texts = tmp_path_factory.getbasetemp() / "written.csv", texts * repeats
+    with path.open("w", newline="") as file, pytest.MonkeyPatch.context() as patch:
+        rows = [["label", "text", "group"], *(["a", text, "g"] for text in texts)]
+        csv.writer(file, delimiter=delimiter, quoting=quoting).writerows(rows)
+        file.close()
+        patch.setattr(delimited, "_STRETCH", 1)
+        assert read(path)[0].decode()[0] == texts

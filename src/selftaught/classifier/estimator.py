@@ -54,6 +54,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
 
     # Older models took the fingerprints of their pictures after shrinking them to this side.
     fingerprint_side_: int | None = 64
+    needs_values_ = False  # older models also label a row that has no value
 
     def __init__(
         self,
@@ -91,7 +92,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         self.labels_, self.n_labelled_ = task.coding, len(task.labelled)
         self.n_pool_, self._skipped = task.n_pool, task.pool.skipped
         self.labelled_fingerprints_ = task.labelled.fingerprints[-_MOST_FINGERPRINTS:]
-        self.fingerprint_side_ = None
+        self.fingerprint_side_, self.needs_values_ = None, True
         return self
 
     def prepare(self, X: Any, y: Any = None, pool: Any = None, groups: Any = None) -> Task:
@@ -118,6 +119,13 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         pool = whole_pool(samples, None if pool is None else as_samples(pool, like=samples.schema))
         with single_threaded_blas():
             labelled = Labelled.of(KeptSamples.of(samples), y, groups, self.n_jobs)
+            share = 0.0
+            if samples.schema.beside:
+                from selftaught.features import mixed
+
+                schema, share = mixed.weigh_columns(samples, labelled.targets, labelled.groups, pool, options)
+                samples, pool = samples.with_schema(schema), pool and pool.with_schema(schema)
+                labelled = Labelled.of(KeptSamples.of(samples), y, groups, self.n_jobs)
             drawn, teachers = None if pool is None else DrawnPool.whole(pool), None
             if pool is not None and samples.kind in TAUGHT_BY_POOL:
                 drawn = DrawnPool.checked(
@@ -133,6 +141,8 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
                 if taught
                 else learn_front_end(labelled.samples, teachers, options, self.encoder)
             )
+            if share:
+                front_end = mixed.with_columns(front_end, labelled.samples, teachers, options, share)
             task = Task.encode(front_end, labelled, drawn, self.method == "auto", options.seed, self.n_jobs)
         if not taught:
             return task
@@ -178,7 +188,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
 
     def predictions(self, X: Any, reject: bool = False) -> Iterator[Prediction]:
         """One prediction per sample, in order and in bounded memory. An unreadable sample keeps its place."""
-        samples = self._samples(X)
+        samples = replace(self._samples(X), needs_values=self.needs_values_)
         front_end, score = self._scorer()
         batches = map_batches(
             front_end, samples, front_end.encode, score, n_jobs=self.n_jobs, description="Predicting"

@@ -50,7 +50,9 @@ class SelfTaughtFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fron
 
         Finished steps are kept in the folder `checkpoint` until the end, for a rerun to go on from.
         """
-        options, samples = self._options(), KeptSamples.of(as_samples(X, kind=self.kind))
+        options, samples = self._options(), as_samples(X, kind=self.kind)
+        # Only labels can show whether the columns beside a text help.
+        samples = KeptSamples.of(samples.with_schema(replace(samples.schema, beside=None)))
         with single_threaded_blas(), checkpoints(checkpoint):
             pool = DrawnPool.checked(
                 samples, MOST_TEACHERS[samples.kind], np.zeros(0), options.seed, self.n_jobs

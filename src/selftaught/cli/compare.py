@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from selftaught.cli import options as opt
-from selftaught.cli.console import say, say_json, tell, tell_skipped, working
+from selftaught.cli.console import say, say_json, tell, tell_read, tell_skipped, working
 from selftaught.cli.files import as_paths
 from selftaught.errors import InputError
 
@@ -44,6 +44,7 @@ def compare(
     kind: opt.Kind = None,
     label: opt.Label = None,
     text: opt.Text = None,
+    columns: opt.Columns = None,
     encoding: opt.Encoding = None,
     seed: opt.Seed = 0,
     jobs: opt.Jobs = None,
@@ -57,9 +58,11 @@ def compare(
     from selftaught.report.verdict import describe
 
     with working():
-        samples, y = read_labelled(labelled, kind=kind, label=label, text=text, encoding=encoding)
+        samples, y = read_labelled(
+            labelled, kind=kind, label=label, text=text, columns=opt.roles(columns), encoding=encoding
+        )
         samples, y, _ = set_aside(samples, y)
-        tell(f"Labelled: {describe(samples, y)}")
+        tell_read(f"Labelled: {describe(samples, y)}", samples)
         unlabelled = as_samples(as_paths(pool), like=samples.schema, encoding=encoding) if pool else None
         if (unlabelled := whole_pool(samples, unlabelled)) is not None:
             tell(f"Pool: {describe(unlabelled)}")

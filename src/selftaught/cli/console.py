@@ -25,6 +25,13 @@ def tell(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
+def tell_read(heading: str, samples: Any) -> None:
+    """What the samples are, and what their columns and folders were taken for."""
+    from selftaught.data.guesses import guess_lines
+
+    tell("\n  ".join([heading, *guess_lines(samples)]))
+
+
 def tell_skipped(skipped: Mapping[str, str]) -> None:
     if skipped:
         tell(f"Skipped {len(skipped):,} unreadable in the pool:{problem_list(skipped)}")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from selftaught.errors import InputError
+
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that fit wrote.", readable=False)]
 Labelled = Annotated[
     list[str], Argument(metavar="LABELLED", help="A folder per class, or a table with labels.")
@@ -34,6 +36,14 @@ Label = Annotated[
     Option("--label", metavar="COLUMN", help="The label column; or several 0/1 columns, with commas."),
 ]
 Text = Annotated[str | None, Option("--text", metavar="COLUMN", help="The column of texts.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="NAME=ROLE",
+        help="What a column holds: number, category, text, file, group, time, id or ignore (repeatable).",
+    ),
+]
 Encoding = Annotated[
     str | None, Option("--encoding", metavar="NAME", help="Of text and CSV files, if not UTF-8.")
 ]
@@ -62,3 +72,11 @@ Device = Annotated[str | None, Option("--device", metavar="NAME", help="cuda, to
 def commas(values: list[str] | None) -> tuple[str, ...] | None:
     """A repeated option's values, each of which may be several."""
     return tuple(part.strip() for value in values for part in value.split(",")) if values else None
+
+
+def roles(columns: list[str] | None) -> dict[str, str]:
+    """The values of --column, by name."""
+    for column in columns or ():
+        if "=" not in column:
+            raise InputError(f"--column takes NAME=ROLE, as in zip=category, not {column!r}")
+    return {name.strip(): role for name, _, role in (column.rpartition("=") for column in columns or ())}

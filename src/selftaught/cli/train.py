@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from selftaught.cli import earlier
 from selftaught.cli import options as opt
-from selftaught.cli.console import say, say_json, tell, tell_skipped, working
+from selftaught.cli.console import say, say_json, tell, tell_read, tell_skipped, working
 from selftaught.cli.files import as_paths, check_outputs, checkpoint_beside
 
 _METHODS = "auto, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl or rd-stl."
@@ -27,6 +27,7 @@ def fit(
     kind: opt.Kind = None,
     label: opt.Label = None,
     text: opt.Text = None,
+    columns: opt.Columns = None,
     encoding: opt.Encoding = None,
     vary: opt.Vary = None,
     encoder: opt.Encoder = None,
@@ -39,7 +40,7 @@ def fit(
     from selftaught.classifier import SelfTaughtClassifier
     from selftaught.classifier.transformer import part_pool
     from selftaught.data import as_samples, read_labelled
-    from selftaught.data.unlabelled import set_aside
+    from selftaught.data.unlabelled import set_aside, whole_pool
     from selftaught.report.verdict import describe, evidence_lines
 
     check_outputs([output, report], [*labelled, *(pool or [])])
@@ -48,14 +49,23 @@ def fit(
     with working(device=device):
         learned, sources = part_pool(as_paths(pool) or None)
         like = learned.schema_ if learned else None
-        samples, y = read_labelled(labelled, kind=kind, label=label, text=text, encoding=encoding, like=like)
+        samples, y = read_labelled(
+            labelled,
+            kind=kind,
+            label=label,
+            text=text,
+            columns=opt.roles(columns),
+            encoding=encoding,
+            like=like,
+        )
         samples, y, _ = set_aside(samples, y)
-        tell(f"Labelled: {describe(samples, y)}")
+        tell_read(f"Labelled: {describe(samples, y)}", samples)
         files, unlabelled = samples.source.files(), None
         if sources:
             unlabelled = as_samples(sources, like=samples.schema, encoding=encoding)
             files += unlabelled.source.files()
-            tell(f"Pool: {describe(unlabelled)}")
+        if (whole := whole_pool(samples, unlabelled)) is not None:
+            tell(f"Pool: {describe(whole)}")
         check_outputs([output, report], files)
         model = SelfTaughtClassifier(
             method=method, vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs
@@ -82,6 +92,7 @@ def learn(
     ],
     kind: opt.Kind = None,
     text: opt.Text = None,
+    columns: opt.Columns = None,
     encoding: opt.Encoding = None,
     vary: opt.Vary = None,
     encoder: opt.Encoder = None,
@@ -103,9 +114,11 @@ def learn(
     check_outputs([output], pool)
     earlier.FEATURES.check(output)
     with working(scheduler, device):
-        samples = as_samples(as_paths(pool), kind=kind, text=text, encoding=encoding)
+        samples = as_samples(
+            as_paths(pool), kind=kind, text=text, columns=opt.roles(columns), encoding=encoding
+        )
         check_outputs([output], samples.source.files())
-        tell(f"Pool: {describe(samples)}")
+        tell_read(f"Pool: {describe(samples)}", samples)
         features = SelfTaughtFeatures(vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs)
         with checkpoints(checkpoint_beside(output)):  # kept until the output is safe
             features.fit(samples).save(output)

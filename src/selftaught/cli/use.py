@@ -37,6 +37,7 @@ def predict(
         ),
     ] = None,
     text: opt.Text = None,
+    columns: opt.Columns = None,
     encoding: opt.Encoding = None,
     jobs: opt.Jobs = None,
     device: opt.Device = None,
@@ -49,7 +50,9 @@ def predict(
     unreadable: dict[str, str] = {}
     with working(scheduler, device, bars=bool(output) or not sys.stdout.isatty()):
         classifier = load_model(model, jobs, needs="predictions")
-        samples = _samples(sources, classifier, output, text=text, encoding=encoding)
+        samples = _samples(
+            sources, classifier, output, text=text, columns=opt.roles(columns), encoding=encoding
+        )
         pieces = None if segment is None else segments(samples, segment)
         predictions = classifier.predictions(samples if pieces is None else pieces, reject=reject)
         write_table(output, _prediction_rows(predictions, pieces, unreadable))
@@ -64,6 +67,7 @@ def evaluate(
     report: opt.Report = None,
     label: opt.Label = None,
     text: opt.Text = None,
+    columns: opt.Columns = None,
     encoding: opt.Encoding = None,
     jobs: opt.Jobs = None,
     device: opt.Device = None,
@@ -79,7 +83,12 @@ def evaluate(
     with working(device=device):
         classifier = load_model(model, jobs, needs="predictions")
         samples, y = read_labelled(
-            [labelled], like=classifier.schema_, label=label, text=text, encoding=encoding
+            [labelled],
+            like=classifier.schema_,
+            label=label,
+            text=text,
+            columns=opt.roles(columns),
+            encoding=encoding,
         )
         check_outputs([report], samples.source.files())
         if y.ndim == 1 and not minus_ones(classifier.classes_).any() and (marked := minus_ones(y)).any():
@@ -109,6 +118,7 @@ def suggest(
     count: Annotated[int, Option("-n", metavar="N", min=1, help="How many to choose.")] = 20,
     output: opt.CsvOutput = None,
     text: opt.Text = None,
+    columns: opt.Columns = None,
     encoding: opt.Encoding = None,
     jobs: opt.Jobs = None,
     device: opt.Device = None,
@@ -122,7 +132,9 @@ def suggest(
     check_table_output(output, [model, pool], earlier.suggestions(encoding))
     with working(device=device):
         classifier = load_model(model, jobs, needs="suggest")
-        samples = _samples([pool], classifier, output, text=text, encoding=encoding, grouped=True)
+        samples = _samples(
+            [pool], classifier, output, text=text, columns=opt.roles(columns), encoding=encoding, grouped=True
+        )
         table = suggestion_table(samples, classifier.suggest(samples, count), classifier.multilabel_)
     write_table(output, table, encoding)  # fit will read it with the same --encoding
     if output:
@@ -136,6 +148,7 @@ def encode(
         Path, Option("--output", "-o", metavar="FILE.npz", help="The file to write.", readable=False)
     ],
     text: opt.Text = None,
+    columns: opt.Columns = None,
     encoding: opt.Encoding = None,
     jobs: opt.Jobs = None,
     device: opt.Device = None,
@@ -148,7 +161,9 @@ def encode(
     earlier.ENCODED.check(output)
     with working(scheduler, device):
         features = load_model(model, jobs, needs="encode_blocks")
-        samples = _samples(sources, features, output, text=text, encoding=encoding)
+        samples = _samples(
+            sources, features, output, text=text, columns=opt.roles(columns), encoding=encoding
+        )
         unreadable = write_features(output, features.encode_blocks(samples))
     tell(f"Wrote {output}")
     _refuse_unreadable(unreadable, "see the array 'status'")

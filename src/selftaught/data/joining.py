@@ -1,6 +1,7 @@
 """Several sources as one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,16 +43,18 @@ class Joined(Source):
 
 
 def join(parts: Sequence[Labelled], prefixes: Sequence[str]) -> Labelled:
-    """The parts share one schema. The whole has labels only if each part does."""
+    """The parts share one schema. The whole has labels only if each part has, or has a place for them."""
     if len(parts) == 1:
         return parts[0]
-    sets = [samples for samples, _ in parts]
-    rows = range(sum(map(len, sets)))
-    whole = Samples(sets[0].schema, Joined(sets, prefixes), rows, _groups(sets), encoding=sets[0].encoding)
-    if any(y is None for _, y in parts):
-        return whole, None
+    if any(y is None and not samples.unlabelled for samples, y in parts) or all(y is None for _, y in parts):
+        return _joined([samples for samples, _ in parts], prefixes), None
+    whole = _joined([samples[:0] if y is None else samples for samples, y in parts], prefixes)
+    if any(samples.unlabelled for samples, _ in parts):
+        whole = replace(whole, unlabelled=_joined([own.unlabelled or own[:0] for own, _ in parts], prefixes))
     filled = [(samples.label_names, y) for samples, y in parts if y is not None and len(y)]
     single, types = all(y.ndim == 1 for _, y in filled), {y.dtype.kind for _, y in filled}
+    if not filled:
+        return whole, np.array([], dtype=str)
     if single and len(types) == 1 and "U" not in types:
         return whole, np.concatenate([y for _, y in filled])
     by_part = [label_sets(y, names) for names, y in filled]
@@ -61,6 +64,14 @@ def join(parts: Sequence[Labelled], prefixes: Sequence[str]) -> Labelled:
         return whole, np.array([own[0] for own in labels])
     declared = [spelling.get(name, name) for names, _ in filled for name in names or ()]
     return with_label_sets(whole, labels, also=declared)
+
+
+def _joined(sets: Sequence[Samples], prefixes: Sequence[str]) -> Samples:
+    first, rows = sets[0], range(sum(map(len, sets)))
+    guesses = tuple(dict.fromkeys(line for samples in sets for line in samples.guesses))
+    return Samples(
+        first.schema, Joined(sets, prefixes), rows, _groups(sets), encoding=first.encoding, guesses=guesses
+    )
 
 
 def _groups(sets: Sequence[Samples]) -> np.ndarray | None:

@@ -12,9 +12,10 @@ import numpy as np
 from selftaught.data import limits
 from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled, Samples
-from selftaught.data.spelling import SEPARATOR, label_text
+from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
 
+_FEWEST_AMOUNTS = 6  # fewer different numbers are classes, however rare
 _ABSENT = ("0", "0.0", "false", "f", "no", "n")
 _PRESENT = ("1", "1.0", "true", "t", "yes", "y", "x")
 
@@ -52,14 +53,31 @@ def _in_a_spreadsheet(label: str) -> str:
     return label.upper() if label.lower() in ("true", "false") else label
 
 
-def refuse_other_separators(cells: set[str]) -> None:
-    """Read as it stands, each "cat, dog" beside a "cat" would be a class of its own."""
-    parts = {cell: [part.strip("[]'\" ") for part in re.split("[,;]", cell)] for cell in cells}
-    alone = {own[0] for own in parts.values() if len(own) == 1} - {""}
-    if lists := [cell for cell, own in parts.items() if len(own) > 1 and alone.intersection(own)]:
+def refuse_measurements(y: np.ndarray, column: str | None) -> None:
+    """Numbers that hardly repeat are amounts, unless they count the classes from 0 or 1."""
+    if y.ndim > 1 or y.dtype.kind not in "Uiuf":
+        return
+    labels, counts = np.unique(y, return_counts=True)
+    numbers = [
+        re.fullmatch(r"[-+$€£]?(\d[\d.,]*|\.\d+)(e[-+]?\d+)?%?", str(label).lower()) for label in labels
+    ]
+    if len(labels) < _FEWEST_AMOUNTS or np.mean([own is not None for own in numbers]) < 0.9:
+        return
+    whole = [int(own[1].split(".")[0]) for own in numbers if own and re.fullmatch(r"\d{1,18}(\.0)?", own[1])]
+    lone = np.mean(counts == 1)
+    if len(whole) >= 0.9 * len(labels):
+        is_measured = (
+            lone > 1 / 3
+            and len(labels) >= 2 * _FEWEST_AMOUNTS
+            and (min(whole) > 1 or max(whole) > 2 * len(labels))
+        )
+    else:
+        is_measured = lone > 1 / 2 or (lone > 0 and len(labels) > 4 * _FEWEST_AMOUNTS)
+    if is_measured:
+        hint = f"give --column '{column}=category'" if column else "give them as words"
         raise InputError(
-            f"{min(lists)!r} looks like several labels: join those with '{SEPARATOR}'. "
-            "If it is one label, call the column 'label'"
+            f"its labels are {len(labels):,} different numbers ({listing(labels, 3)}), which look like "
+            f"measured values and not classes. Sort them into a few ranges; or if they are classes, {hint}"
         )
 
 

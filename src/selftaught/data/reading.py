@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,27 @@ import numpy as np
 
 from selftaught.data.arrays import read_npy, read_npz
 from selftaught.data.folders import collections_among, join_shards, list_files, read_folder
+from selftaught.data.guesses import tell_unseen, with_levels
 from selftaught.data.items import file_samples
 from selftaught.data.joining import join
-from selftaught.data.labels import check_classes
+from selftaught.data.labels import check_classes, refuse_measurements
 from selftaught.data.lists import are_sources, is_single_file, listed
 from selftaught.data.memory import read_memory
-from selftaught.data.messages import naming
+from selftaught.data.messages import listing, naming
 from selftaught.data.samples import Labelled, Pool, Samples
-from selftaught.data.schema import KINDS, Request, Schema, check_width, match_columns
+from selftaught.data.schema import (
+    DATE_ORDERS,
+    KINDS,
+    ROLES,
+    Request,
+    Schema,
+    check_width,
+    match_columns,
+    plain_name,
+)
 from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
 from selftaught.data.ts import read_ts
+from selftaught.data.values import Record
 from selftaught.errors import InputError
 
 
@@ -32,29 +43,34 @@ def read(
     text: str | None = None,
     encoding: str | None = None,
     like: Schema | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Labelled:
     """Lazy samples, and their labels or None.
 
-    `source` is a folder, a file, a data frame, or a list of them. `label` and `text` name columns.
+    `source` is a folder, a file, a data frame, or a list of them. `label` and `text` name columns, and
+    `columns` gives any column its role, as in `{"zip": "category"}`.
+    Rows without a label are `samples.unlabelled`.
     Multi-label data gives a 0/1 matrix, whose columns are `samples.label_names`. With `like`, a
     model's `schema_`, the source is read as that model's own data was.
     """
-    return _read_whole(source, _request(kind, like, label, text, encoding, labelled=True))
+    return _read_whole(source, _request(kind, like, label, text, encoding, columns, labelled=True))
 
 
 def read_labelled(sources: Sequence[Any], **options: Any) -> tuple[Samples, np.ndarray]:
     """Like `read`, for several sources that must all have labels."""
     request = _request(labelled=True, **options)
     parts = read_each(sources, request)
-    for source, (_, y) in zip(sources, parts, strict=True):
-        if y is None:
+    for source, (part, y) in zip(sources, parts, strict=True):
+        if y is None and not (part.unlabelled and any(own is not None for _, own in parts)):
             raise InputError(
                 f"{_title(source)}: has no labels. Give a folder per class, a table with a filled-in "
                 "'label' column (or name yours with --label), or a .npz file with y"
             )
     samples, y = join(parts, [_prefix(source) for source in sources])
     assert y is not None
-    with naming(", ".join(map(_title, sources))):
+    title = ", ".join(map(_title, sources))
+    samples = _settled(samples, y, request, title)
+    with naming(title):
         if not len(y):
             raise InputError("no row has a label")
         check_classes(samples.label_names or np.unique(y).tolist())
@@ -68,10 +84,11 @@ def as_samples(
     like: Schema | None = None,
     text: str | None = None,
     encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
     grouped: bool = False,
 ) -> Samples:
     """Anything that `X` or `pool` may be, as samples. Labels are ignored, and groups unless `grouped`."""
-    request = _request(kind, like, None, text, encoding, labelled=False)
+    request = _request(kind, like, None, text, encoding, columns, labelled=False)
     return _read_whole(X, replace(request, grouped=grouped))[0]
 
 
@@ -81,6 +98,7 @@ def _request(
     label: str | None = None,
     text: str | None = None,
     encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
     *,
     labelled: bool,
 ) -> Request:
@@ -91,15 +109,65 @@ def _request(
         "a".encode(codec)
     except LookupError:
         raise InputError(f"{encoding!r} is not a text encoding; try cp1252, latin-1 or utf-16") from None
+    roles = {str(name): str(role).strip().lower() for name, role in (columns or {}).items()}
+    if unknown := [role for role in roles.values() if role not in ROLES + DATE_ORDERS]:
+        raise InputError(
+            f"a column's role must be one of {', '.join(ROLES + DATE_ORDERS)}, not {unknown[0]!r}"
+        )
     kind = like.kind if like else kind or ("text" if text else None)
-    label = label or (like.label if like else None)
-    return Request(kind, like, label, text, None if codec == "utf-8" else codec, labelled, grouped=labelled)
+    label = (
+        label or ",".join(name for name in roles if roles[name] == "label") or (like.label if like else None)
+    )
+    encoding = None if codec == "utf-8" else codec
+    return Request(
+        kind, like, label, text, encoding, labelled, grouped=labelled, columns=tuple(roles.items())
+    )
 
 
 def _read_whole(source: Any, request: Request) -> Labelled:
     source = source.data if isinstance(source, Pool) else source
     samples, y = _read(source, request)
+    if samples is not source and not (
+        isinstance(source, list) and source[:1] and isinstance(source[0], Samples)
+    ):
+        samples = _settled(samples, y, request, _title(source[0] if _is_one_path(source) else source))
     return (samples if isinstance(source, Samples) else replace(samples, origin=(source, request))), y
+
+
+def _is_one_path(source: Any) -> bool:
+    return isinstance(source, list) and len(source) == 1 and isinstance(source[0], os.PathLike)
+
+
+def _settled(samples: Samples, y: np.ndarray | None, request: Request, title: str) -> Samples:
+    """What can only be learned, or checked, once all the sources are read."""
+    like, schema = request.like, samples.schema
+    with naming(title):
+        if like:
+            if (
+                like.beside
+                and not like.beside.optional
+                and not all(isinstance(own, Record) for own in samples[:1].fetch()[0])
+            ):
+                names = listing(like.beside.columns + like.beside.categories)
+                raise InputError(
+                    f"holds only texts, but the model also takes the columns {names}; give a table"
+                )
+            tell_unseen(samples, title)
+            return samples
+        known = [column.name for column in schema.layout] + [*schema.columns, *schema.categories]
+        if absent := [
+            n
+            for n, _ in request.columns
+            if not any(plain_name(own).partition("[")[0] == plain_name(n).partition("[")[0] for own in known)
+        ]:
+            raise InputError(f"has no column {listing(absent)}, which --column names")
+        column = next(iter(schema.named("label")), None)
+        as_classes = column and any(
+            (plain_name(n), role) == (plain_name(column), "category") for n, role in request.columns
+        )
+        if y is not None and not as_classes:
+            refuse_measurements(y, column)
+    return with_levels(samples)
 
 
 def _read(source: Any, request: Request) -> Labelled:
@@ -143,11 +211,17 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
     if path.is_dir():
         names = list_files(path)
         if shards := collections_among(path, names, request):
-            return join_shards(path, shards, read_each([path / name for name in shards], request), request)
+            return join_shards(
+                path,
+                shards,
+                read_each([path / name for name in shards], replace(request, root=path)),
+                request,
+            )
         return read_folder(path, names, request)
     if not path.is_file():
         raise InputError("is a pipe or a device; save it to a file first")
-    if ending in TABLES or (ending == ".txt" and (request.kind == "table" or request.label or request.text)):
+    is_asked_for = request.kind not in (None, "text") or request.label or request.text or request.columns
+    if ending in TABLES or (ending == ".txt" and is_asked_for):
         return _read_table(path, request)
     if ending == ".arff":
         from selftaught.data.arff import read_arff
@@ -169,12 +243,19 @@ def _read_table(source: Any, request: Request) -> Labelled:
 def _conformed(samples: Samples, request: Request) -> Samples:
     """Samples read without the model's schema may have other columns, or types, than they would with it."""
     own, like = samples.schema, request.like
-    if own == like or (like is None and request.kind in (None, own.kind)):
+    if own is like or (like is None and request.kind in (None, own.kind)):
         return samples
+    if like and own.reads_like(like):
+        return samples.with_schema(like)
     if samples.origin:
         source, first = samples.origin
         again = _read(source, replace(first, kind=request.kind, like=like))[0]
-        return replace(samples, schema=again.schema, source=again.source)
+        return replace(
+            samples,
+            schema=again.schema,
+            source=again.source,
+            unlabelled=samples.unlabelled and again.unlabelled,
+        )
     with naming(_title(samples)):
         request.check_kind(own.kind)
         assert like is not None
@@ -184,7 +265,7 @@ def _conformed(samples: Samples, request: Request) -> Samples:
                 raise InputError("was read with other columns; read it again with like=model.schema_")
         elif own.categories != like.categories or own.width != like.width:
             check_width(own.width + len(own.categories), like)
-    return replace(samples, schema=like)
+    return samples.with_schema(like)
 
 
 def _title(source: Any) -> str:

@@ -8,9 +8,11 @@ from selftaught.data.schema import plain_name
 
 _COUNTERS = {"", "#", "id", "idx", "index", "uuid", "guid", "unnamed: 0", "index level 0"}
 _COUNTERS |= {"row", "row id", "rowid", "row number", "row no", "rownames"}
-_IF_DISTINCT = re.compile(r"(.* )?(no|number)|no\.|nr\.?|key|sample|record|serial|name|file|case")
+_IF_DISTINCT = re.compile(
+    r"(.*[ ./])?(no|nr|number)\.?|key|sample|record|serial|name|file|case"
+    r"|obs|entry|item|ticket|patient|subject"
+)
 _FEWEST_ROWS = 8
-_FEWEST_RISING = 20
 
 
 def name_words(name: str) -> list[str]:
@@ -28,15 +30,24 @@ def is_named_row_id(name: str, distinct: int, count: int) -> bool:
     return plain in _COUNTERS or (suggestive and distinct >= 0.9 * count)
 
 
-def is_row_id(name: str, values: np.ndarray, numeric: bool, first: bool = False) -> bool:
-    """`values` are the column's first numbers, or codes of its categories; NaN where missing."""
+def is_row_id(name: str, values: np.ndarray, numeric: bool) -> bool:
+    """`values` are the column's first numbers, or codes of its categories; NaN where missing.
+
+    Numbers are an id by their name only, so the order of the rows plays no part.
+    """
     values = values[~np.isnan(values)]
-    if not len(values) or (values != np.round(values)).any() or np.isinf(values).any():
+    if not len(values) or not are_whole(values):
         return False
     distinct = len(np.unique(values))
-    if is_named_row_id(name, distinct, len(values)):
-        return True
-    if distinct < max(len(values), _FEWEST_ROWS):
-        return False
-    counts_with_gaps = first and distinct >= _FEWEST_RISING and (np.diff(values) > 0).all()
-    return not numeric or bool(np.ptp(values) == distinct - 1 or counts_with_gaps)
+    all_differ = distinct >= max(len(values), _FEWEST_ROWS)
+    return is_named_row_id(name, distinct, len(values)) or (all_differ and not numeric)
+
+
+def are_whole(values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all() and (values == np.round(values)).all())
+
+
+def counts_rows(values: np.ndarray) -> bool:
+    """Whether they are consecutive whole numbers, in any order."""
+    is_dense = len(values) >= _FEWEST_ROWS and are_whole(values) and np.ptp(values) == len(values) - 1
+    return bool(is_dense and len(np.unique(values)) == len(values))

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from selftaught.data.categories import respelled
 from selftaught.data.decoders import decode_item
 from selftaught.data.schema import Request, Schema
 from selftaught.data.sources import Fetched, Source
-from selftaught.data.values import Table
+from selftaught.data.values import Record, Table
 from selftaught.errors import InputError
 
 
@@ -28,6 +29,7 @@ class Samples:
     origin: tuple[Any, Request] | None = None  # lets a model with other columns read them again
     unlabelled: "Samples | None" = None  # the source's samples that have no label; a subset has none
     guesses: tuple[str, ...] = ()  # what folders were taken for, in lines for people to read
+    needs_values: bool = False  # whether a row with none, or a blank text, is unreadable
 
     @property
     def kind(self) -> str:
@@ -59,6 +61,11 @@ class Samples:
         source, rows = self.source.portable(self._row_array())
         return vars(self) | {"source": source, "rows": rows, "origin": None}
 
+    def with_schema(self, schema: Schema) -> "Samples":
+        return replace(
+            self, schema=schema, unlabelled=self.unlabelled and self.unlabelled.with_schema(schema)
+        )
+
     def locate(self, position: int) -> tuple[Path | None, int | None]:
         """The file that holds a sample, and its row there if it is not the whole file."""
         return self.source.locate(int(self.rows[position]))
@@ -67,6 +74,13 @@ class Samples:
         items, problems = self.source.fetch(self._row_array())
         if self.kind == "table" and not isinstance(items, Table):
             items = Table.of_numbers(items)
+        if self.schema.levels:
+            items = Table(items.numbers, respelled(items.categories, self.schema.levels))
+        elif (
+            (beside := self.schema.beside) and beside.levels and any(isinstance(own, Record) for own in items)
+        ):
+            table = Table.beside(items, beside.width, len(beside.categories))
+            items = Table(table.numbers, respelled(table.categories, beside.levels)).records(items)
         return items, problems
 
     def decode(self, min_side: int | None = None, rate: int | None = None) -> tuple[Any, dict[int, str]]:
@@ -76,6 +90,10 @@ class Samples:
         stay within the limit when they are resampled to `rate`.
         """
         items, problems = self.fetch()
+        if self.kind == "text" and not self.schema.takes_beside:
+            items = [str(item) if isinstance(item, Record) else item for item in items]
+        if self.needs_values:
+            problems = dict.fromkeys(_empty_rows(items), "holds no value") | problems
         if isinstance(items, Table):
             problems = dict.fromkeys(_infinite_rows(items), "holds an infinite number") | problems
             items = items[np.delete(np.arange(len(items)), list(problems))] if problems else items
@@ -138,6 +156,13 @@ def _subset(rows: Any, key: slice | np.ndarray) -> range | np.ndarray:
     if len(key) and not -len(rows) <= key.min() <= key.max() < len(rows):
         raise IndexError(f"an index is out of range for {len(rows)} samples")
     return rows.start + rows.step * np.where(key < 0, key + len(rows), key)
+
+
+def _empty_rows(items: Any) -> list[int]:
+    if isinstance(items, Table):
+        return np.flatnonzero(items.is_empty()).tolist()
+    blank = [row for row, item in enumerate(items) if isinstance(item, str) and not item.strip()]
+    return [row for row in blank if not isinstance(items[row], Record) or items[row].row.is_empty()[0]]
 
 
 def _infinite_rows(table: Table) -> list[int]:

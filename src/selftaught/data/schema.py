@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -35,6 +35,13 @@ class Column:
         if self.role not in ROLES or not isinstance(self.name, str) or not isinstance(self.form, str):
             raise ValueError("a column needs a name and a known role")
 
+    @classmethod
+    def of(cls, name: str, role: str, form: str = "") -> "Column":
+        """`role` may be an order of dates."""
+        if role in DATE_ORDERS:
+            return cls(name, "time", role)
+        return cls(name, role, form if role in ("number", "time", "label") else "")
+
 
 @stored("schema")
 @dataclass(frozen=True)
@@ -49,7 +56,9 @@ class Schema:
     layout: tuple[Column, ...] = field(default=(), compare=False)
     levels: tuple[tuple[str, ...], ...] = field(default=(), compare=False)  # known values, by category
     beside: "Schema | None" = None  # the other columns of a table of texts
-    optional: bool = False  # said of `beside`, until a model has found that those columns help
+    optional: bool = field(
+        default=False, compare=False
+    )  # said of `beside`, until a model has found that those columns help
     # The axes of a sample that came as an array: "yx", "yxc" or "cyx" for images, "ct" or "tc" for signals.
     axes: str = field(default="", compare=False)
     alpha: bool = False  # whether the images' last channel was transparency
@@ -62,9 +71,26 @@ class Schema:
         names = (*self.columns, *self.categories, "" if self.label is None else self.label)
         if self.kind not in KINDS or not all(isinstance(name, str) for name in names):
             raise ValueError("a schema needs a known kind, and names that are strings")
+        if len(self.levels) not in (0, len(self.categories)):
+            raise ValueError("a schema's levels must go with its categories")
+
+    @property
+    def takes_beside(self) -> bool:
+        return self.beside is not None and not self.beside.optional
 
     def column(self, name: str) -> Column | None:
         return self._by_name.get(name)
+
+    def columns_at(self, names: Sequence[str], places: Sequence[int]) -> dict[int, Column]:
+        """Its columns of these names, by their places in another table."""
+        return {place: own for name, place in zip(names, places, strict=True) if (own := self.column(name))}
+
+    def reads_like(self, other: "Schema") -> bool:
+        """Whether a table that was read to this schema has the values that `other` would give it."""
+        if other.beside and not (self.beside and self.beside.reads_like(other.beside)):
+            return False
+        alike = (self.column(name) == other.column(name) for name in other.columns if other.column(name))
+        return replace(self, beside=other.beside) == other and (not self.layout or all(alike))
 
     def named(self, role: str) -> list[str]:
         return [column.name for column in self.layout if column.role == role]
@@ -123,8 +149,8 @@ class Request:
 
 
 def plain_name(name: str) -> str:
-    """A column's name without what varies between exports: case, spacing, Unicode form."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    """A column's name without what varies between exports: case, spacing, Unicode form, a comment sign."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().removeprefix("# ").casefold()
 
 
 def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:

@@ -32,11 +32,26 @@ def segments(samples: Samples, n: float) -> Samples:
     return replace(samples, source=source, rows=range(len(source.spans)), groups=groups, origin=None)
 
 
+class Recordings:
+    """Blocks come nearly in order, so keeping two recordings decodes each about once."""
+
+    def __init__(self, samples: Samples) -> None:
+        self.samples = samples
+        self._lock = threading.Lock()
+        self._recent: dict[int, Fetched] = {}
+
+    def decoded(self, index: int) -> Fetched:
+        with self._lock:
+            if index not in self._recent:
+                self._recent = dict(list(self._recent.items())[-1:])
+                self._recent[index] = self.samples[index : index + 1].decode()
+            return self._recent[index]
+
+
 class Segments(Source):
     def __init__(self, recordings: Samples, n: float, seconds: bool) -> None:
         self.recordings = recordings
-        self._lock = threading.Lock()
-        self._recent: dict[int, Fetched] = {}
+        self._decoded = Recordings(recordings).decoded
         self.units = np.ones(len(recordings))  # points per unit of `n`
         spans = []
         for index in tracked(range(len(recordings)), "Measuring recordings", len(recordings)):
@@ -67,14 +82,6 @@ class Segments(Source):
         whole = values[0]
         pieces = [_wave(whole)[..., start:stop] for _, start, stop in self.spans[rows]]
         return [Clip(piece, whole.rate) for piece in pieces] if isinstance(whole, Clip) else pieces, {}
-
-    def _decoded(self, index: int) -> Fetched:
-        """Blocks come nearly in order, so keeping two recordings decodes each about once."""
-        with self._lock:
-            if index not in self._recent:
-                self._recent = dict(list(self._recent.items())[-1:])
-                self._recent[index] = self.recordings[index : index + 1].decode()
-            return self._recent[index]
 
 
 def _wave(value: Any) -> np.ndarray:

@@ -7,8 +7,9 @@ from scipy import sparse
 
 from selftaught.data.checksums import CHECKSUM_COLUMN, checksum
 from selftaught.data.samples import Samples
-from selftaught.data.schema import plain_name
+from selftaught.data.schema import Schema, plain_name
 from selftaught.data.spelling import joined, label_text
+from selftaught.data.values import Table
 from selftaught.errors import InputError
 
 
@@ -34,11 +35,26 @@ def _content(sample: Samples) -> dict[str, str]:
     """The sample itself where it fits in cells, or else where it is, by absolute path."""
     schema, (file, row) = sample.schema, sample.locate(0)
     if sample.kind == "text":
-        return {"text": sample.decode()[0][0]}
+        text = sample.decode()[0][0]
+        return {"text": str(text)} | (
+            _cells(text.row, schema.beside) if schema.beside and schema.takes_beside else {}
+        )
     if sample.kind == "table" and (schema.columns or schema.categories):
-        table = sample.decode()[0]
-        numbers = (table.numbers.toarray() if sparse.issparse(table.numbers) else table.numbers)[0]
-        cells = ["" if value != value else label_text(value) for value in numbers.tolist()]
-        return dict(zip(schema.columns + schema.categories, [*cells, *table.categories[0]], strict=True))
+        return _cells(sample.decode()[0], schema)
     place = {"file": str(file)} | ({} if row is None else {"pool_row": str(row)})
     return place | {CHECKSUM_COLUMN: checksum(sample)}
+
+
+def _cells(row: Table, schema: Schema) -> dict[str, str]:
+    from selftaught.data.sheets.times import as_text  # Arrow is slow to import
+
+    numbers: Any = row.numbers
+    values, dates = (
+        (numbers.toarray() if sparse.issparse(numbers) else numbers)[0].tolist(),
+        schema.named("time"),
+    )
+    cells = {
+        name: "" if value != value else as_text(value) if name in dates else label_text(value)
+        for name, value in zip(schema.columns, values, strict=True)
+    }
+    return cells | dict(zip(schema.categories, row.categories[0], strict=True))

@@ -64,7 +64,7 @@ def usual_signals(items: Iterable[Any], request: Request) -> Survey:
             if is_array and len(shape := np.load(item, mmap_mode="r").shape) == 2:
                 shapes.append(shape)
             else:
-                found.append(signal_schema(item, request.encoding))
+                found.append(signal_schema(item, request))
     axes = _signal_axes(shapes)
     found += [Schema("signal", shape[axes.index("c")] if _steady(shapes) else min(shape)) for shape in shapes]
     if not found:

@@ -40,6 +40,17 @@ def unmasked(values: Any) -> Any:
     return filled
 
 
+class Record(str):
+    """A text, with the numbers and categories that stood beside it in its table."""
+
+    numbers: np.ndarray
+    categories: np.ndarray
+
+    @property
+    def row(self) -> "Table":
+        return Table(self.numbers[None], self.categories[None])
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Rows of a feature table. A missing number is NaN, a missing category is ""."""
@@ -60,6 +71,27 @@ class Table:
         if any(map(sparse.issparse, numbers)):
             return cls(sparse.vstack([sparse.csr_array(part) for part in numbers], format="csr"), categories)
         return cls(np.concatenate(numbers), categories)
+
+    @classmethod
+    def beside(cls, texts: Sequence[str], width: int, n_categories: int) -> "Table":
+        """The rows of records. A bare text has a gap in each column."""
+        table = cls(np.full((len(texts), width), np.nan), np.full((len(texts), n_categories), "", object))
+        for row, text in enumerate(texts):
+            if isinstance(text, Record):
+                table.numbers[row], table.categories[row] = text.numbers, text.categories
+        return table
+
+    def is_empty(self) -> np.ndarray:
+        """Which rows have no value at all. The zeros of a sparse table are values."""
+        numbers: Any = self.numbers
+        gaps = not numbers.shape[1] if sparse.issparse(numbers) else np.isnan(numbers).all(axis=1)
+        return gaps & (self.categories == "").all(axis=1)
+
+    def records(self, texts: Sequence[str]) -> list[Record]:
+        records = list(map(Record, texts))
+        for record, numbers, categories in zip(records, self.numbers, self.categories, strict=True):
+            record.numbers, record.categories = numbers, categories
+        return records
 
     def __len__(self) -> int:
         return len(self.categories)

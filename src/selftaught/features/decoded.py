@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import Clip, Samples, Table
+from selftaught.data.values import Record
 from selftaught.execution import map_blocks, row_blocks, tracked
 
 _MOST_KEPT_BYTES = 1 << 30  # samples past this are decoded again whenever they are needed
@@ -99,6 +100,8 @@ def _contents(values: Any) -> Iterator[bytes]:
     if not isinstance(values, Table):
         for value in values:
             content = value.wave if isinstance(value, Clip) else value
+            if isinstance(value, Record):
+                content = f"{value}{value.numbers.tolist()}{value.categories.tolist()}"
             yield content.encode(errors="replace") if isinstance(content, str) else content.tobytes()
         return
     numbers: Any = values.numbers

@@ -11,7 +11,7 @@ _MODULES = {"image": "images", "audio": "audio", "signal": "signals", "text": "t
 TAUGHT_BY_POOL = ("text", "table")
 # No front end learns from more samples than this, so a larger pool is sampled.
 MOST_TEACHERS = {"image": 500, "audio": 500, "signal": 1000, "text": 30_000, "table": 10_000}
-FRONT_END_MODULES = [f"selftaught.features.{name}" for name in (*_MODULES.values(), "pretrained")]
+FRONT_END_MODULES = [f"selftaught.features.{name}" for name in (*_MODULES.values(), "pretrained", "mixed")]
 
 
 def learn_front_end(

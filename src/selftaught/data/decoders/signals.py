@@ -1,5 +1,6 @@
 """One recording, from a table, an array or a sound file, to a (channels, time) array."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from selftaught.errors import InputError
 
 
 def decode_signal(item: Any, schema: Schema, encoding: str | None) -> np.ndarray:
-    signal, own = _load(item, schema, encoding)
+    signal, own = _load(item, Request("signal", schema, encoding=encoding, labelled=False))
     check_width(own.width, schema)
     if np.isinf(signal).any():
         raise InputError("holds an infinite number")
@@ -29,22 +30,23 @@ def decode_signal(item: Any, schema: Schema, encoding: str | None) -> np.ndarray
     return signal
 
 
-def signal_schema(item: Any, encoding: str | None) -> Schema:
-    return _load(item, None, encoding)[1]
+def signal_schema(item: Any, request: Request) -> Schema:
+    return _load(item, Request("signal", encoding=request.encoding, labelled=False, columns=request.columns))[
+        1
+    ]
 
 
-def _load(item: Any, like: Schema | None, encoding: str | None) -> tuple[np.ndarray, Schema]:
-    names: tuple[str, ...] = ()
-    rate = None
+def _load(item: Any, request: Request) -> tuple[np.ndarray, Schema]:
+    own, rate = Schema("signal"), None
     if isinstance(item, Path) and kind_of_file(item.name) == "audio":
         frames, rate = read_sound(item, np.asarray)
         signal = frames.T
     elif isinstance(item, Path) and suffix(item.name) == ".npy":
-        signal = channels_first(np.load(item, mmap_mode="r"), like)
+        signal = channels_first(np.load(item, mmap_mode="r"), request.like)
     elif isinstance(item, Path) or hasattr(item, "columns"):
         from selftaught.data.sheets.recording import read_recording
 
-        signal, names = read_recording(item, Request("signal", like, encoding=encoding, labelled=False))
+        signal, own = read_recording(item, request)
     else:
         signal = np.atleast_2d(unmasked(item))
     if signal.ndim != 2 or signal.dtype.kind not in "biufO":
@@ -55,7 +57,7 @@ def _load(item: Any, like: Schema | None, encoding: str | None) -> tuple[np.ndar
         )
     limits.check(signal.size, limits.RECORDING_VALUES, "values")
     dtype = np.float32 if signal.dtype == np.float32 else np.float64
-    return np.array(signal, dtype=dtype, order="C"), Schema("signal", len(signal), names, rate=rate)
+    return np.array(signal, dtype=dtype, order="C"), replace(own, width=len(signal), rate=rate)
 
 
 def channels_first(array: np.ndarray, like: Schema | None) -> np.ndarray:

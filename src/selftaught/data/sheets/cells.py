@@ -35,14 +35,24 @@ def is_typed_number(column: pa.Array) -> bool:
     return is_real or types.is_boolean(kind) or types.is_null(kind)
 
 
+def is_list(column: pa.Array) -> bool:
+    return pa.types.is_large_list(column.type)
+
+
+def is_file_content(column: pa.Array) -> bool:
+    return pa.types.is_large_binary(column.type)
+
+
 def text(column: pa.Array) -> pa.Array:
     """Without nulls. A list becomes its items, joined."""
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
-        column = pc.binary_join(column.cast(pa.list_(pa.string())), SEPARATOR)
-    elif pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
-        column = pa.array([value and repr(value)[:200] for value in column.to_pylist()], pa.string())
+    if is_list(column) and not pa.types.is_nested(column.type.value_type):
+        items = pc.fill_null(column.values.cast(pa.string()), "")
+        joined = pc.binary_join(pa.LargeListArray.from_arrays(column.offsets, items), SEPARATOR)
+        column = pc.if_else(column.is_valid(), joined, None)
+    elif pa.types.is_nested(column.type) or is_file_content(column):
+        column = pa.array([repr(value)[:200] if value else None for value in column.to_pylist()], pa.string())
     column = column if pa.types.is_large_string(column.type) else column.cast(pa.large_string())
     return pc.fill_null(column, "") if column.null_count else column
 
@@ -52,6 +62,16 @@ def strings(column: pa.Array, clean: Callable[[str], str] = tidy) -> np.ndarray:
     coded = text(column).dictionary_encode()
     values = [clean(from_cell(value)) for value in coded.dictionary.to_pylist()]
     return np.array(values, dtype=object)[coded.indices.to_numpy()]
+
+
+def filled(column: pa.Array, most: int) -> pa.Array:
+    """The first cells that hold a value, as text."""
+    cells = pc.utf8_trim_whitespace(text(column.drop_null()))
+    return cells.filter(~is_missing(pc.utf8_lower(cells)))[:most]
+
+
+def is_missing(lower_case: pa.Array) -> np.ndarray:
+    return np.asarray(pc.is_in(lower_case, _MISSING)) | matching(lower_case, _EXCEL_ERROR)
 
 
 def category(cell: str) -> str:
@@ -64,17 +84,17 @@ def has_marks(column: pa.Array) -> bool:
     """Whether some number in it has a comma, or several points."""
     if is_typed_number(column) or _plain_numbers(cells := text(column)) is not None:
         return False
-    return bool(_matching(cells, r"^[^\pL]*(\d,\d|\d\.\d{3}\.\d{3})[^\pL]*([eE][+-]?\d+)?$").any())
+    return bool(matching(cells, r"^[^\pL]*(\d,\d|\d\.\d{3}\.\d{3})[^\pL]*([eE][+-]?\d+)?$").any())
 
 
-def comma_votes(column: pa.Array) -> int:
-    """How many more cells can only have a decimal comma than can only have a decimal point."""
+def mark_votes(column: pa.Array) -> np.ndarray:
+    """How many cells can only have a decimal point, how many only a decimal comma, and how many either."""
     if is_typed_number(column):
-        return 0
+        return np.zeros(3, dtype=int)
     cells = text(column)
     cells = _respelled(cells) if _plain_numbers(cells) is None else cells
-    point, comma = _matching(cells, _POINT), _matching(cells, _COMMA)
-    return int((comma & ~point).sum() - (point & ~comma).sum())
+    point, comma = matching(cells, _POINT), matching(cells, _COMMA)
+    return np.sum([point & ~comma, comma & ~point, point & comma & matching(cells, "[.,]")], axis=1)
 
 
 def numbers(column: pa.Array, decimal_comma: bool | None) -> tuple[np.ndarray, np.ndarray]:
@@ -87,21 +107,20 @@ def numbers(column: pa.Array, decimal_comma: bool | None) -> tuple[np.ndarray, n
     if (typed or not decimal_comma) and (values := _plain_numbers(cells)) is not None:
         return values, np.zeros(len(values), dtype=bool)
     cells = _respelled(cells)
-    point, comma = _matching(cells, _POINT), _matching(cells, _COMMA)
+    point, comma = matching(cells, _POINT), matching(cells, _COMMA)
     if decimal_comma is None:
-        doubtful = point & comma & _matching(cells, ",")
+        doubtful = point & comma & matching(cells, ",")
         point, comma = point & ~doubtful, comma & ~doubtful
     comma &= ~point | bool(decimal_comma)
     as_comma = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
     plain = pc.if_else(comma, as_comma, pc.if_else(point, pc.replace_substring(cells, ",", ""), None))
-    missing = np.asarray(pc.is_in(cells, _MISSING)) | _matching(cells, _EXCEL_ERROR)
-    return plain.cast(pa.float64()).to_numpy(zero_copy_only=False), ~(point | comma | missing)
+    return plain.cast(pa.float64()).to_numpy(zero_copy_only=False), ~(point | comma | is_missing(cells))
 
 
 def is_doubtful(cell: str) -> bool:
     """Whether a cell is a number either way, as 1,234 is."""
     cells = _respelled(pa.array([cell]))
-    return bool(_matching(cells, _POINT)[0] and _matching(cells, _COMMA)[0])
+    return bool(matching(cells, _POINT)[0] and matching(cells, _COMMA)[0])
 
 
 def _plain_numbers(cells: pa.Array) -> np.ndarray | None:
@@ -120,5 +139,5 @@ def _respelled(cells: pa.Array) -> pa.Array:
     return cells
 
 
-def _matching(cells: pa.Array, pattern: str) -> np.ndarray:
+def matching(cells: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)

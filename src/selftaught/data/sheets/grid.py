@@ -1,77 +1,98 @@
 """Rows of cells, as CSV files and spreadsheets hold them: titles above, gaps between."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
 
 from selftaught.data.schema import Request, plain_name
-from selftaught.data.sheets.sheet import Sheet, batched, numbered_names, telling_names
-from selftaught.data.spreadsheet import from_cell
-from selftaught.data.suffixes import kind_of_file
+from selftaught.data.sheets.header import Head, Header, extent, find_header
+from selftaught.data.sheets.sheet import Batch, Sheet, blank, telling_names
 from selftaught.errors import InputError
 
-Row = tuple[int, list[str]]  # a line's number, and its cells
-HEAD_ROWS = 30
-_NUMBER = re.compile(r"\s*[+\-\u2212]?([.,]?\d[\d.,]*([eE][+-]?\d+)?|nan?|inf|\?)\s*", re.IGNORECASE)
+_HEAD_ROWS, _HEAD_CELLS, _FEWEST_HEAD_ROWS = 1000, 10_000, 30  # in which the header is looked for
 
 
-def grid_sheet(rows: Iterator[Row], request: Request, decimal_comma: bool = False) -> Sheet:
-    head = top_rows(rows)
-    if not head:
+class Rows(NamedTuple):
+    """Some rows as columns of text. Short rows are filled up with empty cells."""
+
+    columns: Batch
+    lengths: np.ndarray  # how many cells each row had
+    line: Callable[[int], int]  # where a row is in the file
+
+
+def top_rows(blocks: Iterator[Rows]) -> tuple[Head, Iterator[Rows]]:
+    """The first rows, and `blocks` as it was."""
+    head: Head = []
+    taken, size = [], 0
+    for block in blocks:
+        taken.append(block)
+        sizes = size + np.cumsum(block.lengths[: _HEAD_ROWS - len(head)])
+        count = max(int(np.searchsorted(sizes, _HEAD_CELLS)), _FEWEST_HEAD_ROWS - len(head))
+        rows = zip(*(column[:count].to_pylist() for column in block.columns), strict=True)
+        head += [list(cells[:length]) for cells, length in zip(rows, block.lengths.tolist(), strict=False)]
+        size = sum(map(len, head))
+        if count < len(block.lengths):
+            break
+    if not any(map(extent, head)):
         raise InputError("is empty")
-    start, named = find_header([cells for _, cells in head], request)
-    first = head[start][1]
-    width = max(extent(cells) for _, cells in head[start:]) if not named else extent(first)
-    names = [from_cell(name.strip()) for name in first[:width]] if named else numbered_names(width)
+    return head, chain(taken, blocks)
+
+
+def grid_sheet(
+    blocks: Iterator[Rows], request: Request, header: Header | None = None, **facts: bool
+) -> Sheet:
+    if header is None:
+        head, blocks = top_rows(blocks)
+        header = find_header(head, request)
     if request.kind == "text":
-        _refuse_text_as_name(names, request)
+        _refuse_text_as_name(header.names, request)
+    return Sheet.of(header.names, _body(blocks, header, request), named=header.named, **facts)
+
+
+def _body(blocks: Iterator[Rows], header: Header, request: Request) -> Iterator[Batch]:
+    names, width, start = header.names, len(header.names), header.start
     # An empty row is a gap in a recording, and an empty sample in a table of one column.
-    gaps = request.kind == "signal" and not {"file", "label", "labels"} & set(map(plain_name, names))
-    body = _evened(chain(head[start + named :], rows), width, keep_empty=gaps or width == 1)
-    if named and width > 1 and not _has_number(first):  # files joined end to end repeat their header
-        header = first[:width]
-        body = (row for row in body if row[1:] != header[1:] or row[0].lstrip("\ufeff") != header[0])
-    return Sheet.of(names, batched(body, width), named=named, decimal_comma=decimal_comma)
+    is_recording = request.kind == "signal" and not {"file", "label", "labels"} & set(map(plain_name, names))
+    for block in blocks:
+        count = len(block.lengths)
+        kept, start = np.arange(count) >= start, max(0, start - count)
+        _refuse_long_rows(block, kept, width, request.kind == "signal")
+        batch = block.columns[:width] + [blank(count)] * (width - len(block.columns))
+        if (alone := block.lengths == 1).any():  # a line of spaces is no row
+            kept &= ~(alone & np.asarray(pc.utf8_is_space(batch[0])))
+        if width > 1 and not is_recording:
+            kept &= ~_holds(batch, [""] * width)
+        if header.named and width > 1 and not names[-1].isdigit():  # files joined end to end repeat them
+            kept &= ~_holds(batch, names)
+        if kept.any():
+            yield batch if kept.all() else [column.filter(kept) for column in batch]
 
 
-def top_rows(rows: Iterator[Row]) -> list[Row]:
-    first = next((row for row in rows if extent(row[1])), None)
-    return [] if first is None else [first, *islice(rows, HEAD_ROWS)]
+def _holds(batch: Batch, row: list[str]) -> np.ndarray:
+    """Which rows are this one. Most differ in their last cell, so the others are seldom looked at."""
+    found = np.ones(len(batch[0]), dtype=bool)
+    for column, cell in zip(batch[::-1], row[::-1], strict=True):
+        found &= np.asarray(pc.equal(pc.utf8_trim(column, " \ufeff"), cell))
+        if not found.any():
+            break
+    return found
 
 
-def find_header(head: list[list[str]], request: Request) -> tuple[int, bool]:
-    """Where the table starts, and whether with names: titles and notes are narrower than its rows."""
-    telling = telling_names(request)
-    extents = [extent(cells) for cells in head]
-    usual = max(Counter(filter(None, extents)).items(), key=lambda pair: pair[::-1])[0]
-    wide = [at for at, own in enumerate(extents) if own >= usual]
-    for at, cells in enumerate(head[: wide[0] + 8]):
-        tells = any(plain_name(cell) in telling for cell in cells if len(cell) < 200)
-        if tells and at <= wide[0] and (at == wide[0] or not any(extents[at + 1 : wide[0]])):
-            return at, True
-        below_numbers = any(_all_numbers(above) for above in head[wide[0] : at])
-        if tells and at in wide and not _has_number(cells) and not below_numbers and _is_unique(at, head):
-            return at, True
-    return _header_by_numbers(head, wide[0])
-
-
-def _header_by_numbers(head: list[list[str]], start: int) -> tuple[int, bool]:
-    """With no name to go by. `start` is the first row of full width."""
-    first = head[start][: extent(head[start])]
-    if len(first) > 1 and first == [str(i) for i in range(len(first))]:  # as pandas names columns
-        return start, True
-    if not _all_numbers(first):
-        if _has_number(first):  # a note such as "Sample rate,100", if names follow just above the numbers
-            for at, (cells, below) in enumerate(pairwise(head[start + 1 :]), start + 1):
-                if extent(cells) >= len(first) and not _has_number(cells) and _all_numbers(below):
-                    return at, True
-        return start, not any(kind_of_file(cell.strip()) in ("image", "audio") for cell in first)
-    while start and _all_numbers(head[start - 1]) and len(head[start - 1]) == len(head[start]):
-        start -= 1  # rows whose last values are missing
-    if start == 1 and len(head[0]) == 1 and len(first) == 2:  # one name over "1,5": a decimal comma
-        return 0, True
-    return start, False
+def _refuse_long_rows(block: Rows, kept: np.ndarray, width: int, notes_allowed: bool) -> None:
+    extents = np.zeros(len(kept), dtype=int)
+    for count, column in enumerate(block.columns[width:], width + 1):
+        extents[kept & np.asarray(pc.not_equal(pc.utf8_trim_whitespace(column), ""))] = count
+    if notes_allowed and extents.any():  # a logger's closing remarks
+        extents[np.asarray(pc.match_substring_regex(block.columns[0], r"^\W*\pL\PN*$"))] = 0
+    if extents.any():
+        row = int(np.flatnonzero(extents)[0])
+        raise InputError(
+            f"line {block.line(row)} has {extents[row]} cells, but the table has {width} columns; "
+            "name every column, and put quotation marks around a cell that holds the separator"
+        )
 
 
 def _refuse_text_as_name(names: list[str], request: Request) -> None:
@@ -82,35 +103,3 @@ def _refuse_text_as_name(names: list[str], request: Request) -> None:
             f"{sentences[0][:60]!r} may be a text or a column's name; put the name 'text' above the texts, "
             "or name their column with --text"
         )
-
-
-def extent(cells: list[str]) -> int:
-    """The number of cells up to the last one that is filled."""
-    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
-
-
-def _has_number(cells: list[str]) -> bool:
-    return any(map(_NUMBER.fullmatch, cells))
-
-
-def _all_numbers(cells: list[str]) -> bool:
-    return _has_number(cells) and all(_NUMBER.fullmatch(cell) for cell in cells if cell.strip())
-
-
-def _is_unique(at: int, head: list[list[str]]) -> bool:
-    """A category may be called "text" too, but unlike a header its row shares values with others."""
-    others = head[at + 1 :]
-    return not any(a and a == b for cells in others for a, b in zip(head[at], cells, strict=False))
-
-
-def _evened(rows: Iterator[Row], width: int, keep_empty: bool) -> Iterator[list[str]]:
-    for line, cells in rows:
-        if len(cells) != width:
-            if extent(cells) > width:
-                raise InputError(
-                    f"line {line} has {extent(cells)} cells, but the table has {width} columns; "
-                    "name every column, and put quotation marks around a cell that holds the separator"
-                )
-            cells = cells[:width] + [""] * (width - len(cells))
-        if keep_empty or any(cells):
-            yield cells

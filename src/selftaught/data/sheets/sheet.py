@@ -1,14 +1,14 @@
 """A table of any format, as column names and a stream of batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
 from selftaught.data import limits
-from selftaught.data.schema import Request, plain_name
+from selftaught.data.schema import Request, find_columns, plain_name
 from selftaught.errors import InputError
 
 Batch = list[pa.Array]
@@ -19,38 +19,62 @@ _BATCH_BYTES = 1 << 24
 
 @dataclass
 class Sheet:
-    """What each column holds is judged from `head`, the first batch."""
+    """What each column holds is judged from `head`, the first rows."""
 
     names: list[str]
     head: Batch
     rest: Iterator[Batch]
     named: bool = True
     decimal_comma: bool = False  # how to read 1,234 where no other number tells
+    is_short: bool = False  # whether `head` is all of it
 
     @classmethod
     def of(cls, names: list[str], batches: Iterator[Batch], **facts: bool) -> "Sheet":
         limits.check(len(names), limits.COLUMNS, "columns")
-        head = next(batches, None)
-        if not head or not len(head[0]):
+        head = next((batch for batch in batches if batch and len(batch[0])), None)
+        if head is None:
             raise InputError("has no rows")
-        return cls(names, head, batches, **facts)
-
-    @property
-    def is_short(self) -> bool:
-        """Whether `head` is all of it."""
-        return len(self.head[0]) < min(_FIRST_ROWS, rows_per_batch(len(self.names)))
+        most = min(_FIRST_ROWS, rows_per_batch(len(names)))
+        later = next(batches, None)
+        while later and len(head[0]) < most and _can_grow(head, later):
+            head = [pa.concat_arrays(pair) for pair in zip(head, later, strict=True)]
+            later = next(batches, None)
+        ahead = [[column[most:] for column in head]] if len(head[0]) > most else []
+        ahead += [later] if later else []
+        return cls(
+            names, [column[:most] for column in head], chain(ahead, batches), is_short=not ahead, **facts
+        )
 
     def batches(self) -> Iterator[Batch]:
         return chain([self.head], self.rest)
 
+    def changed(self, names: list[str], change: Callable[[Batch], Batch]) -> "Sheet":
+        limits.check(len(names), limits.COLUMNS, "columns")
+        return replace(self, names=names, head=change(self.head), rest=map(change, self.rest))
 
-def batched(rows: Iterable[Sequence[str | None]], width: int) -> Iterator[Batch]:
-    """Rows of equal length as columns of text, a bounded amount at a time."""
+    def with_constants(self, values: dict[str, str]) -> "Sheet":
+        """With a column for each of these names that it lacks."""
+        places = find_columns(list(values), self.names)
+        new = {name: values[name] for name, place in zip(values, places, strict=True) if place is None}
+        return self.changed(
+            [*self.names, *new], lambda batch: batch + [blank(len(batch[0]), cell) for cell in new.values()]
+        )
+
+
+def _can_grow(head: Batch, later: Batch) -> bool:
+    alike = all(a.type == b.type for a, b in zip(head, later, strict=True))
+    return alike and sum(column.nbytes for column in head) < _BATCH_BYTES
+
+
+def batched(
+    rows: Iterable[Sequence[Any]], width: int, array: Callable[[Sequence[Any]], pa.Array]
+) -> Iterator[Batch]:
+    """Rows of equal length as columns, a bounded amount at a time."""
     rows, most = iter(rows), rows_per_batch(width)
     count = min(most, _FIRST_ROWS)
     while block := list(islice(rows, count)):
-        batch = [text_array(column) for column in zip(*block, strict=True)]
-        count = max(1, min(most, _BATCH_BYTES * len(block) // sum(column.nbytes for column in batch)))
+        batch = [array(column) for column in zip(*block, strict=True)]
+        count = max(1, min(most, _BATCH_BYTES * len(block) // (1 + sum(column.nbytes for column in batch))))
         del block
         yield batch
 
@@ -63,6 +87,10 @@ def rows_per_batch(width: int) -> int:
     return min(20_000, max(100, _BATCH_CELLS // max(1, width)))
 
 
+def blank(count: int, cell: str = "") -> pa.Array:
+    return pa.repeat(pa.scalar(cell, pa.large_string()), count)
+
+
 def text_array(cells: Sequence[Any]) -> pa.Array:
     try:
         return pa.array(cells, pa.large_string(), from_pandas=False)
@@ -73,5 +101,7 @@ def text_array(cells: Sequence[Any]) -> pa.Array:
 def telling_names(request: Request) -> set[str]:
     """Plain names that mark a row as the header."""
     like = request.like
-    expected = (request.label, request.text, *(like.columns + like.categories if like else ()))
+    expected = [request.label, request.text, *(name for name, _ in request.columns)]
+    if like:
+        expected += [*like.columns, *like.categories, *like.named("file")]
     return {"file", "text", "label", "labels"} | {plain_name(name) for name in expected if name}

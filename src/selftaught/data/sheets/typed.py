@@ -1,33 +1,23 @@
-"""Tables whose values have types of their own: JSON, Parquet and data frames."""
+"""Tables whose values have types of their own: Parquet and data frames."""
 
 import json
-from collections.abc import Iterator
-from contextlib import ExitStack
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from selftaught.data import limits
-from selftaught.data.schema import Request, plain_name
-from selftaught.data.sheets.sheet import Sheet, batched, numbered_names, rows_per_batch, text_array
-from selftaught.data.spelling import joined, label_text
-from selftaught.data.suffixes import open_text, suffix
+from selftaught.data.schema import Request
+from selftaught.data.sheets.sheet import Sheet, numbered_names, rows_per_batch, text_array
+from selftaught.data.spelling import SEPARATOR, joined, label_text
 from selftaught.errors import InputError
 
-
-def json_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
-    """Objects need not all have the same keys, and a label may first appear on the last line."""
-    scanned = islice(_objects(path, request), None if request.labelled else 20_000)
-    names = _column_of_keys(dict.fromkeys(key for record in scanned for key in record))
-    columns = list(dict.fromkeys(names.values()))
-    records: Iterator[dict[str, Any]] = _objects(path, request)
-    if list(names) != columns:
-        records = ({names.get(key, key): value for key, value in record.items()} for record in records)
-    rows = ([_text(record.get(name)) for name in columns] for record in records)
-    return Sheet.of(columns, batched(rows if columns else (), len(columns)))
+_BATCH_BYTES = 1 << 25
+_NOT_CONVERTED = (pa.ArrowException, TypeError, ValueError, OverflowError)
 
 
 def parquet_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
@@ -38,8 +28,9 @@ def parquet_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
     index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     names = [name for name in file.schema_arrow.names if name not in index or not name.startswith("__")]
     places = [file.schema_arrow.names.index(name) for name in names]
-    batches = file.iter_batches(rows_per_batch(len(names)), use_threads=False)
-    return Sheet.of(names, ([batch.column(place) for place in places] for batch in batches))
+    fitting = _BATCH_BYTES * file.metadata.num_rows // path.stat().st_size  # few, if they hold pictures
+    batches = file.iter_batches(int(np.clip(fitting, 16, rows_per_batch(len(names)))), use_threads=False)
+    return Sheet.of(names, ([_plain(batch.column(place)) for place in places] for batch in batches))
 
 
 def frame_sheet(frame: Any) -> Sheet:
@@ -53,57 +44,79 @@ def frame_sheet(frame: Any) -> Sheet:
     arrays = [_array(column) for column in columns]
     step = rows_per_batch(len(names))
     batches = ([array[start : start + step] for array in arrays] for start in range(0, len(frame), step))
-    named = names != list(range(len(names)))
+    named = not isinstance(frame, np.ndarray) and names != list(range(len(names)))
     return Sheet.of([str(name) for name in names], batches, named=named)
+
+
+def object_array(values: Sequence[Any]) -> pa.Array:
+    """Python's values as a column: of lists if they all are lists of numbers, and else of text."""
+    first = next((value for value in values if isinstance(value, list | np.ndarray) and len(value)), [""])
+    if not isinstance(first[0], str | dict):
+        with suppress(*_NOT_CONVERTED):
+            return _plain(pa.array([own.tolist() if isinstance(own, np.ndarray) else own for own in values]))
+    return text_array([_text(value) for value in values])
 
 
 def _array(column: Any) -> pa.Array:
     try:
         array = column if isinstance(column, pa.ChunkedArray) else pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):  # values of mixed types
-        return text_array([None if type(value).__name__ == "NAType" else _text(value) for value in column])
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    except _NOT_CONVERTED:  # values of mixed types
+        return object_array(
+            [None if type(value).__name__ in ("NAType", "NaTType") else value for value in column]
+        )
+    return _plain(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
 
 
-def _objects(path: Path, request: Request) -> Iterator[dict[str, Any]]:
-    is_first = True
-    with open_text(path, request.encoding) as file:
-        for number, line in enumerate(limits.lines(file, limits.LONG_LINE_CHARACTERS), 1):
-            if line.isspace():
-                continue
-            if is_first and (line.lstrip()[0] == "[" or line.strip() == "{"):  # one value, not a line each
-                line += file.read(limits.LONG_LINE_CHARACTERS)
-                if len(line) > limits.LONG_LINE_CHARACTERS:
-                    raise InputError("is over the limit for one JSON array; save it as JSON Lines")
-            try:
-                value = json.loads(line, strict=False)
-            except ValueError as error:
-                raise InputError(f"line {number} is not JSON ({error})") from None
-            if is_first and suffix(path.name) == ".json" and _is_by_column(value):
-                raise InputError(
-                    "holds one object of lists or objects; save an object per row, as pandas does with "
-                    "to_json(orient='records')"
-                )
-            is_first = False
-            for record in value if isinstance(value, list) else [value]:
-                if not isinstance(record, dict):
-                    raise InputError(f'line {number} is not an object such as {{"text": ..., "label": ...}}')
-                yield record
+def _plain(array: pa.Array) -> pa.Array:
+    """Any of Arrow's types as numbers, times, text, categories, lists, objects or the content of files."""
+    kind, types = array.type, pa.types
+    if types.is_dictionary(kind):
+        values = _plain(array.dictionary)
+        is_simple = not types.is_nested(values.type) and not types.is_large_binary(values.type)
+        return (
+            pa.DictionaryArray.from_arrays(array.indices, values) if is_simple else values.take(array.indices)
+        )
+    if isinstance(kind, pa.BaseExtensionType):
+        return _plain(array.storage)
+    if types.is_struct(kind):
+        return _of_struct(array, {field.name: own for field, own in zip(kind, array.flatten(), strict=True)})
+    if types.is_list(kind) or types.is_fixed_size_list(kind):
+        return array.cast(pa.large_list(kind.value_type))
+    if types.is_duration(kind):
+        return pc.divide(
+            array.cast(pa.int64()).cast(pa.float64(), safe=False),
+            np.timedelta64(1, "s") / np.timedelta64(1, kind.unit),
+        )
+    if types.is_fixed_size_binary(kind) and kind.byte_width == 16:
+        return text_array([value and str(UUID(bytes=value)) for value in array.to_pylist()])
+    if "binary" in str(kind).split("<")[0]:
+        array = array.cast(pa.large_binary())
+        with suppress(pa.ArrowInvalid):
+            if not pc.any(pc.match_substring(array, b"\0")).as_py():
+                return array.cast(pa.large_string())
+    if types.is_interval(kind) or types.is_union(kind) or types.is_string_view(kind):
+        return text_array([_text(value) for value in array.to_pylist()])
+    return array.cast(pa.float32()) if types.is_float16(kind) else array
 
 
-def _is_by_column(value: Any) -> bool:
-    return isinstance(value, dict) and all(isinstance(item, dict | list) for item in value.values())
-
-
-def _column_of_keys(keys: dict[str, None]) -> dict[str, str]:
-    """The column for each key; "Label" on one line is "label" on another."""
-    roles = ("file", "text", "label", "labels", "group")
-    return {key: plain_name(key) if plain_name(key) in roles else key for key in keys}
+def _of_struct(array: pa.Array, fields: dict[str, pa.Array]) -> pa.Array:
+    if fields.keys() == {"left", "right"}:  # a bin of pandas.cut, spelled as pandas spells it
+        return text_array([own and f"({own['left']}, {own['right']}]" for own in array.to_pylist()])
+    if "bytes" in fields and fields.keys() <= {"bytes", "path"}:  # a file, as Hugging Face stores it
+        if "path" in fields and fields["bytes"].null_count == len(array):
+            return _plain(fields["path"])
+        if "binary" in str(fields["bytes"].type):
+            return fields["bytes"].cast(pa.large_binary())
+    return array
 
 
 def _text(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
-    if isinstance(value, list):
-        return joined(value)
+    if isinstance(value, list | tuple | set | np.ndarray):
+        items = list(value)
+        is_nested = any(isinstance(item, dict | list) for item in items)
+        return json.dumps(items, default=str) if is_nested else joined(items) or SEPARATOR
+    if hasattr(value, "getexif"):
+        raise InputError("has a column of Pillow images; hand in that column as a list, and the labels as y")
     return None if value != value else label_text(value)

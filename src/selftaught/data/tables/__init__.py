@@ -1,40 +1,31 @@
-"""A table to samples: it lists files, or holds texts, features, series or one recording."""
+"""A table to samples: it lists or holds files, or holds texts, features or signals."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from selftaught.data import limits
-from selftaught.data.checksums import CHECKSUM_COLUMN, check_unchanged
-from selftaught.data.items import file_samples, item_samples
-from selftaught.data.joining import join
-from selftaught.data.labels import (
-    refuse_other_separators,
-    with_label_columns,
-    with_label_sets,
-    with_labels,
-)
-from selftaught.data.messages import listing
+from selftaught.data.items import item_samples
+from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled, Samples
-from selftaught.data.schema import PLURALS, SHORTEST_SERIES, Request, Schema, check_width, find_columns
+from selftaught.data.schema import PLURALS, Column, Request, Schema, check_width, find_columns
 from selftaught.data.sheets import cells
 from selftaught.data.sheets.formats import open_sheet
 from selftaught.data.sheets.recording import sheet_recording
-from selftaught.data.sheets.sheet import Batch, Sheet
+from selftaught.data.sheets.sheet import Batch
 from selftaught.data.sources import Held
-from selftaught.data.spelling import SEPARATOR, tidy
-from selftaught.data.tables.columns import choose_features
-from selftaught.data.tables.listed import resolve
+from selftaught.data.tables import series
+from selftaught.data.tables.columns import choose_features, features_beside_text
+from selftaught.data.tables.files import ReadEach, file_rows
+from selftaught.data.tables.label_cells import label_cells, with_label_cells
 from selftaught.data.tables.roles import Roles, find_roles
-from selftaught.data.tables.spool import RowSpool, TextSpool
+from selftaught.data.tables.spool import RowSpool
+from selftaught.data.tables.stretches import grouped_by_file
 from selftaught.errors import InputError
-
-ReadEach = Callable[[Sequence[Any], Request], list[Labelled]]
 
 
 def read_table(source: Any, request: Request, read_each: ReadEach) -> Labelled:
@@ -45,146 +36,157 @@ def read_table(source: Any, request: Request, read_each: ReadEach) -> Labelled:
     path = source.absolute() if isinstance(source, Path) else None
     title = source if path else "the data"
     with open_sheet(source, request) as sheet:
-        roles = find_roles(sheet, request)
-        request.check_not_a_feature([sheet.names[column] for column in roles.labels])
-        wanted = [*(roles.labels if request.labelled else ()), roles.group if request.grouped else None]
-        kept: dict[int, list[pa.Array]] = {column: [] for column in wanted if column is not None}
-        samples = _content(sheet, roles, _keeping(sheet.batches(), kept), request, path, title, read_each)
-    if request.label:
-        samples = replace(samples, schema=replace(samples.schema, label=request.label))
-    columns = {column: pa.concat_arrays(parts) for column, parts in kept.items() if parts}
-    if roles.group in columns:
-        samples = replace(samples, groups=_groups(cells.strings(columns[roles.group])))
-    if not roles.labels or roles.labels[0] not in columns:
-        return samples, None
-    if len(roles.labels) > 1:
-        marks = np.column_stack([cells.strings(columns[column]) for column in roles.labels])
-        return with_label_columns(samples, marks, [sheet.names[column] for column in roles.labels], title)
-    return _with_label_column(samples, columns[roles.labels[0]], roles, title)
+        roles = find_roles(sheet, request, path)
+        names = roles.sheet.names
+        request.check_not_a_feature([names[column] for column in roles.labels])
+        labels, groups = roles.labels * request.labelled, roles.of("group") * request.grouped
+        kept: dict[int, list[pa.Array]] = {column: [] for column in labels + groups}
+        roles.sheet = roles.sheet.changed(names, lambda batch: _keep(batch, kept))
+        samples, rows = _content(roles, request, path, title, read_each)
+    columns = {column: _whole(parts, rows) for column, parts in kept.items()}
+    if groups:
+        samples = replace(samples, groups=_groups([columns[column] for column in groups]))
+    y = None
+    if labels:
+        known = request.like and request.like.column(names[labels[0]])
+        cells_by_name = {names[column]: columns[column] for column in labels}
+        (samples, y), roles.forms[labels[0]] = with_label_cells(
+            samples, cells_by_name, known.form if known else "", title
+        )
+        if y is None and roles.suggested:  # none of its rows is done yet
+            samples, y = replace(samples[:0], unlabelled=samples), np.array([], dtype=str)
+        if y is not None and not groups and roles.of("start"):
+            samples = grouped_by_file(samples, y)
+    return samples.with_schema(_schema(samples.schema, roles, request)), y
 
 
-def _keeping(batches: Iterator[Batch], kept: dict[int, list[pa.Array]]) -> Iterator[Batch]:
-    for batch in batches:
-        for column, parts in kept.items():
-            parts.append(batch[column])
-        yield batch
+def _keep(batch: Batch, kept: dict[int, list[pa.Array]]) -> Batch:
+    for column, parts in kept.items():
+        parts.append(label_cells(batch[column]))
+    return batch
+
+
+def _whole(parts: list[pa.Array], rows: np.ndarray | None) -> pa.Array:
+    column = pa.concat_arrays(
+        parts if len({own.type for own in parts}) == 1 else list(map(cells.text, parts))
+    )
+    return column if rows is None else column.take(rows)
+
+
+def _schema(schema: Schema, roles: Roles, request: Request) -> Schema:
+    """With what each column was taken for. A list of recordings keeps their columns too."""
+    schema = replace(schema, label=request.label) if request.label else schema
+    if request.like:
+        return schema
+    layout = [
+        Column.of(name, roles.found.get(at, "ignore"), roles.forms.get(at, ""))
+        for at, name in enumerate(roles.sheet.names)
+    ]
+    beside = schema.beside and replace(schema.beside, layout=tuple(layout))
+    inner = schema.layout if roles.of("file") else ()
+    return replace(schema, layout=(*layout, *inner), beside=beside)
 
 
 def _content(
-    sheet: Sheet,
-    roles: Roles,
-    batches: Iterator[Batch],
-    request: Request,
-    path: Path | None,
-    title: object,
-    read_each: ReadEach,
-) -> Samples:
-    if roles.text is not None:
-        request.check_kind("text")
-        texts = TextSpool(path)
-        for batch in batches:
-            texts.add(batch[roles.text])
-        return Samples(
-            request.like or Schema("text", columns=(sheet.names[roles.text],)), texts, range(texts.count)
+    roles: Roles, request: Request, path: Path | None, title: object, read_each: ReadEach
+) -> tuple[Samples, np.ndarray | None]:
+    """The samples, and a row that stands for each where they are not one per row."""
+    sheet, kind = roles.sheet, request.kind
+    if roles.of("file"):
+        return file_rows(roles, request, path, read_each), None
+    if roles.of("text"):
+        return _texts(roles, request, path, title), None
+    if roles.series:
+        items = series.cell_series(roles, request)
+        samples = item_samples(
+            Held(items, path=path), len(items), kind or "signal", replace(request, kind=kind or "signal")
         )
-    if roles.file is not None:
-        [checksums] = find_columns([CHECKSUM_COLUMN], sheet.names)
-        return _listed_files(roles.file, roles.pool_row, checksums, batches, request, path, read_each)
-    if request.kind == "signal" and not _rows_are_series(sheet, roles, request.like):
-        signal, channels = sheet_recording(sheet, request.like)
+        names = tuple(
+            sheet.names[column] for column in roles.series if 1 < len(roles.series) == samples.schema.width
+        )
+        return samples.with_schema(request.like or replace(samples.schema, columns=names)), None
+    if not kind and not sheet.named and sheet.names[0] == "label":  # as in the UCR archive
+        request = replace(request, kind=(kind := "signal"))
+    if kind == "signal" and not series.rows_are_series(roles, request):
+        if (roles.labels and request.labelled) or series.series_keys(roles, request):
+            return series.long_series(roles, request, path)
+        signal, schema = sheet_recording(sheet, request)
+        roles.found = {at: column.role for at, column in enumerate(schema.layout)}
         if request.like:
             check_width(len(signal), request.like)
-        schema = request.like or Schema("signal", len(signal), channels)
-        return Samples(schema, Held([signal], [path.name if path else "0"], path=path), range(1))
-    if request.kind not in (None, "table", "signal"):
-        needed = "'text' (or name yours with --text)" if request.kind == "text" else "'file'"
+        source = Held([signal], [path.name if path else "0"], path=path)
+        return Samples(request.like or schema, source, range(1)), np.zeros(1, dtype=int)
+    if kind not in (None, "table", "signal"):
+        needed = "'text' (or name yours with --text)" if kind == "text" else "'file' (or --column NAME=file)"
         raise InputError(
-            f"holds table rows with the columns {listing(sheet.names)}; for {PLURALS[str(request.kind)]} "
+            f"holds table rows with the columns {listing(sheet.names)}; for {PLURALS[str(kind)]} "
             f"it needs a column {needed}"
         )
-    return _feature_rows(sheet, roles, batches, request, path, title)
+    return _feature_rows(roles, request, path, title), None
 
 
-def _listed_files(
-    file: int,
-    row: int | None,
-    checksum: int | None,
-    batches: Iterator[Batch],
-    request: Request,
-    table: Path | None,
-    read_each: ReadEach,
-) -> Samples:
-    names: list[str] = []
-    rows: list[str] = []
-    checksums: list[str] = []
-    for batch in batches:
-        names += cells.strings(batch[file], str.strip).tolist()
-        rows += [] if row is None else cells.strings(batch[row], str.strip).tolist()
-        checksums += [] if checksum is None else cells.strings(batch[checksum], str.strip).tolist()
-    files = resolve(names, table)
-    samples = _rows_of(files, rows, request, read_each) if any(rows) else file_samples(files, names, request)
-    check_unchanged(samples, checksums)
-    return samples
+def _texts(roles: Roles, request: Request, path: Path | None, title: object) -> Samples:
+    request.check_kind("text")
+    texts, like = roles.of("text"), request.like
+    if like and len(texts) < len(like.columns) and not roles.suggested and not request.text:
+        places = find_columns(like.columns, roles.sheet.names)
+        absent = [name for name, place in zip(like.columns, places, strict=True) if place is None]
+        notice(f"{title}: lacks {listing(absent)}, so its texts are shorter than the labelled ones")
+    features = features_beside_text(roles, replace(request, kind="text"), title)
+    spool = RowSpool(path)
+    for batch in roles.sheet.batches():
+        numbers, problems = features.reader.matrix(batch, features.numeric)
+        parts = [cells.text(batch[column]) for column in texts]
+        text = (
+            pc.binary_join_element_wise(*parts, pa.scalar("\n", pa.large_string())) if parts[1:] else parts[0]
+        )
+        categories = [batch[column] for column in features.categorical]
+        spool.add(numbers, categories, {} if features.schema.optional else problems, text)
+    roles.forms |= features.reader.forms
+    beside = features.schema if features.numeric or features.categorical else None
+    schema = like or Schema(
+        "text", columns=tuple(roles.sheet.names[column] for column in texts), beside=beside
+    )
+    return Samples(schema, spool, range(spool.count))
 
 
-def _feature_rows(
-    sheet: Sheet, roles: Roles, batches: Iterator[Batch], request: Request, path: Path | None, title: object
-) -> Samples:
-    as_signals = request.kind == "signal"
-    features = choose_features(sheet, roles.others, request, title)
+def _feature_rows(roles: Roles, request: Request, path: Path | None, title: object) -> Samples:
+    sheet, as_signals = roles.sheet, request.kind == "signal"
+    if not as_signals and not request.like:
+        _remark_on_names(roles, request, title)
+    features = choose_features(roles, request, title)
+    if not features.numeric and (as_signals or not features.categorical):
+        raise InputError(
+            f"has no column to learn from among {listing(sheet.names)}; say what one holds, "
+            "as in --column NAME=text or NAME=file"
+        )
     spool = RowSpool(path, as_signals)
-    for batch in batches:
+    for batch in sheet.batches():
         numbers, problems = features.reader.matrix(batch, features.numeric)
         spool.add(numbers, [batch[column] for column in features.categorical], problems)
+    roles.forms |= features.reader.forms
     if as_signals:
         return item_samples(spool, spool.count, "signal", request)
     return Samples(features.schema, spool, range(spool.count))
 
 
-def _rows_are_series(sheet: Sheet, roles: Roles, like: Schema | None) -> bool:
-    """As in the UCR archive. Otherwise the table is one recording, with a channel per column."""
-    if len(roles.others) < SHORTEST_SERIES:
-        return False
-    if like:
-        return like.width == 1 and not set(like.columns) & set(sheet.names)
-    return bool(roles.labels) or len(roles.others) > len(sheet.head[0])
+def _remark_on_names(roles: Roles, request: Request, title: object) -> None:
+    """Where a table may have been meant in another way."""
+    names = roles.sheet.names
+    for name in (names[column] for column in set(roles.of("group")) - set(request.declared(names))):
+        notice(
+            f"{title}: {name!r} names groups that are held out together; "
+            f"as a feature it needs --column {name}=category"
+        )
+    if not request.kind and series.looks_long(roles, request):
+        notice(
+            f"{title}: each row is read as a sample; "
+            "if the rows of each id are one series, give --kind signal"
+        )
 
 
-def _rows_of(files: list[Path], rows: list[str], request: Request, read_each: ReadEach) -> Samples:
-    """Samples that `suggest` pointed to by file and row."""
-    if not request.labelled:  # which also stops a table that points to itself
-        raise InputError("points to rows of other files; give those files instead")
-    sources = list(dict.fromkeys(files))
-    pools = dict(zip(sources, read_each(sources, replace(request, labelled=False, label=None)), strict=True))
-    parts: list[Labelled] = []
-    for file, row in zip(files, rows, strict=True):
-        if not re.fullmatch("[0-9]{0,15}", row) or int(row or 0) >= len(pools[file][0]):
-            raise InputError(f"{file} has no row {row[:20]!r}")
-        parts.append((pools[file][0][int(row or 0)], None))
-    return join(parts, [f"{file.name}:" for file in files])[0]
-
-
-def _with_label_column(samples: Samples, column: pa.Array, roles: Roles, title: object) -> Labelled:
-    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
-        known = column.is_valid().to_numpy(zero_copy_only=False)
-        samples, y = with_labels(samples, np.where(known, 0, np.nan), title)
-        return samples, None if y is None else column.drop_null().to_numpy(zero_copy_only=False)
-    labels = cells.strings(column)
-    if roles.suggested:  # rows left blank are simply not done yet
-        samples, labels = samples[labels != ""], labels[labels != ""]
-        if not len(labels):
-            return samples, labels.astype(str)
-    distinct = set(labels)
-    limits.check(max(map(len, distinct)), limits.LABEL_CHARACTERS, "characters in a label cell")
-    if roles.several_labels and not any(SEPARATOR in label for label in distinct):
-        refuse_other_separators(distinct)
-    if any(SEPARATOR in label for label in distinct) or (roles.several_labels and {""} < distinct):
-        sets = {label: {tidy(name) for name in label.split(SEPARATOR)} - {""} for label in distinct}
-        return with_label_sets(samples, [sets[label] for label in labels])
-    return with_labels(samples, labels.astype(str), title)
-
-
-def _groups(names: np.ndarray) -> np.ndarray:
+def _groups(columns: list[pa.Array]) -> np.ndarray:
     """A row without a group is a group by itself."""
+    names = ["/".join(filter(None, own)) for own in zip(*map(cells.strings, columns), strict=True)]
     limits.check(max(map(len, names)), limits.LABEL_CHARACTERS, "characters in a group's name")
     return np.array([name or f"row {row}" for row, name in enumerate(names)])

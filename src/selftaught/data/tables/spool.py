@@ -56,37 +56,56 @@ class Spool(Source):
     def _items(self, batch: pa.RecordBatch) -> Fetched: ...
 
 
-class TextSpool(Spool):
-    def add(self, texts: pa.Array) -> None:
-        self.append({"text": cells.text(texts)})
+class FileSpool(Spool):
+    """The whole content of a file in each row."""
+
+    def add(self, contents: pa.Array) -> None:
+        empty = pa.nulls(len(contents), pa.large_binary())
+        self.append({"content": contents if cells.is_file_content(contents) else empty})
 
     def _items(self, batch: pa.RecordBatch) -> Fetched:
-        return [from_cell(text) for text in batch["text"].to_pylist()], {}
+        contents = batch["content"].to_pylist()
+        problems = {position: "holds no file" for position, own in enumerate(contents) if not own}
+        return [own or b"" for own in contents], problems
 
 
 class RowSpool(Spool):
-    """Gives a `Table`, or with `as_signals` just its numbers."""
+    """Gives a `Table`, or with `as_signals` just its numbers. Rows with a text come as texts or records."""
 
-    def __init__(self, path: Path | None, as_signals: bool) -> None:
+    def __init__(self, path: Path | None, as_signals: bool = False) -> None:
         super().__init__(path)
         self.as_signals = as_signals
 
-    def add(self, numbers: np.ndarray, categories: list[pa.Array], problems: dict[int, str]) -> None:
+    def add(
+        self,
+        numbers: np.ndarray,
+        categories: list[pa.Array],
+        problems: dict[int, str],
+        texts: pa.Array | None = None,
+    ) -> None:
         columns = {str(place): cells.text(column) for place, column in enumerate(categories)}
         if numbers.shape[1]:
             columns["numbers"] = pa.FixedSizeListArray.from_arrays(numbers.ravel(), numbers.shape[1])
         if problems:
             columns["problem"] = pa.array([problems.get(row) for row in range(len(numbers))], pa.string())
-        self.append(columns)
+        self.append(columns if texts is None else columns | {"text": texts})
 
     def _items(self, batch: pa.RecordBatch) -> Fetched:
         columns: dict[str, Any] = dict(zip(batch.schema.names, batch.columns, strict=True))
         reasons = columns.pop("problem").to_pylist() if "problem" in columns else []
         problems = {position: why for position, why in enumerate(reasons) if why}
-        numbers = np.empty((len(batch), 0))
-        if (lists := columns.pop("numbers", None)) is not None:
-            numbers = np.array(lists.flatten()).reshape(len(batch), lists.type.list_size)
-        categories = np.empty((len(batch), len(columns)), dtype=object)
-        for out, column in zip(categories.T, columns.values(), strict=True):
-            out[:] = cells.strings(column, cells.category)
-        return numbers if self.as_signals else Table(numbers, categories), problems
+        if "text" not in columns:
+            table = _table(columns, len(batch))
+            return table.numbers if self.as_signals else table, problems
+        texts = [from_cell(text) for text in columns.pop("text").to_pylist()]
+        return (_table(columns, len(batch)).records(texts) if columns else texts), problems
+
+
+def _table(columns: dict[str, Any], count: int) -> Table:
+    numbers = np.empty((count, 0))
+    if (lists := columns.pop("numbers", None)) is not None:
+        numbers = np.array(lists.flatten()).reshape(count, lists.type.list_size)
+    categories = np.empty((count, len(columns)), dtype=object)
+    for out, column in zip(categories.T, columns.values(), strict=True):
+        out[:] = cells.strings(column, cells.category)
+    return Table(numbers, categories)

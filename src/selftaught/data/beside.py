@@ -1,0 +1,25 @@
+"""The other columns of a table of texts, as table rows of their own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from selftaught.data.samples import Samples
+from selftaught.data.sources import Fetched, Source
+from selftaught.data.values import Table
+
+
+def rows_beside(texts: Samples) -> Samples:
+    assert texts.schema.beside is not None
+    return Samples(texts.schema.beside, _Beside(texts), range(len(texts)))
+
+
+@dataclass
+class _Beside(Source):
+    texts: Samples
+
+    def fetch(self, rows: np.ndarray) -> Fetched:
+        records, problems = self.texts[rows].fetch()
+        schema = self.texts.schema.beside
+        assert schema is not None
+        return Table.beside(records, schema.width, len(schema.categories)), problems

@@ -1,0 +1,71 @@
+"""What the readers took the labelled data for: kept in the schema, told to the user, and checked later."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from selftaught.data.beside import rows_beside
+from selftaught.data.categories import levels_of
+from selftaught.data.messages import listing, notice
+from selftaught.data.samples import Samples
+from selftaught.data.schema import ROLES, Column
+from selftaught.execution import row_blocks
+
+_MOST_ROWS, _MOST_CELLS = 20_000, 1 << 22  # fetched at a time, and looked at for the levels
+_FORMS = {",": "decimal comma", ".": ""}
+
+
+def guess_lines(samples: Samples) -> list[str]:
+    """A line for each role that some column has, and the readers' other guesses."""
+    by_role: dict[str, list[str]] = {}
+    for column in sorted(samples.schema.layout, key=lambda column: ROLES.index(column.role)):
+        by_role.setdefault(_heading(column), []).append(column.name)
+    return [*(f"{heading}: {listing(names, 40)}" for heading, names in by_role.items()), *samples.guesses]
+
+
+def with_levels(samples: Samples) -> Samples:
+    """With the values of its categories in the schema."""
+    if samples.schema.beside:
+        beside = with_levels(rows_beside(samples)).schema
+        return samples.with_schema(replace(samples.schema, beside=beside))
+    if not samples.schema.categories or not len(samples):
+        return samples
+    count = min(len(samples), _MOST_ROWS, max(1000, _MOST_CELLS // samples.shape[1]))
+    table = samples[np.sort(np.random.default_rng(0).choice(len(samples), count, replace=False))].fetch()[0]
+    return samples.with_schema(replace(samples.schema, levels=tuple(map(levels_of, table.categories.T))))
+
+
+def tell_unseen(samples: Samples, title: object) -> None:
+    """Count the categories that the model knows nothing of."""
+    if samples.schema.takes_beside:
+        samples = rows_beside(samples)
+    if not (levels := samples.schema.levels):
+        return
+    unseen: list[Counter[str]] = [Counter() for _ in levels]
+    for rows in row_blocks(len(samples), min(_MOST_ROWS, max(1, _MOST_CELLS // samples.shape[1]))):
+        for counts, column, own in zip(unseen, samples[rows].fetch()[0].categories.T, levels, strict=True):
+            if others := set(values := column.tolist()).difference(own, [""]):
+                counts.update(
+                    value if len(counts) < _MOST_ROWS or value in counts else "..."
+                    for value in values
+                    if value in others
+                )
+    parts = [
+        f"{counts.total():,} in {name!r} ({listing([value for value, _ in counts.most_common()], 3)})"
+        for name, counts in zip(samples.schema.categories, unseen, strict=True)
+        if counts
+    ]
+    if parts:
+        more = f"; and some in {len(parts) - 8} more columns" if len(parts) > 8 else ""
+        notice(
+            f"{title}: of its {len(samples):,} rows, some have a category that the model does not know, "
+            f"which counts for nothing: {'; '.join(parts[:8])}{more}"
+        )
+
+
+def _heading(column: Column) -> str:
+    if column.role == "label" and column.form:
+        return f"label (several, joined by {column.form!r})"
+    form = _FORMS.get(column.form, column.form)
+    return f"{column.role} ({form})" if form else column.role

@@ -1,0 +1,94 @@
+"""A table whose samples are files: named in a column, stretches of those, or held in its cells."""
+
+import io
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from selftaught.data.checksums import CHECKSUM_COLUMN, check_unchanged
+from selftaught.data.items import file_samples, item_samples
+from selftaught.data.joining import join
+from selftaught.data.samples import Labelled, Samples
+from selftaught.data.schema import Request, find_columns
+from selftaught.data.sheets import cells
+from selftaught.data.tables.listed import resolve
+from selftaught.data.tables.roles import Roles
+from selftaught.data.tables.spool import FileSpool
+from selftaught.data.tables.stretches import stretches
+from selftaught.errors import InputError
+
+ReadEach = Callable[[Sequence[Any], Request], list[Labelled]]
+
+
+def file_rows(roles: Roles, request: Request, path: Path | None, read_each: ReadEach) -> Samples:
+    sheet, [file, *more] = roles.sheet, roles.of("file")
+    if more:
+        raise InputError("only one column can have the role 'file'")
+    request = replace(request, columns=(), root=None)  # those are about the table, not its files
+    if cells.is_file_content(sheet.head[file]):
+        spool = FileSpool(path)
+        for batch in sheet.batches():
+            spool.add(batch[file])
+        kind = (
+            request.kind
+            if request.kind == "signal"
+            else _kind_of_content(sheet.head[file], sheet.names[file])
+        )
+        return item_samples(spool, spool.count, kind, request)
+    row, checksum = find_columns(["pool_row", CHECKSUM_COLUMN], sheet.names)
+    span = roles.of("start")[:1] + roles.of("end")[:1]
+    parts: dict[int, list[pa.Array]] = {c: [] for c in (file, row, checksum, *span) if c is not None}
+    for batch in sheet.batches():
+        for column, own in parts.items():
+            own.append(cells.text(batch[column]))
+    columns = {column: pa.concat_arrays(own) for column, own in parts.items()}
+    listed: dict[int | None, list[str]] = {
+        column: cells.strings(own, str.strip).tolist() for column, own in columns.items()
+    }
+    names, rows, checksums = listed[file], listed.get(row, []), listed.get(checksum, [])
+    files = resolve(names, path, request.kind)
+    samples = _rows_of(files, rows, request, read_each) if any(rows) else file_samples(files, names, request)
+    if span and samples.kind in ("audio", "signal"):
+        first = {file: row for row, file in reversed(list(enumerate(files)))}
+        of_row = pa.array([first[file] for file in files]).to_numpy()
+        samples = stretches(samples, of_row, {sheet.names[column]: columns[column] for column in span}, path)
+    else:
+        roles.found |= dict.fromkeys(span, "ignore")
+    check_unchanged(samples, checksums)
+    return samples
+
+
+def _kind_of_content(contents: pa.Array, name: str) -> str:
+    import soundfile
+    from PIL import Image
+
+    for content in contents.drop_null()[:5].to_pylist():
+        for kind, opener in ("image", Image.open), ("audio", soundfile.SoundFile):
+            with (
+                suppress(OSError, ValueError, RuntimeError, Image.DecompressionBombError),
+                opener(io.BytesIO(content)),
+            ):
+                return kind
+    raise InputError(
+        f"{name!r} holds bytes that are no image, sound or UTF-8 text; "
+        f"set it aside with --column '{name}=ignore'"
+    )
+
+
+def _rows_of(files: list[Path], rows: list[str], request: Request, read_each: ReadEach) -> Samples:
+    """Samples that `suggest` pointed to by file and row."""
+    if not request.labelled:  # which also stops a table that points to itself
+        raise InputError("points to rows of other files; give those files instead")
+    sources = list(dict.fromkeys(files))
+    pools = dict(zip(sources, read_each(sources, replace(request, labelled=False, label=None)), strict=True))
+    parts: list[Labelled] = []
+    for file, row in zip(files, rows, strict=True):
+        if not re.fullmatch("[0-9]{0,15}", row) or int(row or 0) >= len(pools[file][0]):
+            raise InputError(f"{file} has no row {row[:20]!r}")
+        parts.append((pools[file][0][int(row or 0)], None))
+    return join(parts, [f"{file.name}:" for file in files])[0]
