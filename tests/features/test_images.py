@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from front_end_checks import learned
 from scipy import ndimage
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures
-from selftaught.features.images.geometry import straightening, warped
+from selftaught.features.images.geometry import deskewing, warped
 from selftaught.features.images.gradients import gradient_windows
 
 Y = np.arange(12) % 2
@@ -35,7 +34,7 @@ def test_straightening_undoes_slant_and_shift():
     bar = np.zeros((40, 40, 1), np.float32)
     bar[10:30, 17:23] = 1
     leaning = warped(bar, np.array([[1, 0, 0.05], [0.4, 1, -0.1]]))
-    upright = [warped(image, straightening(image)) for image in (bar, leaning)]
+    upright = [warped(image, deskewing(image, 0.22)) for image in (bar, leaning)]
     assert np.abs(upright[0] - upright[1]).sum() < 0.15 * upright[0].sum()
 
 
@@ -98,12 +97,3 @@ def test_any_size_gives_finite_features(side):
         np.zeros((9, 9, 1), np.uint8)
     ]
     assert np.isfinite(learned.transform(odd)).all()
-
-
-def test_a_pool_of_one_image_does_not_take_over_the_atoms():
-    rng = np.random.default_rng(0)
-    images = [as_bytes(blobs(rng, 28)) for _ in range(30)]
-    speckled = as_bytes(rng.random((28, 28, 1)))
-    atoms = np.array(learned("image", images, [speckled]).patterns(256))[..., 0]
-    roughness = np.sum(np.diff(atoms, 2) ** 2, axis=(1, 2)) / np.sum(atoms**2, axis=(1, 2))
-    assert np.mean(roughness > 2) < 0.5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from selftaught import sparse_encode
-from selftaught.features.windows import WindowCoder, contrast_normalised
+from selftaught.features.windows import WindowCoder, cut_windows
 
 RNG = np.random.default_rng(0)
 WINDOWS = (RNG.normal(size=(3000, 12)) @ RNG.normal(size=(12, 12)) + 3).astype(np.float32)
@@ -32,7 +32,7 @@ def test_light_damping_whitens_to_unit_length():
 
 
 def test_blank_windows_give_zero_features():
-    blank = contrast_normalised(np.ones((50, 9), np.float32), 0.1)
+    blank = cut_windows(np.ones(60), np.arange(50), np.arange(9), 0.1)
     assert not WindowCoder.learn(blank, 8).pool(blank, np.zeros(50, int), 1).sums.any()
 
 

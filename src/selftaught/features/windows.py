@@ -1,24 +1,24 @@
-"""Windows to features, once for images, audio and signals: whiten, code, pool."""
+"""Windows to features, once for images, audio and signals: cut, ZCA-whiten, code, pool."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from selftaught import solvers
-from selftaught.execution import current_device, is_tensor, row_blocks, to_device, to_numpy
+from selftaught.execution import current_device, row_blocks, to_device, to_numpy
 from selftaught.solvers.jit import kernel
 from selftaught.store import resumable, stored
 
 Coding = Literal["threshold", "lasso", "positive lasso"]
+_SPARSITY = 0.2  # of whitened windows of length 1: a handful of atoms for each
 _CODES_AT_ONCE = 1 << 17  # half a megabyte of codes stays in the cache until it is pooled
-_ROWS_ON_DEVICE = 1 << 15
+_LASSO_ROWS_AT_ONCE, _ROWS_ON_DEVICE = 2048, 1 << 15  # enough to repay the set-up of a call
 
 
 class Pooled(NamedTuple):
-    """Codes gathered per cell: the atoms' positive parts, then their negative parts if there can be any."""
+    """Codes pooled per cell: the atoms' positive parts, then their negative parts if there can be any."""
 
     sums: np.ndarray
     peaks: np.ndarray
@@ -37,6 +37,8 @@ class WindowCoder:
     tolerance: float = 0.1  # of the lasso, as a share of alpha: quicker than exact codes, and as accurate
 
     def __post_init__(self) -> None:
+        if self.coding not in get_args(Coding):
+            raise ValueError("unknown coding")
         width = self.atoms.shape[1]
         expected = (len(self.mean), width)
         if expected != ((width, width) if self.whitening is None else self.whitening.shape):
@@ -50,7 +52,7 @@ class WindowCoder:
         *,
         coding: Coding = "threshold",
         alpha: float = 0.1,
-        sparsity: float = 0.2,
+        sparsity: float = _SPARSITY,
         damping: float | None = 0.1,
         seed: int = 0,
         n_jobs: int | None = None,
@@ -95,22 +97,40 @@ class WindowCoder:
             raise ValueError("each window needs one cell below n_cells")
         n_signs = 1 if self.coding == "positive lasso" else 2
         pooled = np.zeros((2, n_cells, n_signs * len(self.atoms)), np.float32)
-        arrays = np.asarray(windows, np.float32), cells, pooled
-        placed, cells, (sums, peaks) = (to_device(array, current_device()) for array in arrays)
-        gather = _gather_tensors if is_tensor(placed) else _gather
-        for rows, responses, threshold in self._responses(placed):
-            gather(responses, np.float32(threshold), cells[rows], sums, peaks)
+        windows = np.asarray(windows, np.float32)
+        if (device := current_device()) is not None:
+            return self._pool_tensors(*(to_device(array, device) for array in (windows, cells, pooled)))
+        if self.coding == "threshold":
+            for rows in row_blocks(len(windows), max(64, _CODES_AT_ONCE // len(self.atoms))):
+                _pool_thresholded(windows[rows] @ self._filters, self._cutoffs, cells[rows], pooled)
+        else:
+            for rows in row_blocks(len(windows), _LASSO_ROWS_AT_ONCE):
+                codes = self._lasso.encode(self._whitened(windows[rows]), sparse_output=True, n_jobs=1)
+                _pool_sparse(codes.indptr, codes.indices, codes.data, len(self.atoms), cells[rows], pooled)
+        return Pooled(pooled[0], pooled[1])
+
+    def _pool_tensors(self, windows: Any, cells: Any, pooled: Any) -> Pooled:
+        """As the kernels do, by PyTorch's own reductions. NumPy has none that is quick enough to share."""
+        sums, peaks = pooled
+        for rows in row_blocks(len(windows), _ROWS_ON_DEVICE):
+            white = self._whitened(windows[rows])
+            if self.coding == "threshold":
+                responses, threshold = white @ to_device(self.atoms, current_device()).T, self.alpha
+            else:
+                responses, threshold = self._lasso.encode(white, n_jobs=1), 0.0
+            signs = responses.new_tensor([[1], [-1]])[: sums.shape[1] // len(self.atoms)]
+            codes = ((signs * responses[:, None]).flatten(1) - threshold).clip(0)
+            places = cells[rows].long()[:, None].expand_as(codes)
+            sums.scatter_add_(0, places, codes)
+            peaks.scatter_reduce_(0, places, codes, "amax")
         return Pooled(to_numpy(sums), to_numpy(peaks))
 
-    def _responses(self, windows: Any) -> Iterator[tuple[slice, Any, float]]:
-        device, lasso = current_device(), self.coding != "threshold"
-        at_once = 2048 if lasso else max(64, _CODES_AT_ONCE // len(self.atoms))
-        matrix = self.whitening if lasso else self._filters
-        for rows in row_blocks(len(windows), at_once if device is None else _ROWS_ON_DEVICE):
-            block = windows[rows]
-            if matrix is not None:
-                block = (block - to_device(self.mean, device)) @ to_device(matrix, device)
-            yield (rows, self._lasso.encode(block, n_jobs=1), 0.0) if lasso else (rows, block, self.alpha)
+    def _whitened(self, windows: Any) -> Any:
+        if self.whitening is None:
+            return windows
+        return (windows - to_device(self.mean, current_device())) @ to_device(
+            self.whitening, current_device()
+        )
 
     @cached_property
     def _lasso(self) -> "solvers.Coder":
@@ -122,13 +142,20 @@ class WindowCoder:
     def _filters(self) -> np.ndarray:
         return np.ascontiguousarray(self.atoms.T if self.whitening is None else self.whitening @ self.atoms.T)
 
+    @cached_property
+    def _cutoffs(self) -> np.ndarray:
+        """Per atom, the responses above and below which a code begins. They take in the windows' mean."""
+        return (self.mean @ self._filters + np.array([[self.alpha], [-self.alpha]])).astype(np.float32)
 
-def contrast_normalised(windows: np.ndarray, floor: float) -> np.ndarray:
-    """Each window less its mean, over sqrt(its variance + floor**2)."""
-    centred = windows - windows.mean(axis=1, keepdims=True)
-    variance = np.einsum("ij,ij->i", centred, centred) / windows.shape[1]
-    centred /= np.sqrt(variance + floor**2)[:, None]
-    return centred
+
+def cut_windows(values: np.ndarray, starts: np.ndarray, offsets: np.ndarray, floor: float) -> np.ndarray:
+    """A contrast-normalised row for each of `starts`: the flat `values` at its `offsets`.
+
+    Each is taken less its mean, over sqrt(its variance + floor**2).
+    """
+    if len(starts) and not 0 <= starts.min() + offsets.min() <= starts.max() + offsets.max() < values.size:
+        raise ValueError("a window lies outside its values")
+    return _cut(np.ascontiguousarray(values, np.float32).ravel(), starts, offsets, np.float32(floor))
 
 
 def _whitening(centred: np.ndarray, damping: float) -> np.ndarray:
@@ -142,25 +169,52 @@ def _whitening(centred: np.ndarray, damping: float) -> np.ndarray:
 
 
 @kernel
-def _gather(
-    responses: np.ndarray, threshold: np.float32, cells: np.ndarray, sums: np.ndarray, peaks: np.ndarray
+def _cut(values: np.ndarray, starts: np.ndarray, offsets: np.ndarray, floor: np.float32) -> np.ndarray:
+    size = len(offsets)
+    windows = np.empty((len(starts), size), np.float32)
+    for i in range(len(starts)):
+        for j in range(size):
+            windows[i, j] = values[np.uint64(starts[i] + offsets[j])]
+    for i in range(len(starts)):
+        total = squares = np.float32(0)
+        for j in range(size):
+            total += windows[i, j]
+        mean = total / np.float32(size)
+        for j in range(size):
+            squares += (windows[i, j] - mean) * (windows[i, j] - mean)
+        gain = np.float32(1) / np.sqrt(squares / np.float32(size) + floor * floor)
+        for j in range(size):
+            windows[i, j] = (windows[i, j] - mean) * gain
+    return windows
+
+
+@kernel
+def _pool_thresholded(
+    responses: np.ndarray, cutoffs: np.ndarray, cells: np.ndarray, pooled: np.ndarray
 ) -> None:
     n_atoms, zero = responses.shape[1], np.float32(0)
     for i in range(len(responses)):
-        for side in range(sums.shape[1] // n_atoms):
-            sign, row = np.float32(1 - 2 * side), responses[i]
-            total = sums[cells[i], side * n_atoms : (side + 1) * n_atoms]
-            peak = peaks[cells[i], side * n_atoms : (side + 1) * n_atoms]
+        for side in range(2):
+            sign, row, cutoff = np.float32(1 - 2 * side), responses[i], cutoffs[side]
+            total = pooled[0, cells[i], side * n_atoms : (side + 1) * n_atoms]
+            peak = pooled[1, cells[i], side * n_atoms : (side + 1) * n_atoms]
             for j in range(n_atoms):
-                code = max(sign * row[j] - threshold, zero)
+                code = max(sign * (row[j] - cutoff[j]), zero)
                 total[j] += code
                 peak[j] = max(peak[j], code)
 
 
-def _gather_tensors(responses: Any, threshold: np.float32, cells: Any, sums: Any, peaks: Any) -> None:
-    """`_gather` by PyTorch's own reductions. NumPy has none that is quick enough to share."""
-    signed = responses.new_tensor([[1], [-1]])[: sums.shape[1] // responses.shape[1]] * responses[:, None]
-    codes = (signed.flatten(1) - float(threshold)).clip(0)
-    places = cells.long()[:, None].expand_as(codes)
-    sums.scatter_add_(0, places, codes)
-    peaks.scatter_reduce_(0, places, codes, "amax")
+@kernel
+def _pool_sparse(
+    starts: np.ndarray,
+    atoms: np.ndarray,
+    codes: np.ndarray,
+    n_atoms: int,
+    cells: np.ndarray,
+    pooled: np.ndarray,
+) -> None:
+    for i in range(len(cells)):
+        for k in range(starts[i], starts[i + 1]):
+            column, size = atoms[k] + n_atoms * (codes[k] < 0), abs(codes[k])
+            pooled[0, cells[i], column] += size
+            pooled[1, cells[i], column] = max(pooled[1, cells[i], column], size)

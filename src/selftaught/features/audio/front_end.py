@@ -1,6 +1,6 @@
 """The front end for audio, and how it is learned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,24 +9,27 @@ from selftaught.data import Clip, Samples
 from selftaught.errors import InputError
 from selftaught.execution import map_blocks
 from selftaught.features.audio.patches import PatchCoder, PatchShape
-from selftaught.features.audio.spectrogram import Change, mel_powers
-from selftaught.features.audio.statistics import long_term_spectrum, modulations, timbre_covariance
+from selftaught.features.audio.spectrogram import Augmentation, MelSettings
+from selftaught.features.audio.statistics import Statistics
 from selftaught.features.examples import map_examples
-from selftaught.features.front_end import FeatureBlock, FrontEnd, Matrix, Options
+from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd, Options
 from selftaught.features.scaling import Standardiser
 from selftaught.features.windows import WindowCoder
 from selftaught.store import stored
 
-_HIGHEST_RATE, _MOST_CLIPS, _WINDOWS_PER_SET, _N_ATOMS = 32_000, 100, 4000, 64
-_CHANGES = [
-    Change(),
-    Change(pitch=1.08, speed=1.2),
-    Change(pitch=1 / 1.08, speed=1 / 1.2),
-    Change(kept=(0, 0.7)),
-    Change(kept=(0.3, 1)),
-    Change(pitch=1.08, speed=1 / 1.2),
-    Change(pitch=1 / 1.08, speed=1.2),
-    Change(kept=(0.15, 0.85)),
+_HIGHEST_RATE = 32_000  # above 16 kHz there is little to hear, and codecs differ
+_RATE_QUANTILE = 0.25  # low, so that bandwidth that only some recorders have does not pass for a class
+_MOST_CLIPS, _EXAMPLE_WINDOWS, _N_ATOMS = 100, 4000, 64  # more of any gain nothing
+_DAMPING = 0.7  # of the standardisation; few clips estimate a variance poorly
+_AUGMENTATIONS = [
+    Augmentation(),
+    Augmentation(pitch=1.08, speed=1.2),
+    Augmentation(pitch=1 / 1.08, speed=1 / 1.2),
+    Augmentation(kept=(0, 0.7)),
+    Augmentation(kept=(0.3, 1)),
+    Augmentation(pitch=1.08, speed=1 / 1.2),
+    Augmentation(pitch=1 / 1.08, speed=1.2),
+    Augmentation(kept=(0.15, 0.85)),
 ]
 # name: (frames, bands, width, height, stride, zones, phases), damping of the whitening, threshold
 _SCALES = {
@@ -58,6 +61,8 @@ class AudioFrontEnd(FrontEnd):
     coders: dict[str, PatchCoder]
     weights: dict[str, float]
     scalers: dict[str, Standardiser]
+    mel: MelSettings = field(default_factory=MelSettings)
+    statistics: Statistics = field(default_factory=Statistics)
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
@@ -65,7 +70,7 @@ class AudioFrontEnd(FrontEnd):
 
     @property
     def n_augmentations(self) -> int:
-        return len(_CHANGES)
+        return len(_AUGMENTATIONS)
 
     @property
     def batch_size(self) -> int:
@@ -75,8 +80,8 @@ class AudioFrontEnd(FrontEnd):
     def decode_hints(self) -> dict[str, Any]:
         return {"rate": self.rate}
 
-    def encode(self, values: list[Clip], augmentation: int = 0) -> list[Matrix]:
-        measured = [self.measure(clip, _CHANGES[augmentation]) for clip in values]
+    def encode(self, values: list[Clip], augmentation: int = 0) -> Blocks:
+        measured = [self.measure(clip, _AUGMENTATIONS[augmentation]) for clip in values]
         return [
             self.scalers[name](np.array([m[name] for m in measured], np.float32)) for name in self.weights
         ]
@@ -86,16 +91,16 @@ class AudioFrontEnd(FrontEnd):
         atoms = [c.coder.patterns.reshape(-1, c.shape.width, c.shape.height) for c in self.coders.values()]
         return [atom.T for same_rank in zip(*atoms, strict=True) for atom in same_rank][:n]
 
-    def measure(self, clip: Clip, change: Change) -> dict[str, np.ndarray]:
-        """Every channel of one clip, before its scaler."""
-        powers = mel_powers(clip, self.rate, change)
-        codes = {name: coder.encode(powers) for name, coder in self.coders.items()}
-        return {name: means for name, (means, _) in codes.items()} | {
-            "peaks": np.concatenate([peaks for _, peaks in codes.values()]),
-            "timbre": timbre_covariance(powers),
-            "spectrum": long_term_spectrum(powers),
-            "modulation": modulations(powers).ravel(),
-        }
+    def measure(self, clip: Clip, augmentation: Augmentation) -> dict[str, np.ndarray]:
+        """Every feature block of one clip, before its scaler."""
+        spectrogram = self.mel.spectrogram(clip, self.rate, augmentation)
+        codes = {name: coder.encode(spectrogram) for name, coder in self.coders.items()}
+        peaks = np.concatenate([peaks for _, peaks in codes.values()])
+        return (
+            {name: means for name, (means, _) in codes.items()}
+            | {"peaks": peaks}
+            | self.statistics(spectrogram)
+        )
 
 
 def learn(labelled: Samples, pool: Samples | None, options: Options) -> AudioFrontEnd:
@@ -104,8 +109,7 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> AudioFro
     rates = list(map_examples(lambda clip, _: clip.rate, labelled, _MOST_CLIPS, rng, options.n_jobs))
     if not rates:
         raise InputError("none of the clips could be read")
-    # A low quantile, so that bandwidth that only some recorders have does not pass for a class.
-    rate = int(min(np.quantile(rates, 0.25, method="lower"), _HIGHEST_RATE))
+    rate = int(min(np.quantile(rates, _RATE_QUANTILE, method="lower"), _HIGHEST_RATE))
     drawn = _draw(labelled, rate, rng, options)
 
     def learn_coder(name: str) -> PatchCoder:
@@ -120,21 +124,23 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> AudioFro
     front_end = AudioFrontEnd(rate, coders, dict(_WEIGHTS), {})
 
     def measure(clip: Clip, _: np.random.Generator) -> dict[str, np.ndarray]:
-        return front_end.measure(clip, Change())
+        return front_end.measure(clip, Augmentation())
 
     measured = list(map_examples(measure, labelled, _MOST_CLIPS, rng, options.n_jobs, rate=rate))
     for name in _WEIGHTS:
-        front_end.scalers[name] = Standardiser.learn(np.array([m[name] for m in measured], np.float32), 0.7)
+        front_end.scalers[name] = Standardiser.learn(
+            np.array([m[name] for m in measured], np.float32), _DAMPING
+        )
     return front_end
 
 
 def _draw(
     samples: Samples, rate: int, rng: np.random.Generator, options: Options
 ) -> list[dict[str, np.ndarray]]:
-    each = _WINDOWS_PER_SET // min(len(samples), _MOST_CLIPS)
+    each = _EXAMPLE_WINDOWS // min(len(samples), _MOST_CLIPS)
 
     def draw(clip: Clip, own: np.random.Generator) -> dict[str, np.ndarray]:
-        powers = mel_powers(clip, rate, Change())
-        return {name: shape.draw(powers, each, own) for name, (shape, _, _) in _SCALES.items()}
+        spectrogram = MelSettings().spectrogram(clip, rate, Augmentation())
+        return {name: shape.draw(spectrogram, each, own) for name, (shape, _, _) in _SCALES.items()}
 
     return list(map_examples(draw, samples, _MOST_CLIPS, rng, options.n_jobs, rate=rate))

@@ -1,19 +1,32 @@
 """Patches of a spectrogram at one scale, and their pooled codes."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from selftaught.execution import row_blocks
-from selftaught.features.audio.spectrogram import activity, coarsened, levels
-from selftaught.features.windows import WindowCoder, contrast_normalised
+from selftaught.features.audio.spectrogram import Spectrogram
+from selftaught.features.windows import WindowCoder, cut_windows
 from selftaught.store import stored
 
-_MOST_STRETCHES, _FRAMES_AT_ONCE = 32, 1024
+_TIMES_AT_ONCE = 1024  # bounds the memory of a long clip's patches
 
 
-@stored("audio-patch-shape", frames=64, bands=64, width=64, height=64, stride=64, zones=64, phases=64)
+class Grid(NamedTuple):
+    """Where the patches lie in `levels`, and how loud each time is."""
+
+    levels: np.ndarray
+    starts: np.ndarray  # (times, heights)
+    weights: np.ndarray
+
+
+@stored(
+    "audio-patch-shape",
+    **dict.fromkeys(["frames", "bands", "width", "height", "stride", "zones", "phases", "band_stride"], 64),
+    enough_times=1 << 30,
+)
 @dataclass(frozen=True)
 class PatchShape:
     """`width` by `height` cells of `frames` by `bands`; pooled by `zones` of pitch and `phases` of time."""
@@ -25,58 +38,67 @@ class PatchShape:
     stride: int
     zones: int
     phases: int
-    floor: float = 0.5
+    floor: float = 0.5  # of contrast normalisation, about 2 dB
+    band_stride: int = 2
+    enough_times: int = 1024  # a longer clip is sampled at a wider stride
 
-    def grid(self, powers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A view (time, frequency, width, height) of the patches, and the weight of each time."""
-        powers = coarsened(powers, self.frames, self.bands)
-        times = np.arange(-(self.width // 2), len(powers) + (self.width - 1) // 2)
-        patches = sliding_window_view(
-            levels(powers).take(times, axis=0, mode="clip"), (self.width, self.height)
+    def grid(self, spectrogram: Spectrogram) -> Grid:
+        cells = spectrogram.coarsened(self.frames, self.bands)
+        n_times, n_bands = cells.powers.shape
+        padded = np.arange(-(self.width // 2), n_times + (self.width - 1) // 2)
+        stride = max(self.stride, min(n_times // self.enough_times, self.width))
+        times, heights = (
+            np.arange(0, n_times, stride),
+            np.arange(0, n_bands - self.height + 1, self.band_stride),
         )
-        stride = max(self.stride, min(len(powers) // _FRAMES_AT_ONCE, self.width))
-        weights = np.add.reduceat(activity(powers), np.arange(0, len(powers), stride))
-        return patches[::stride, ::2], weights
+        levels = cells.levels.take(padded, axis=0, mode="clip")
+        return Grid(levels, times[:, None] * n_bands + heights, np.add.reduceat(cells.activity, times))
 
-    def windows(self, patches: np.ndarray) -> np.ndarray:
-        return contrast_normalised(patches.reshape(-1, self.width * self.height), self.floor)
+    def windows(self, levels: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        offsets = np.arange(self.width)[:, None] * levels.shape[1] + np.arange(self.height)
+        return cut_windows(levels, starts.ravel(), offsets.ravel(), self.floor)
 
-    def draw(self, powers: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    def draw(self, spectrogram: Spectrogram, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random windows, mostly from where there is sound."""
-        patches, weights = self.grid(powers)
-        times = rng.choice(len(patches), count, p=weights / weights.sum(dtype=np.float64))
-        return self.windows(patches[times, rng.integers(patches.shape[1], size=count)])
+        levels, starts, weights = self.grid(spectrogram)
+        times = rng.choice(len(starts), count, p=weights / weights.sum(dtype=np.float64))
+        return self.windows(levels, starts[times, rng.integers(starts.shape[1], size=count)])
 
 
-@stored("audio-patch-coder")
+@stored("audio-patch-coder", most_stretches=1024)
 @dataclass
 class PatchCoder:
     shape: PatchShape
     coder: WindowCoder
+    most_stretches: int = 32  # of time, in which codes are pooled before they are mixed into phases
+    zone_blur: float = 0.7  # twice the variance, in zones, so that a small change of pitch matters little
+    phase_floor: float = 0.05  # each phase hears this much of the whole sound
 
-    def encode(self, powers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def encode(self, spectrogram: Spectrogram) -> tuple[np.ndarray, np.ndarray]:
         """Root mean codes for each phase of the sound and zone of frequency; and each zone's largest."""
-        patches, weights = self.shape.grid(powers)
-        n_times, n_heights = patches.shape[:2]
-        n_stretches, zones = min(n_times, _MOST_STRETCHES), self.shape.zones
+        levels, starts, weights = self.shape.grid(spectrogram)
+        n_times, n_heights = starts.shape
+        n_stretches, zones = min(n_times, self.most_stretches), self.shape.zones
         stretches = np.arange(n_times) * n_stretches // n_times
         cells = stretches[:, None] * zones + np.arange(n_heights) * zones // n_heights
-        sums, peaks = np.zeros((2, n_stretches, zones * 2 * len(self.coder.atoms)), np.float32)
-        for rows in row_blocks(n_times, _FRAMES_AT_ONCE):
-            pooled = self.coder.pool(
-                self.shape.windows(patches[rows]), cells[rows].ravel(), n_stretches * zones
-            )
-            sums += pooled.sums.reshape(sums.shape)
-            np.maximum(peaks, pooled.peaks.reshape(peaks.shape), out=peaks)
-        mixing = _phases(np.bincount(stretches, weights), self.shape.phases) / np.bincount(stretches)
-        means = mixing.astype(np.float32) @ sums
-        blur = np.exp(-((np.arange(zones)[:, None] - np.arange(zones)) ** 2) / 0.7, dtype=np.float32)
-        codes = np.sqrt(blur @ means.reshape(len(means), zones, -1)).ravel()
-        return codes / np.linalg.norm(codes).clip(1e-6), (blur @ peaks.max(axis=0).reshape(zones, -1)).ravel()
+        mixing = (self._phases(np.bincount(stretches, weights)) / np.bincount(stretches)).astype(np.float32)
+        means, peaks = 0, 0
+        for rows in row_blocks(n_times, _TIMES_AT_ONCE):
+            windows = self.shape.windows(levels, starts[rows])
+            pooled = self.coder.pool(windows, cells[rows].ravel(), n_stretches * zones)
+            means += mixing @ pooled.sums.reshape(n_stretches, -1)
+            peaks = np.maximum(peaks, pooled.peaks.reshape(n_stretches, zones, -1).max(axis=0))
+        codes = np.sqrt(self._blur @ np.reshape(means, (len(mixing), zones, -1))).ravel()
+        return codes / np.linalg.norm(codes).clip(1e-6), (self._blur @ peaks).ravel()
 
+    def _phases(self, weights: np.ndarray) -> np.ndarray:
+        """Weights on the stretches for each phase. Time advances only while there is sound."""
+        count = self.shape.phases
+        places = (np.cumsum(weights) - weights / 2) / weights.sum() * count
+        shares = (np.exp(-((places - np.arange(count)[:, None] - 0.5) ** 2)) + self.phase_floor) * weights
+        return shares / shares.sum(axis=1, keepdims=True)
 
-def _phases(weights: np.ndarray, count: int) -> np.ndarray:
-    """Weights on the stretches for each phase. Time advances only while there is sound."""
-    places = (np.cumsum(weights) - weights / 2) / weights.sum() * count
-    shares = (np.exp(-((places - np.arange(count)[:, None] - 0.5) ** 2)) + 0.05) * weights
-    return shares / shares.sum(axis=1, keepdims=True)
+    @cached_property
+    def _blur(self) -> np.ndarray:
+        zones = np.arange(self.shape.zones)
+        return np.exp(-((zones[:, None] - zones) ** 2) / self.zone_blur, dtype=np.float32)

@@ -1,5 +1,6 @@
-"""Clips to mel spectrograms, a row per frame. Model files depend on these exact values."""
+"""Clips to mel spectrograms, a row per frame."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,13 +9,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from selftaught.data import Clip
 from selftaught.execution import row_blocks
+from selftaught.store import stored
 
-N_BANDS = 64
-_FRAME_SECONDS, _HOP_SECONDS = 0.032, 0.01
-_QUIETEST = np.float32(1e-6)  # 60 dB below the loudest point
+_MEL_BREAK = 700  # Hz; the mel scale is log(1 + frequency / this)
+_NARROWEST_BAND = 0.6  # of the spacing of the Fourier bins, so that no band is empty
+_FRAMES_AT_ONCE = 128  # their spectra stay in the cache
 
 
-class Change(NamedTuple):
+class Augmentation(NamedTuple):
     """Factors on frequency and on speed, and the shares of the sound between which to keep it."""
 
     pitch: float = 1.0
@@ -22,60 +24,94 @@ class Change(NamedTuple):
     kept: tuple[float, float] | None = None
 
 
-def mel_powers(clip: Clip, rate: int, change: Change) -> np.ndarray:
-    """Power per frame and band at `rate`, with the loudest point at 1."""
-    from scipy import fft
+@stored("mel-settings", n_bands=512)
+@dataclass(frozen=True)
+class MelSettings:
+    n_bands: int = 64
+    frame_seconds: float = 0.032
+    hop_seconds: float = 0.01
+    lowest_hertz: float = 30.0
+    quietest: float = 1e-6  # 60 dB below the loudest point
+    loudness_power: float = 0.3  # Stevens's law, by which a frame's power becomes its weight
 
-    wave = _resampled(clip, rate)
-    size, hop = max(8, round(rate * _FRAME_SECONDS)), max(1, round(rate * _HOP_SECONDS * change.speed))
-    frames = sliding_window_view(np.pad(wave, size // 2 + 1), size)[::hop]
-    taper, bank = _filters(rate, size, change.pitch)
-    powers = np.vstack(
-        [np.abs(fft.rfft(frames[rows] * taper)) ** 2 @ bank for rows in row_blocks(len(frames), 256)]
-    )
-    powers /= powers.max() or 1
-    if change.kept:
-        first, last = np.searchsorted(np.cumsum(activity(powers))[:-1], change.kept)
-        powers = powers[first : last + 1]
-    return powers / (powers.max() or 1)
+    def __post_init__(self) -> None:
+        if not 0.001 <= self.hop_seconds <= self.frame_seconds <= 0.25:
+            raise ValueError("the frames of a spectrogram are out of range")
 
+    def spectrogram(self, clip: Clip, rate: int, augmentation: Augmentation) -> "Spectrogram":
+        from scipy import fft
 
-def coarsened(powers: np.ndarray, frames: int, bands: int) -> np.ndarray:
-    """Means over blocks of so many frames and bands, again with the loudest at 1."""
-    if frames == bands == 1:
-        return powers
-    powers = powers @ np.eye(N_BANDS // bands, dtype=np.float32).repeat(bands, axis=0)
-    powers = np.add.reduceat(powers, np.arange(0, len(powers), frames))
-    return powers / (powers.max() or 1)
-
-
-def levels(powers: np.ndarray) -> np.ndarray:
-    return np.log(powers + _QUIETEST)
-
-
-def activity(powers: np.ndarray) -> np.ndarray:
-    """A weight for each frame, summing to 1, under which silence around a sound hardly counts."""
-    weights = powers.sum(axis=1) ** 0.3 + 1e-6
-    return weights / weights.sum()
+        size = max(8, round(rate * self.frame_seconds))
+        hop = max(1, round(rate * self.hop_seconds * augmentation.speed))
+        frames = sliding_window_view(_padded_wave(clip, rate, size // 2 + 1), size)[::hop]
+        taper, bank = _filters(self, rate, size, augmentation.pitch)
+        blocks = row_blocks(len(frames), _FRAMES_AT_ONCE)
+        whole = Spectrogram(
+            np.vstack([np.abs(fft.rfft(frames[rows] * taper)) ** 2 @ bank for rows in blocks]), self
+        )
+        if augmentation.kept is None:
+            return whole
+        first, last = np.searchsorted(np.cumsum(whole.activity)[:-1], augmentation.kept)
+        return Spectrogram(whole.powers[first : last + 1], self)
 
 
-def _resampled(clip: Clip, rate: int) -> np.ndarray:
-    if not len(clip.wave):
-        return clip.wave
-    wave = clip.wave - clip.wave.mean(dtype=np.float64).astype(np.float32)
-    wave /= np.abs(wave).max() or 1
-    if clip.rate == rate:
-        return wave
-    import soxr
+class Spectrogram:
+    """Power per frame and band, with the loudest point at 1."""
 
-    return soxr.resample(wave, clip.rate, rate)
+    def __init__(self, powers: np.ndarray, settings: MelSettings) -> None:
+        self.powers, self.settings = powers / (powers.max() or 1), settings
+
+    def coarsened(self, frames: int, bands: int) -> "Spectrogram":
+        """Sums over blocks of so many frames and bands."""
+        if frames == bands == 1:
+            return self
+        powers = self.powers[::frames].copy()
+        for offset in range(1, frames):
+            later = self.powers[offset::frames]
+            powers[: len(later)] += later
+        return Spectrogram(
+            powers @ _band_sums(powers.shape[1], bands) if bands > 1 else powers, self.settings
+        )
+
+    @property
+    def levels(self) -> np.ndarray:
+        return np.log(self.powers + np.float32(self.settings.quietest))
+
+    @property
+    def activity(self) -> np.ndarray:
+        """A weight for each frame, summing to 1, under which silence around a sound hardly counts."""
+        weights = np.einsum("ij->i", self.powers) ** self.settings.loudness_power + 1e-6
+        return weights / weights.sum()
+
+
+def _padded_wave(clip: Clip, rate: int, margin: int) -> np.ndarray:
+    """Centred, at a peak of 1 and resampled to `rate`, between `margin` zeros."""
+    wave = clip.wave
+    if len(wave):
+        wave = wave - wave.mean(dtype=np.float64).astype(np.float32)
+        wave /= max(wave.max(), -wave.min()) or 1
+        if clip.rate != rate:
+            import soxr
+
+            wave = soxr.resample(wave, clip.rate, rate)
+    silence = np.zeros(margin, wave.dtype)
+    return np.concatenate([silence, wave, silence])
 
 
 @lru_cache(maxsize=32)
-def _filters(rate: int, size: int, pitch: float) -> tuple[np.ndarray, np.ndarray]:
-    mels = np.log1p(np.fft.rfftfreq(size, 1 / rate) / 700)
-    centres = np.linspace(np.log1p(min(30, rate / 100) / 700), mels[-1], N_BANDS + 2)
+def _band_sums(n_bands: int, bands: int) -> np.ndarray:
+    return np.eye(n_bands // bands, dtype=np.float32).repeat(bands, axis=0)
+
+
+@lru_cache(maxsize=32)
+def _filters(settings: MelSettings, rate: int, size: int, pitch: float) -> tuple[np.ndarray, np.ndarray]:
+    """The Hann window, and the bank of triangular mel filters."""
+    mels = np.log1p(np.fft.rfftfreq(size, 1 / rate) / _MEL_BREAK)
+    lowest = np.log1p(min(settings.lowest_hertz, rate / 100) / _MEL_BREAK)
+    centres = np.linspace(lowest, mels[-1], settings.n_bands + 2)
     # A change of pitch fades out towards the top, where there is nothing to shift in.
     moved = np.log1p(np.expm1(mels) * pitch ** (1 - (mels / mels[-1]) ** 8))
-    bank = 1 - np.abs(moved[:, None] - centres[1:-1]) / max(centres[1] - centres[0], 0.6 * mels[1])
+    bank = 1 - np.abs(moved[:, None] - centres[1:-1]) / max(
+        centres[1] - centres[0], _NARROWEST_BAND * mels[1]
+    )
     return np.hanning(size).astype(np.float32), bank.clip(0).astype(np.float32)

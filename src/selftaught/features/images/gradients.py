@@ -1,7 +1,6 @@
-"""Dense gradient histograms: the descriptor of SIFT on a regular grid."""
+"""Dense RootSIFT: histograms of oriented gradients on a regular grid."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from selftaught.solvers.jit import kernel
 
@@ -11,39 +10,77 @@ _DIRECTIONS = 8
 def gradient_windows(grey: np.ndarray, cell: int = 4, span: int = 4, floor: float = 0.01) -> np.ndarray:
     """A descriptor of `span` x `span` cells at every step of one cell: (rows, columns, 8 * span**2).
 
-    `grey` holds values from 0 to 1 and is at least `cell * span` pixels each way. Descriptors are
-    square roots of shares, so of unit length, except where the mean gradient nears `floor`.
+    `grey` holds values from 0 to 1. Descriptors are square roots of shares, so of unit length, except
+    where the mean gradient nears `floor`.
     """
-    down, across = np.gradient(np.asarray(grey, np.float32))
-    cells = np.zeros((grey.shape[0] // cell + 2, grey.shape[1] // cell + 2, _DIRECTIONS), np.float32)
-    _vote(np.sqrt(down * down + across * across), np.arctan2(down, across), cell, cells)
-    cells = cells[1:-1, 1:-1]
-    windows = sliding_window_view(np.sqrt(cells), (span, span, _DIRECTIONS))
-    windows = windows.reshape(*windows.shape[:2], -1)
-    mass = np.einsum("ijk,ijk->ij", windows, windows) + floor * (cell * span) ** 2
-    return windows / np.sqrt(mass)[..., None]
+    if min(grey.shape) < max(2, cell * span):
+        raise ValueError("the image is smaller than one descriptor")
+    down, across = _gradients(np.ascontiguousarray(grey, np.float32))
+    cells = _histograms(down, across, np.arctan2(down, across), cell)
+    return _descriptors(np.sqrt(cells[1:-1, 1:-1]), span, np.float32(floor * (cell * span) ** 2))
 
 
 @kernel
-def _vote(strength: np.ndarray, angle: np.ndarray, cell: int, cells: np.ndarray) -> None:
-    """Share each pixel among its two nearest directions and four nearest cells; the rim is spare."""
-    height, width = (cells.shape[0] - 2) * cell, (cells.shape[1] - 2) * cell
-    top, left = (strength.shape[0] - height) // 2, (strength.shape[1] - width) // 2
-    step = 1.0 / cell
+def _gradients(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.gradient`, which is slow on small images."""
+    (height, width), half = grey.shape, np.float32(0.5)
+    down, across = np.empty_like(grey), np.empty_like(grey)
     for y in range(height):
-        v = (y + 0.5) * step + 0.5
-        row = int(v)
-        v -= row
+        above, below = max(y - 1, 0), min(y + 1, height - 1)
+        gain, row = np.float32(1 / (below - above)), grey[y]
         for x in range(width):
-            u = (x + 0.5) * step + 0.5
-            column = int(u)
-            u -= column
-            turn = angle[top + y, left + x] * (_DIRECTIONS / (2 * np.pi)) + _DIRECTIONS
-            first = int(turn)
-            for side in range(2):
-                direction = (first + side) & (_DIRECTIONS - 1)
-                vote = strength[top + y, left + x] * (turn - first if side else first + 1 - turn)
-                cells[row, column, direction] += vote * (1 - v) * (1 - u)
-                cells[row, column + 1, direction] += vote * (1 - v) * u
-                cells[row + 1, column, direction] += vote * v * (1 - u)
-                cells[row + 1, column + 1, direction] += vote * v * u
+            down[y, x] = (grey[below, x] - grey[above, x]) * gain
+        for x in range(width - 2):
+            across[y, x + 1] = (row[x + 2] - row[x]) * half
+        across[y, 0], across[y, width - 1] = row[1] - row[0], row[width - 1] - row[width - 2]
+    return down, across
+
+
+@kernel
+def _histograms(down: np.ndarray, across: np.ndarray, angles: np.ndarray, cell: int) -> np.ndarray:
+    """Shares each gradient among its two nearest directions and four nearest cells; the rim is spare."""
+    n_rows, n_columns = down.shape[0] // cell, down.shape[1] // cell
+    top, left = down.shape[0] % cell // 2, down.shape[1] % cell // 2
+    cells = np.zeros((n_rows + 2, n_columns + 2, _DIRECTIONS), np.float32)
+    width, one = n_columns * cell, np.float32(1)
+    # A band of pixel rows between two cell centres is summed first, per pixel column.
+    band = np.zeros((2, width, _DIRECTIONS), np.float32)
+    for y in range(n_rows * cell):
+        row = (2 * y + 1 + cell) // (2 * cell)
+        lower = np.float32((y + 0.5) / cell + 0.5 - row)
+        dy, dx, angle = down[top + y, left:], across[top + y, left:], angles[top + y, left:]
+        for x in range(width):
+            turn = angle[x] * np.float32(_DIRECTIONS / (2 * np.pi)) + np.float32(_DIRECTIONS)
+            first, size = np.int32(turn), np.sqrt(dy[x] * dy[x] + dx[x] * dx[x])
+            share = (turn - np.float32(first)) * size
+            for direction, vote in (first, size - share), (np.int32(first + 1), share):
+                band[0, x, direction & (_DIRECTIONS - 1)] += vote * (one - lower)
+                band[1, x, direction & (_DIRECTIONS - 1)] += vote * lower
+        if (2 * y + 3 + cell) // (2 * cell) > row or y == n_rows * cell - 1:
+            for x in range(width):
+                column = (2 * x + 1 + cell) // (2 * cell)
+                right = np.float32((x + 0.5) / cell + 0.5 - column)
+                for side in range(2):
+                    for k in range(_DIRECTIONS):
+                        cells[row + side, column, k] += band[side, x, k] * (one - right)
+                        cells[row + side, column + 1, k] += band[side, x, k] * right
+                        band[side, x, k] = 0
+    return cells
+
+
+@kernel
+def _descriptors(roots: np.ndarray, span: int, floor: np.float32) -> np.ndarray:
+    n_rows, n_columns, length = len(roots) - span + 1, roots.shape[1] - span + 1, span * _DIRECTIONS
+    windows, flat = np.empty((n_rows, n_columns, span * length), np.float32), roots.reshape(len(roots), -1)
+    for y in range(n_rows):
+        for x in range(n_columns):
+            window, mass = windows[y, x], floor
+            for i in range(span):
+                source, target = flat[y + i, x * _DIRECTIONS :], window[i * length :]
+                for k in range(length):
+                    target[k] = source[k]
+                    mass += source[k] * source[k]
+            gain = np.float32(1) / np.sqrt(mass)
+            for k in range(span * length):
+                window[k] *= gain
+    return windows

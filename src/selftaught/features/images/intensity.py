@@ -6,7 +6,8 @@ import numpy as np
 
 from selftaught.store import stored
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
+_TAIL = 0.001  # the share of pixels that the contrast stretch leaves outside 0..1 at either end
 
 
 @stored("image-intensity")
@@ -17,6 +18,7 @@ class Intensity:
     whites: dict[str, float]  # by the kind of number: "u" for deep integers, "f" for floats
     low: np.ndarray  # per channel
     high: np.ndarray
+    limits: tuple[float, float] = (-4.0, 5.0)  # four ranges beyond 0..1, so that a hot pixel cannot rule
 
     @classmethod
     def learn(cls, pixels: list[np.ndarray], ordinary: bool) -> "Intensity":
@@ -41,8 +43,11 @@ class Intensity:
 
     def scaled(self, pixels: np.ndarray, white: float) -> np.ndarray:
         """Raw pixels (..., channels) in the data set's colour mode and scale."""
-        values = (self.in_mode(pixels) / np.float32(white) - self.low) / (self.high - self.low)
-        return values.clip(-4, 5, out=values)  # a hot pixel must not rule
+        # NumPy broadcasts slowly over a few channels, so the factors are repeated along a whole row.
+        values, width = self.in_mode(pixels), pixels.shape[-2]
+        values = values / np.float32(white) - self.low[None].repeat(width, axis=0)
+        values /= (self.high - self.low)[None].repeat(width, axis=0)
+        return values.clip(*self.limits, out=values)
 
     def in_mode(self, pixels: np.ndarray) -> np.ndarray:
         values = np.asarray(pixels, np.float32)
@@ -53,7 +58,9 @@ class Intensity:
 
 def grey(pixels: np.ndarray) -> np.ndarray:
     """Brightness of pixels (..., channels)."""
-    return pixels @ _LUMA if pixels.shape[-1] == 3 else pixels.mean(axis=-1)
+    if pixels.shape[-1] == 3:
+        return (pixels.reshape(-1, 3) @ _LUMA).reshape(pixels.shape[:-1])
+    return pixels[..., 0] if pixels.shape[-1] == 1 else pixels.mean(axis=-1)
 
 
 def _kind(image: np.ndarray) -> str:
@@ -68,7 +75,7 @@ def _white(values: np.ndarray) -> float:
 
 
 def _range(values: np.ndarray) -> tuple[float, float]:
-    for tail in 0.001, 0:  # rare spots may be all that varies
+    for tail in _TAIL, 0:  # rare spots may be all that varies
         low, high = np.quantile(values, [tail, 1 - tail])
         if high > low:
             return low, high

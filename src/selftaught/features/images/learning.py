@@ -1,4 +1,4 @@
-"""Learning an image front end from labelled images and a pool, without their labels."""
+"""Learning an image front end from example images, without their labels."""
 
 from dataclasses import replace
 
@@ -11,21 +11,25 @@ from selftaught.features.examples import map_examples
 from selftaught.features.front_end import Options
 from selftaught.features.images import recipes
 from selftaught.features.images.front_end import ImageFrontEnd, View
-from selftaught.features.images.geometry import turning
+from selftaught.features.images.geometry import rotation
 from selftaught.features.images.intensity import Intensity
 from selftaught.features.windows import WindowCoder
 
-_MOST_IMAGES = 300  # from each of the labelled images and the pool
+_MOST_IMAGES = 300  # more give no better atoms
 _WINDOWS_PER_ATOM = 80
-_CHANGES = {
+_SURVEYED_PIXELS = 1024  # of each image, for the intensity scale
+_GLYPH_AUGMENTATIONS = 17  # photos gain nothing from small warps
+# The largest change to each entry of a warp: zoom, shear and shift, about as much as handwriting varies.
+_JITTER = [[0.12, 0.2, 0.05], [0.2, 0.12, 0.05]]
+_INVARIANCES = {
     "mirror": [np.diag([1.0, -1.0])],
     "flip": [np.diag([-1.0, 1.0])],
-    "rotate": [turning(degrees) for degrees in range(30, 360, 30)],
+    "rotate": [rotation(degrees) for degrees in range(30, 360, 30)],
 }
 
 
 def learn(labelled: Samples, pool: Samples | None, options: Options) -> ImageFrontEnd:
-    """Size and intensity come from the labelled images; whitening and atoms from them and the pool."""
+    """From the labelled images alone: atoms that a pool shares in are no better."""
     rng = np.random.default_rng(options.seed)
     orientations = _orientations(options.vary)
     surveyed = list(map_examples(_survey, labelled, _MOST_IMAGES, rng, options.n_jobs))
@@ -39,70 +43,49 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> ImageFro
         usual_side=side,
         working_side=max(side for recipe in chosen for side in recipe.windows.sides),
         orientations=orientations,
-        jitters=_jitters(17 if small else 1),
+        jitters=_jitters(_GLYPH_AUGMENTATIONS if small else 1),
         views=[],
     )
-    examples = [
-        _example_windows(front_end, chosen, source, share, rng, options)
-        for source, share in _shares(labelled, pool)
-    ]
+    per_atom = _WINDOWS_PER_ATOM / min(len(labelled), _MOST_IMAGES)
+
+    def draw(image: np.ndarray, own: np.random.Generator) -> list[np.ndarray]:
+        """Some of the image's windows for each recipe."""
+        oriented = front_end.oriented(image)[own.integers(len(orientations))]
+        cut = [(recipe.windows.cut(oriented, 1)[0], int(per_atom * recipe.n_atoms) + 1) for recipe in chosen]
+        return [windows[own.integers(len(windows), size=count)] for windows, count in cut]
+
+    examples = list(map_examples(draw, labelled, _MOST_IMAGES, rng, options.n_jobs, **front_end.decode_hints))
     views = []
     for i, recipe in enumerate(tracked(chosen, "Learning atoms", len(chosen))):
-        windows = rng.permutation(np.concatenate([image[i] for source in examples for image in source]))
+        windows = np.concatenate([image[i] for image in examples])
         coder = WindowCoder.learn(
-            windows, recipe.n_atoms, seed=options.seed, n_jobs=options.n_jobs, **recipe.coder
+            windows[rng.permutation(len(windows))],
+            recipe.n_atoms,
+            seed=options.seed,
+            n_jobs=options.n_jobs,
+            **recipe.coder,
         )
         views.append(View(recipe.windows, coder, recipe.poolings))
     return replace(front_end, views=views)
 
 
-def _shares(labelled: Samples, pool: Samples | None) -> list[tuple[Samples, float]]:
-    """Of the example windows. The pool gives half, unless it has fewer images to give them from."""
-    if pool is None:
-        return [(labelled, 1.0)]
-    share = min(0.5, len(pool) / (len(pool) + min(len(labelled), _MOST_IMAGES)))
-    return [(labelled, 1 - share), (pool, share)]
-
-
 def _survey(image: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
     height, width = image.shape[:2]
-    return np.sqrt(height * width), image[rng.integers(height, size=1024), rng.integers(width, size=1024)]
-
-
-def _example_windows(
-    front_end: ImageFrontEnd,
-    chosen: list[recipes.Recipe],
-    samples: Samples,
-    share: float,
-    rng: np.random.Generator,
-    options: Options,
-) -> list[list[np.ndarray]]:
-    """Per image, some of its windows for each recipe."""
-    per_atom = share * _WINDOWS_PER_ATOM / min(len(samples), _MOST_IMAGES)
-
-    def draw(image: np.ndarray, own: np.random.Generator) -> list[np.ndarray]:
-        scenes = front_end.scenes(image)
-        scene = scenes[own.integers(len(scenes))]
-        cut = [(recipe.windows.cut(scene)[0], int(per_atom * recipe.n_atoms) + 1) for recipe in chosen]
-        return [windows[own.integers(len(windows), size=count)] for windows, count in cut]
-
-    return list(map_examples(draw, samples, _MOST_IMAGES, rng, options.n_jobs, **front_end.decode_hints))
+    y, x = (rng.integers(length, size=_SURVEYED_PIXELS) for length in (height, width))
+    return np.sqrt(height * width), image[y, x]
 
 
 def _orientations(vary: tuple[str, ...]) -> np.ndarray:
     matrices = [np.eye(2)]
     for name in vary:
-        if name not in _CHANGES:
-            raise InputError(f"vary takes {', '.join(_CHANGES)} for images, not {name!r}")
-        matrices += [change @ matrix for change in _CHANGES[name] for matrix in matrices]
+        if name not in _INVARIANCES:
+            raise InputError(f"vary takes {', '.join(_INVARIANCES)} for images, not {name!r}")
+        matrices += [change @ matrix for change in _INVARIANCES[name] for matrix in matrices]
     return np.unique(np.round(matrices, 9) + 0.0, axis=0)
 
 
 def _jitters(count: int) -> np.ndarray:
-    """No change, then small turns, shears, zooms and shifts, in opposite pairs so that none is favoured."""
-    changes = np.random.default_rng(0).uniform(-1, 1, (count // 2, 2, 3)) * [
-        [0.12, 0.2, 0.05],
-        [0.2, 0.12, 0.05],
-    ]
+    """No change, then small affine warps, in opposite pairs so that none is favoured."""
+    changes = np.random.default_rng(0).uniform(-1, 1, (count // 2, 2, 3)) * _JITTER
     pairs = np.stack([changes, -changes], axis=1).reshape(-1, 2, 3)
     return np.eye(2, 3) + np.concatenate([np.zeros((1, 2, 3)), pairs])[:count]
