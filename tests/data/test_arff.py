@@ -84,6 +84,24 @@ def test_rows_of_numbers_are_series_if_signals_are_asked_for(tmp_path):
     assert y.tolist() == ["1"] * 3
 
 
+def test_attributes_get_their_roles_as_a_tables_columns_do(tmp_path):
+    header = "@attribute zip numeric\n@attribute day date yyyy-MM-dd\n@attribute who {p,q}\n"
+    header += "@attribute text {none,NA,2}\n"
+    rows = "10,2024-03-01,p,none,a\n20,2024-04-02,q,NA,b\n10,2024-05-03,q,2,b\n"
+    path = written(tmp_path, f"{header}@attribute class {{a,b}}\n@data\n{rows}")
+    samples, y = read(path, columns={"zip": "category", "who": "group"})
+    assert [column.role for column in samples.schema.layout] == [
+        "category",
+        "time",
+        "group",
+        "category",
+        "label",
+    ]
+    assert (samples.groups.tolist(), y.tolist()) == (["p", "q", "q"], ["a", "b", "b"])
+    assert samples.decode()[0].categories.tolist() == [["10", "none"], ["20", "NA"], ["10", "2"]]
+    assert read(written(tmp_path, HEADER + "{3 1}\n"), columns={"the place": "ignore"})[0].shape == (1, 1)
+
+
 def test_a_lone_string_attribute_is_text(tmp_path):
     text = "@relation r\n@attribute body string\n@attribute class {a,b}\n@data\n'5% off,\\nnow',a\n"
     assert read(written(tmp_path, text))[0].decode()[0] == ["5% off,\nnow"]

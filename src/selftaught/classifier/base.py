@@ -66,15 +66,30 @@ class FrontEndEstimator(BaseEstimator):
         self.channel_gains_, self.schema_ = np.sqrt(self.front_end_.prior_weights * scales), samples.schema
         for stale in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
-        if samples.kind == "table":
-            self.n_features_in_ = samples.shape[1]
-            if names := samples.schema.columns + samples.schema.categories:
-                self.feature_names_in_ = np.array(names, dtype=object)
+        if columns := _input_columns(samples):
+            self.n_features_in_ = len(columns)
+            if all(isinstance(name, str) for name in columns):
+                self.feature_names_in_ = np.array(columns, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _input_columns(samples: Samples) -> list[Any]:
+    """As scikit-learn counts them: in the given order, with those that are not used. Numbers if unnamed."""
+    given: Any = samples.origin and samples.origin[0]
+    schema = samples.schema
+    if hasattr(given, "columns") and samples.kind != "signal":
+        return list(getattr(given, "column_names", given.columns))
+    if samples.kind != "table":
+        return []
+    if getattr(given, "ndim", 0) == 2:
+        return list(range(given.shape[1]))
+    names = schema.columns + schema.categories
+    in_order = [column.name for column in schema.layout if column.role != "label"]
+    return (in_order or list(names)) if names else list(range(schema.width))
 
 
 class Joiner:

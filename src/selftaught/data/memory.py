@@ -10,7 +10,7 @@ from scipy import sparse
 from selftaught.data.arrays import array_samples, check_signal_shape
 from selftaught.data.items import item_samples
 from selftaught.data.samples import Labelled
-from selftaught.data.schema import Request
+from selftaught.data.schema import Request, Schema
 from selftaught.data.sources import Held
 from selftaught.data.values import unmasked
 from selftaught.errors import InputError
@@ -29,11 +29,20 @@ def read_memory(X: Any, request: Request, read_frame: Callable[[Any, Request], L
     if np.ma.isMaskedArray(X) and X.ndim > 2:  # images and signals lose their masks one by one
         return array_samples(X, request), None
     X = X if sparse.issparse(X) else _as_array(unmasked(X))
-    if X.ndim == 2 and X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat):
+    if X.ndim == 2 and not sparse.issparse(X) and _is_a_frames_array(X, request.like):
         return read_frame(X, request)
     if X.dtype.kind not in "biuf" or 0 in X.shape or (X.ndim <= 2 and request.kind in (None, "table")):
         X = _checked(X)
     return array_samples(X, request), None
+
+
+def _is_a_frames_array(X: np.ndarray, like: Schema | None) -> bool:
+    """Whether it holds words, or all the columns of a labelled table that were not all plain numbers."""
+    if like and like.kind == "table":
+        roles = [column.role for column in like.layout if column.role != "label"]
+        if len(roles) == X.shape[1] and set(roles) - {"number"}:
+            return True
+    return X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat)
 
 
 def _kind_of_items(items: list[Any], request: Request) -> str | None:

@@ -226,7 +226,7 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
     if ending == ".arff":
         from selftaught.data.arff import read_arff
 
-        return read_arff(path, request)
+        return read_arff(path, request, read_each)
     if reader := {".npy": read_npy, ".npz": read_npz, ".ts": read_ts}.get(ending):
         return reader(path, request)
     if not kind_of_file(path.name):

@@ -5,45 +5,53 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
-from scipy import sparse
-
 from selftaught.data import limits
+from selftaught.data.arff.rows import read_rows
 from selftaught.data.arff.series import read_series
-from selftaught.data.arff.syntax import Attribute, Relation, parse
+from selftaught.data.arff.syntax import Relation, parse
 from selftaught.data.labels import are_marks, with_label_columns, with_labels
 from selftaught.data.messages import listing, notice, parsing
-from selftaught.data.row_ids import is_row_id
-from selftaught.data.samples import Labelled, Samples
-from selftaught.data.schema import Mismatch, Request, Schema, check_width, find_columns, match_columns
-from selftaught.data.sources import Held
-from selftaught.data.spelling import label_text
+from selftaught.data.samples import Labelled
+from selftaught.data.schema import Column, Request, find_columns, match_columns
 from selftaught.data.suffixes import open_text
-from selftaught.data.values import Table
+from selftaught.data.tables.files import ReadEach
 from selftaught.errors import InputError
 
 _MEKA = re.compile(r":(?:.*\s)?-C\s+(-?\d{1,6})(?![\d.])")  # its options follow a colon
 
 
-def read_arff(path: Path, request: Request) -> Labelled:
+def read_arff(path: Path, request: Request, read_each: ReadEach) -> Labelled:
     with parsing("an ARFF file"), open_text(path, request.encoding) as file:
         relation = parse(limits.lines(file, limits.LINE_CHARACTERS))
+    names = [attribute.name for attribute in relation.attributes]
     labels, multilabel = _label_columns(path, relation, request)
-    label_names = [relation.attributes[column].name for column in labels]
+    label_names = [names[column] for column in labels]
     request.check_not_a_feature(label_names)
-    others = sorted(set(range(len(relation.attributes))) - set(labels))
+    others = sorted(set(range(len(names))) - set(labels))
     if not others:
         raise InputError("has labels, but nothing to learn them from")
+    roles = {place: role for place, role in request.declared(names).items() if place not in labels}
     if request.kind == "signal" or any(relation.attributes[own].type == "relational" for own in others):
-        samples = read_series(path, relation, others, request)
+        if set(roles.values()) - {"number", "id", "ignore"}:
+            raise InputError("holds series, so --column can only leave attributes out, as id or ignore")
+        roles |= {
+            own: "ignore" for own in others if request.like and names[own] in request.like.named("ignore")
+        }
+        samples = read_series(
+            path, relation, [own for own in others if roles.get(own) in (None, "number")], request
+        )
+        layout = [Column(names[place], "ignore") for place, role in sorted(roles.items()) if role != "number"]
     else:
-        schema, items = _texts(relation, others, request) or _features(path, relation, others, request)
-        samples = Samples(request.like or schema, Held(items, path=path.absolute()), range(len(items)))
-    if request.label:
-        samples = replace(samples, schema=replace(samples.schema, label=request.label))
+        declared = tuple((names[place], role) for place, role in roles.items())
+        samples = read_rows(path, relation, others, replace(request, columns=declared), read_each)
+        layout = list(samples.schema.layout)
+    for column in sorted(labels):
+        layout.insert(column, Column(names[column], "label"))
+    schema = request.like or replace(samples.schema, layout=tuple(layout))
+    samples = samples.with_schema(replace(schema, label=request.label) if request.label else schema)
     if not request.labelled or not labels:
         return samples, None
-    cells = _strings(relation, labels)
+    cells = relation.strings(labels)
     if multilabel:
         return with_label_columns(samples, cells, label_names, path)
     return with_labels(samples, cells[:, 0].astype(str), path)
@@ -66,11 +74,12 @@ def _label_columns(path: Path, relation: Relation, request: Request) -> tuple[li
     named = [place for place in find_columns(["label", "class"], names) if place is not None]
     last = named[0] if named else len(names) - 1
     is_feature = request.like and names[last] in request.like.columns + request.like.categories
-    return [last] if (named or relation.attributes[last].type == "nominal") and not is_feature else [], False
+    is_class = named or (relation.attributes[last].type == "nominal" and last not in request.declared(names))
+    return [last] if is_class and not is_feature else [], False
 
 
 def _holds_marks(relation: Relation, column: int) -> bool:
-    return are_marks(set(_strings(relation, [column]).ravel()))
+    return are_marks(set(relation.strings([column]).ravel()))
 
 
 def _mulan_labels(path: Path, attributes: set[str]) -> set[str]:
@@ -95,61 +104,3 @@ def _mulan_labels(path: Path, attributes: set[str]) -> set[str]:
 
 def _shared_stem(file: Path, arff: Path) -> int:
     return len(file.stem) if arff.name.lower().startswith(file.stem.lower()) else 0
-
-
-def _texts(relation: Relation, columns: list[int], request: Request) -> tuple[Schema, list[str]] | None:
-    names = [attribute.name for attribute in relation.attributes]
-    if request.text:
-        columns = match_columns([request.text], names, owner="--text names")
-    elif len(columns) > 1 or relation.attributes[columns[0]].type != "string":
-        return None
-    request.check_kind("text")
-    return Schema("text", columns=(names[columns[0]],)), _strings(relation, columns)[:, 0].tolist()
-
-
-def _features(path: Path, relation: Relation, columns: list[int], request: Request) -> tuple[Schema, Table]:
-    request.check_kind("table")
-    attributes, like = relation.attributes, request.like
-    names = [attribute.name for attribute in attributes]
-    if like and (like.columns or like.categories):
-        places = match_columns(like.columns + like.categories, names)
-        numeric, categorical = places[: like.width], places[like.width :]
-    else:
-        dense = not sparse.issparse(relation.matrix)
-        ids = [
-            c for c in columns if dense and len(columns) > 1 and _is_id(attributes[c], relation.matrix[:, c])
-        ]
-        if ids:
-            notice(f"{path}: {listing([names[c] for c in ids])} only tells rows apart, so it is left out")
-        numeric = [c for c in columns if c not in ids and _is_number(attributes[c])]
-        categorical = [c for c in columns if c not in ids and not _is_number(attributes[c])]
-        if like:
-            check_width(len(numeric), like)
-            categorical = []
-    if wrong := [names[c] for c in numeric if not _is_number(attributes[c])]:
-        raise Mismatch(f"has categories in {listing(wrong)}, where the model has numbers")
-    schema = Schema(
-        "table", len(numeric), tuple(names[c] for c in numeric), tuple(names[c] for c in categorical)
-    )
-    return schema, Table(relation.matrix[:, np.array(numeric, dtype=int)], _strings(relation, categorical))
-
-
-def _is_number(attribute: Attribute) -> bool:
-    return attribute.type == "numeric" or list(attribute.codes) == ["0", "1"]
-
-
-def _is_id(attribute: Attribute, values: np.ndarray) -> bool:
-    return is_row_id(attribute.name, values, numeric=attribute.type == "numeric")
-
-
-def _strings(relation: Relation, columns: list[int]) -> np.ndarray:
-    codes = relation.matrix[:, np.array(columns, dtype=int)]
-    codes = codes.toarray() if sparse.issparse(codes) else codes
-    cells = np.full(codes.shape, "", dtype=object)
-    for column, own, out in zip(columns, codes.T, cells.T, strict=True):
-        attribute, known = relation.attributes[column], ~np.isnan(own)
-        if attribute.type == "numeric":
-            out[known] = [label_text(value) for value in own[known].tolist()]
-        else:
-            out[known] = np.array(list(attribute.codes), dtype=object)[own[known].astype(int)]
-    return cells

@@ -21,9 +21,10 @@ _MOMENT = re.compile(r"(att|t|time)_?\d+", re.IGNORECASE)
 
 
 def read_series(path: Path, relation: Relation, columns: list[int], request: Request) -> Samples:
+    """`columns` are the attributes that may be used."""
     request.check_kind("signal")
     attributes, like = relation.attributes, request.like
-    matrix = relation.matrix.toarray() if sparse.issparse(relation.matrix) else relation.matrix
+    matrix = relation.numbers(list(range(len(attributes))))
     used = [column for column in columns if attributes[column].type == "relational"]
     names: tuple[str, ...] = ()
     if used:

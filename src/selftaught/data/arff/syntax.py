@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import limits
+from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -48,6 +49,22 @@ class Relation:
     name: str
     attributes: list[Attribute]
     matrix: Any  # sparse if the rows were
+
+    def numbers(self, columns: list[int]) -> np.ndarray:
+        part = self.matrix[:, np.array(columns, dtype=int)]
+        return part.toarray() if sparse.issparse(part) else part
+
+    def strings(self, columns: list[int]) -> np.ndarray:
+        """The cells as text, which is empty where one is missing."""
+        codes = self.numbers(columns)
+        cells = np.full(codes.shape, "", dtype=object)
+        for column, own, out in zip(columns, codes.T, cells.T, strict=True):
+            attribute, known = self.attributes[column], ~np.isnan(own)
+            if attribute.type == "numeric":
+                out[known] = [label_text(value) for value in own[known].tolist()]
+            else:
+                out[known] = np.array(list(attribute.codes), dtype=object)[own[known].astype(int)]
+        return cells
 
 
 def parse(file: Iterable[str]) -> Relation:

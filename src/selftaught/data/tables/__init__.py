@@ -16,7 +16,7 @@ from selftaught.data.schema import PLURALS, Column, Request, Schema, check_width
 from selftaught.data.sheets import cells
 from selftaught.data.sheets.formats import open_sheet
 from selftaught.data.sheets.recording import sheet_recording
-from selftaught.data.sheets.sheet import Batch
+from selftaught.data.sheets.sheet import Batch, Sheet
 from selftaught.data.sources import Held
 from selftaught.data.tables import series
 from selftaught.data.tables.columns import choose_features, features_beside_text
@@ -33,16 +33,19 @@ def read_table(source: Any, request: Request, read_each: ReadEach) -> Labelled:
 
     `read_each` reads the files whose rows a table points to.
     """
-    path = source.absolute() if isinstance(source, Path) else None
-    title = source if path else "the data"
     with open_sheet(source, request) as sheet:
-        roles = find_roles(sheet, request, path)
-        names = roles.sheet.names
-        request.check_not_a_feature([names[column] for column in roles.labels])
-        labels, groups = roles.labels * request.labelled, roles.of("group") * request.grouped
-        kept: dict[int, list[pa.Array]] = {column: [] for column in labels + groups}
-        roles.sheet = roles.sheet.changed(names, lambda batch: _keep(batch, kept))
-        samples, rows = _content(roles, request, path, title, read_each)
+        return read_sheet(sheet, source if isinstance(source, Path) else None, request, read_each)
+
+
+def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: ReadEach) -> Labelled:
+    path, title = file and file.absolute(), file or "the data"
+    roles = find_roles(sheet, request, path)
+    names = roles.sheet.names
+    request.check_not_a_feature([names[column] for column in roles.labels])
+    labels, groups = roles.labels * request.labelled, roles.of("group") * request.grouped
+    kept: dict[int, list[pa.Array]] = {column: [] for column in labels + groups}
+    roles.sheet = roles.sheet.changed(names, lambda batch: _keep(batch, kept))
+    samples, rows = _content(roles, request, path, title, read_each)
     columns = {column: _whole(parts, rows) for column, parts in kept.items()}
     if groups:
         samples = replace(samples, groups=_groups([columns[column] for column in groups]))
