@@ -217,6 +217,26 @@ def test_arrays_of_many_samples_take_their_folders_labels(tmp_path, caplog):
     assert "passed over 'run/plot.png'" in caplog.text
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"may.csv": "x,label\n0.5,a\n0.7,a\n", "oct.csv": "x,label\n1.5,b\n"},
+        {"label=a/0.csv": "x\n0.5\n0.7\n", "label=b/0.csv": "x\n1.5\n"},
+        {"year=1/part-0.csv": "x,label\n0.5,a\n0.7,a\n", "year=2/part-0.csv": "x,label\n1.5,b\n"},
+    ],
+)
+def test_the_pieces_of_a_labelled_table_are_no_recordings(tmp_path, files):
+    for name, text in files.items():
+        (make(tmp_path, name) / name).write_text(text)
+    samples, y = read(tmp_path)
+    assert (samples.decode()[0].numbers[:, 0].tolist(), y.tolist()) == ([0.5, 0.7, 1.5], ["a", "a", "b"])
+
+
+def test_a_table_beside_files_without_classes_is_pointed_out(tmp_path, caplog):
+    read(make(tmp_path, "images/1.png", "images/2.png", "metadata.csv"))
+    assert "if 'metadata.csv' lists these files" in caplog.text
+
+
 def test_the_names_of_existing_files_are_not_texts(tmp_path):
     names = [str(tmp_path / name) for name in ("1.png", "2.png", "3")]
     (make(tmp_path, "1.png", "2.png", "3.png") / "3.png").rename(names[2])

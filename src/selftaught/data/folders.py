@@ -16,12 +16,13 @@ from selftaught.data.lists import holds_many
 from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import PLURALS, Request
-from selftaught.data.suffixes import COLLECTIONS, kind_of_file, suffix
+from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
 from selftaught.errors import InputError
 
 _CLUTTER = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
 _CLUTTER |= {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "_success"}
 _PROBES = 10  # files that are opened to tell tables from recordings
+_PARTITION = re.compile(r"(^|/)(labels?=|part[-.]\d[^/]*$)")  # as Hive, Spark and Arrow name a table's pieces
 _NOTES = re.compile(r"(readme|licen[cs]e|copying)(\.(txt|md))?", re.IGNORECASE)
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -42,7 +43,7 @@ def collections_among(folder: Path, names: list[str], request: Request) -> list[
     singles = [name for name in names if kind_of_file(name, request.kind)]
     either = [name for name in singles if suffix(name) in COLLECTIONS]
     probes = either[:: max(1, len(either) // _PROBES)]
-    if 2 * sum(holds_many(folder / name, request) for name in probes) > len(probes):
+    if 2 * sum(_is_shard(folder, name, request) for name in probes) > len(probes):
         singles = [name for name in singles if suffix(name) not in COLLECTIONS]
     else:
         shards = [name for name in shards if not kind_of_file(name, request.kind)]
@@ -53,11 +54,28 @@ def collections_among(folder: Path, names: list[str], request: Request) -> list[
     return shards
 
 
+def _is_shard(folder: Path, name: str, request: Request) -> bool:
+    if request.kind is None and suffix(name) != ".npy":
+        if _PARTITION.search(name):
+            return True
+        # A recording in no class folder would have no label, so a label column makes its rows the samples.
+        if request.labelled and "/" not in name:
+            return holds_many(folder / name, request, ("text", "label", "labels", request.label or "label"))
+    return holds_many(folder / name, request)
+
+
 def read_folder(folder: Path, names: list[str], request: Request) -> Labelled:
-    names = _of_one_kind(folder, names, request)
-    base = folder.absolute()
-    samples = file_samples([base / name for name in names], names, request)
-    return _labelled(samples, folder, names, 1) if request.labelled else (samples, None)
+    kept, base = _of_one_kind(folder, names, request), folder.absolute()
+    samples = file_samples([base / name for name in kept], kept, request)
+    if not request.labelled:
+        return samples, None
+    samples, y = _labelled(samples, folder, kept, 1)
+    tables = sorted({name for name in names if suffix(name) in TABLES} - set(kept))
+    if tables and (y is None or (y == y[0]).all()):
+        notice(
+            f"{folder}: if {listing(tables, 3)} lists these files with their labels, give that table instead"
+        )
+    return samples, y
 
 
 def join_shards(folder: Path, names: list[str], parts: list[Labelled], request: Request) -> Labelled:

@@ -61,8 +61,11 @@ def is_single_file(source: Any, request: Request, alone: bool) -> bool:
     return bool(kind) or (request.kind in ("image", "audio", "text") and os.path.isfile(name))  # noqa: PTH113
 
 
-def holds_many(path: Path, request: Request) -> bool:
-    """Whether a .npy or CSV file plainly holds many samples, and not one recording or image."""
+def holds_many(path: Path, request: Request, telling: tuple[str, ...] = ("text",)) -> bool:
+    """Whether a .npy or CSV file plainly holds many samples, and not one recording or image.
+
+    A table does if it has one of the `telling` columns.
+    """
     try:
         if suffix(path.name) == ".npy":
             with parsing("a .npy file"):
@@ -72,6 +75,6 @@ def holds_many(path: Path, request: Request) -> bool:
         from selftaught.data.sheets.formats import open_sheet
 
         with open_sheet(path, request) as sheet:
-            return "text" in map(plain_name, sheet.names)
+            return not set(map(plain_name, telling)).isdisjoint(map(plain_name, sheet.names))
     except InputError:  # reported when it is read as a sample
         return False
