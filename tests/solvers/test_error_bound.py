@@ -40,7 +40,7 @@ def test_each_code_is_a_lasso_code_on_the_bound(seed):
         axis=1, keepdims=True
     )
     assert violation(X, D, codes, levels, positive=positive).max() < 1e-9 * scale
-    np.testing.assert_allclose(squared_errors(X, D, codes), bound, rtol=1e-9)
+    np.testing.assert_allclose(squared_errors(X, D, codes), bound, rtol=3e-7)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

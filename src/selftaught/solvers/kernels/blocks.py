@@ -15,7 +15,16 @@ from selftaught.solvers.kernels.lasso import lasso, moving_lasso
 from selftaught.solvers.kernels.masked import masked_room, open_masked
 from selftaught.solvers.kernels.pursuit import pursue, pursuit_room
 from selftaught.solvers.kernels.scan import Scan, squared_residual, start_row
-from selftaught.solvers.kernels.vectors import LANES, aligned, as_integers, at, filled, pointer, store
+from selftaught.solvers.kernels.vectors import (
+    LANES,
+    aligned,
+    as_integers,
+    at,
+    filled,
+    keep_loops_rolled,
+    pointer,
+    store,
+)
 
 _SOURCES = {"gram": open_gram, "direct": open_direct, "masked": open_masked}
 _ROOMS = {"gram": gram_room, "direct": direct_room, "masked": masked_room}
@@ -32,7 +41,7 @@ def block_settings(
     """
     step = (capacity // LANES + 4 | 1) * LANES  # odd multiples spread over the cache
     shared = 4 * padded + (capacity + LANES + 8) * step + shape[1] + -shape[1] % LANES + LANES
-    search_end = shared + (pursuit_room(padded, step) if search == "pursuit" else 0)
+    search_end = shared + (pursuit_room(padded, capacity) if search == "pursuit" else 0)
     settings = np.array([*goal, padded, capacity, step, shared, search_end, errors], np.float64)
     return settings, search_end + _ROOMS[source](*shape, padded) + LANES
 
@@ -81,6 +90,7 @@ def block_kernel(source_name: str, search_name: str) -> Any:
             at(pointer(settings), _N_GOALS),
             aligned(pointer(room)),
         )
+        keep_loops_rolled()
         s, f = _lay_out(atoms, sizes, start)
         source, end, failures = open_source(s, given, at(start, int(sizes[4]))), 0, 0
         for n in range(n_rows):

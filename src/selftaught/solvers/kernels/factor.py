@@ -70,7 +70,7 @@ def set_candidates(f: Factor, k: int, couplings: Any) -> Any:
 
 
 @part
-def _sum_rows(f: Factor, k: int, weights: Any, weights_step: int) -> Any:
+def sum_rows(f: Factor, k: int, weights: Any, weights_step: int) -> Any:
     """Weigh and add the rows of the table. R's sum becomes the direction; Q's is returned."""
     for start in range(0, LANES + k + 1, PAIR):
         left = right = left_odd = right_odd = filled(f.table, 0)
@@ -94,7 +94,7 @@ def project(f: Factor, k: int, lane: int) -> Any:
 
     Its coefficients become the direction. Returns the projection's product with every candidate.
     """
-    return _sum_rows(f, k, at(f.table, lane), f.step)
+    return sum_rows(f, k, at(f.table, lane), f.step)
 
 
 @side_part
@@ -105,7 +105,7 @@ def solve(f: Factor, k: int, right_side: Any) -> None:
         for i in range(0, m + 1, LANES):
             sums = sums + load(row, i) * load(right_side, i)
         f.spare[m] = total(sums)
-    _sum_rows(f, k, f.spare, 1)
+    sum_rows(f, k, f.spare, 1)
 
 
 @part
@@ -163,7 +163,10 @@ def _without(start: Any, offset: int, gone: int) -> Any:
 
 @side_part
 def remove(f: Factor, k: int, gone: int) -> Any:
-    """Take an atom out by Givens rotations; return what the squared norms of Q's columns lose."""
+    """Take an atom out by Givens rotations; return what the squared norms of Q's columns lose.
+
+    The rotations stay in the spare rows, for `rotate`.
+    """
     column, keep, mix = f.spare, at(f.spare, f.step), at(f.spare, 2 * f.step)
     column[gone] = f.table[gone * f.step + LANES + gone]
     squares = column[gone] * column[gone]
@@ -189,3 +192,15 @@ def remove(f: Factor, k: int, gone: int) -> Any:
         store(f.value, i, _without(f.value, i, gone))
         store(f.sign, i, _without(f.sign, i, gone))
     return lost
+
+
+@part
+def rotate(f: Factor, k: int, gone: int, columns: Any, step: int) -> Any:
+    """Repeat the last removal on LANES more columns of Q; return what their squared norms lose."""
+    column, keep, mix = f.spare, at(f.spare, f.step), at(f.spare, 2 * f.step)
+    carry, squares = load(columns, gone * step) * column[gone], column[gone] * column[gone]
+    for m in range(gone + 1, k):
+        row = load(columns, m * step)
+        store(columns, (m - 1) * step, row * keep[m] - carry * mix[m])
+        carry, squares = carry + row * column[m], squares + column[m] * column[m]
+    return carry * carry / squares

@@ -7,7 +7,7 @@ import numpy as np
 from selftaught.solvers.jit import bare_kernel
 from selftaught.solvers.jit_parts import part
 from selftaught.solvers.kernels.factor import Factor
-from selftaught.solvers.kernels.product import add_rows, dot, mix_rows, strips_product
+from selftaught.solvers.kernels.product import add_rows, dot, strips_product
 from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
 from selftaught.solvers.kernels.vectors import LANES, at, gather, load, pointer, smaller, store
 
@@ -51,8 +51,8 @@ class Gram(NamedTuple):
         return gather(at(self.matrix, atom * self.step), s.candidates)
 
     @part
-    def correlate_mixtures(self, s: Scan, f: Factor, k: int, weights: Any, out: Any) -> None:
-        mix_rows(out, s.padded, self.matrix, self.step, f.atom, k, weights, f.step)
+    def gram_row(self, s: Scan, atom: int, spare: Any) -> Any:
+        return at(self.matrix, atom * self.step)
 
     @part
     def squared_residual(self, s: Scan, f: Factor, k: int, row: Row) -> float:

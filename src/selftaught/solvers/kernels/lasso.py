@@ -45,8 +45,12 @@ from selftaught.solvers.kernels.vectors import (
     larger,
     pick,
     rounded,
+    smaller,
     where,
 )
+
+# While violations are large beside the level, a scan finds better candidates; later it mostly confirms.
+_MOST_HASTE = 2.0
 
 
 @part
@@ -82,7 +86,7 @@ def _admit(
         while True:
             steps += 1
             overlaps = couplings - project(f, k, lane)
-            pivot = larger(pick(overlaps, lane) + rounded(f.value, goal.ridge), pick(least, lane))
+            pivot = larger(pick(pivots, lane), pick(least, lane))
             limit = left / pivot if k < f.capacity else rounded(f.value, np.inf)
             length, blocker = advance(f, k, f.direction, sign, limit)
             current, value, left = current - overlaps * (sign * length), value + length, left - length * pivot
@@ -136,11 +140,11 @@ def _search(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, moving: Any) 
         elif top > accepted:
             # In plain least squares, atoms within rounding error of the active span can add only noise.
             flat = 1e-12 if unit < 1e-10 * norm and top < 1e-6 * norm and not goal.floor else -np.inf
-            bar = larger(0.9 * accepted, row.patience * top)
+            bar = larger(0.9 * accepted, row.patience * top * smaller(top / unit, _MOST_HASTE))
             k, taken = _admit(source, s, f, k, goal, correlations, rounded(f.value, level), bar, flat)
             steps, exhausted = steps + taken if taken >= 0 else goal.max_iter, taken == 0 and flat > 0
         if moving is not None:
-            k, level, path = follow_residual(source, s, f, k, goal, row, level, path)
+            k, level, path = follow_residual(source, s, f, k, goal, row, level, path, top)
 
 
 @part

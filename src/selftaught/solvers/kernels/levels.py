@@ -58,10 +58,14 @@ def level_mismatch(
 
 @part
 def follow_residual(
-    source: Any, s: Scan, f: Factor, k: int, goal: Goal, row: Row, level: float, path: Path
+    source: Any, s: Scan, f: Factor, k: int, goal: Goal, row: Row, level: float, path: Path, top: float
 ) -> tuple[int, float, Path]:
-    """Move along the lasso path of the active atoms to the level that suits the residual."""
-    error, start = squared_residual(source, s, f, k, row), level
+    """Move along the lasso path of the active atoms to the level that suits the residual.
+
+    `top` is the last scan's worst violation. While it is large, the level waits for the atoms to catch up.
+    """
+    error, peak = squared_residual(source, s, f, k, row), level + larger(top, 0.0) * row.largest_norm
+    lowest, highest = smaller(level, peak / (1 + path.reach)), level * (1 + path.reach)
     while True:
         solve(f, k, f.sign)
         slope = np.float64(dot(f.spare, f.spare, k))
@@ -71,7 +75,7 @@ def follow_residual(
             target = goal.alpha * np.sqrt(unexplained / room) if room > 0 else np.inf
         else:
             target = np.sqrt((goal.max_error - unexplained) / slope)  # NaN if the bound is out of reach
-            target = smaller(larger(target, start / (1 + path.reach)), start * (1 + path.reach))
+            target = smaller(larger(target, lowest), highest)
         target = larger(target, path.least)
         way = 1.0 if target > level else -1.0
         length, blocker = advance(

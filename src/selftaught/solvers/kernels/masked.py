@@ -6,7 +6,7 @@ import numpy as np
 
 from selftaught.solvers.jit_parts import part, side_part
 from selftaught.solvers.kernels.factor import Factor
-from selftaught.solvers.kernels.product import MIXTURES, add_rows, dot, mix_rows, multiply_and_square
+from selftaught.solvers.kernels.product import add_rows, dot, multiply_and_square
 from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
 from selftaught.solvers.kernels.vectors import LANES, as_integers, at, filled, gather, load, pointer, store
 
@@ -24,7 +24,7 @@ class Masked(NamedTuple):
     products: Any
     zeros: Any
     seen_candidates: Any  # a vector each
-    seen_values: Any  # MIXTURES rows
+    seen_values: Any
 
     @part
     def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
@@ -44,9 +44,7 @@ class Masked(NamedTuple):
         if not k:
             return row.products
         set_residual(s, f, k, row.x)
-        count, values = _keep_seen(self, s.residual, self.seen_values), self.seen_values
-        add_rows(s.correlations, self.zeros, s.padded, self.columns, self.step, self.seen, values, count, 1.0)
-        return s.correlations
+        return _correlations_with(self, s, s.residual, s.correlations)
 
     @part
     def meet_candidates(self, s: Scan, correlations: Any) -> Any:
@@ -72,12 +70,8 @@ class Masked(NamedTuple):
         return c0 + c1 + (c2 + c3)
 
     @part
-    def correlate_mixtures(self, s: Scan, f: Factor, k: int, weights: Any, out: Any) -> None:
-        size, count = s.n_features, 0
-        for m in range(MIXTURES):
-            add_rows(s.residual, self.zeros, size, s.atoms, size, f.atom, at(weights, m * f.step), k, 1.0)
-            count = _keep_seen(self, s.residual, at(self.seen_values, m * size))
-        mix_rows(out, s.padded, self.columns, self.step, self.seen, count, self.seen_values, size)
+    def gram_row(self, s: Scan, atom: int, spare: Any) -> Any:
+        return _correlations_with(self, s, at(s.atoms, atom * s.n_features), spare)
 
     @part
     def squared_residual(self, s: Scan, f: Factor, k: int, row: Row) -> float:
@@ -95,9 +89,18 @@ def _keep_seen(source: Masked, values: Any, out: Any) -> Any:
     return count
 
 
+@part
+def _correlations_with(source: Masked, s: Scan, values: Any, out: Any) -> Any:
+    count = _keep_seen(source, values, source.seen_values)
+    add_rows(
+        out, source.zeros, s.padded, source.columns, source.step, source.seen, source.seen_values, count, 1.0
+    )
+    return out
+
+
 def masked_room(n_rows: int, n_features: int, padded: int) -> int:
     """The values of scratch space that `open_masked` takes."""
-    return 2 * padded + (LANES + MIXTURES + 3) * (n_features + LANES)
+    return 2 * padded + (LANES + 4) * (n_features + LANES)
 
 
 @part

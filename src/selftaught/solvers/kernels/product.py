@@ -29,8 +29,8 @@ from selftaught.solvers.kernels.vectors import (
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 STRIP_BYTES = 256 if "+avx512f" in _FEATURES else 64  # six rows of a strip fill most vector registers
-MIXTURES = 4  # that `mix_rows` makes at once: fewer would wait on the cache, more on the arithmetic
 _load_strip = loader(lambda dtype: 8 * STRIP_BYTES // dtype.bitwidth)
+load_wide = loader(lambda dtype: max(8 * STRIP_BYTES // dtype.bitwidth, LANES))  # whole strips and vectors
 
 
 @side_part
@@ -59,32 +59,13 @@ def add_rows(
         g2, g3 = at(rows, chosen[i2] * step), at(rows, chosen[i3] * step)
         a0, a1 = weights[i] * one, weights[i1] * (one if i1 > i else zero)
         a2, a3 = weights[i2] * (one if i2 > i1 else zero), weights[i3] * (one if i3 > i2 else zero)
-        for j in range(0, size, LANES):
-            if j < whole:
-                v, v0, v1, v2, v3 = load(start, j), load(g0, j), load(g1, j), load(g2, j), load(g3, j)
-            else:
-                v, v0, v1 = load_tail(start, size), load_tail(g0, size), load_tail(g1, size)
-                v2, v3 = load_tail(g2, size), load_tail(g3, size)
+        for j in range(0, whole, LANES):
+            v, v0, v1, v2, v3 = load(start, j), load(g0, j), load(g1, j), load(g2, j), load(g3, j)
             store(out, j, v + v0 * a0 + v1 * a1 + v2 * a2 + v3 * a3)
+        if whole < size:
+            v, v0, v1 = load_tail(start, size), load_tail(g0, size), load_tail(g1, size)
+            store(out, whole, v + v0 * a0 + v1 * a1 + load_tail(g2, size) * a2 + load_tail(g3, size) * a3)
         start = out
-
-
-@side_part
-def mix_rows(
-    out: Any, size: int, rows: Any, step: int, chosen: Any, count: int, weights: Any, weights_step: int
-) -> None:
-    """Row m of `out` = the sum of weights[m, i] times row chosen[i], for MIXTURES rows of whole strips."""
-    w1, w2, w3 = at(weights, weights_step), at(weights, 2 * weights_step), at(weights, 3 * weights_step)
-    zeros = filled(_load_strip(rows, 0), 0)
-    for j in range(0, size, lane_count(zeros)):
-        c0 = c1 = c2 = c3 = zeros
-        for i in range(count):
-            b = _load_strip(rows, chosen[i] * step + j)
-            c0, c1, c2, c3 = c0 + b * weights[i], c1 + b * w1[i], c2 + b * w2[i], c3 + b * w3[i]
-        store(out, j, c0)
-        store(out, size + j, c1)
-        store(out, 2 * size + j, c2)
-        store(out, 3 * size + j, c3)
 
 
 @side_part

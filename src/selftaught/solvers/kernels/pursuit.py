@@ -1,9 +1,8 @@
 """Greedy pursuit for one row: each step adds the best atom and refits by least squares.
 
 The best is the most correlated with the residual (orthogonal matching pursuit), or the one that lowers
-the error most (orthogonal least squares). Each choice needs the correlations of all atoms, and fetching
-their rows is most of the cost. So a few steps are planned among the candidates alone, and one pass over
-the rows serves them all. A planned step is kept only if no other atom proves better.
+the error most (orthogonal least squares). Here every atom is a candidate, so the factor's Q has a column
+for each, in a table of its own. A step adds a row to it, which also updates all correlations and pivots.
 
 With non-negative codes, an atom whose value reaches zero leaves, as in Lawson and Hanson's method.
 """
@@ -13,17 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from selftaught.solvers.jit_parts import part, side_part
-from selftaught.solvers.kernels.factor import Factor, advance, append, inverse_row, project, solve
+from selftaught.solvers.kernels.factor import Factor, advance, append, inverse_row, rotate, solve, sum_rows
 from selftaught.solvers.kernels.goal import NEAR_ROUNDING, ROUNDING, ROUNDING_GROWTH, Goal, Outcome
-from selftaught.solvers.kernels.product import MIXTURES, dot
+from selftaught.solvers.kernels.product import dot, load_wide
 from selftaught.solvers.kernels.scan import (
     Row,
     Scan,
-    candidate_pivots,
     correlate,
-    correlate_mixtures,
     couple,
     drift,
+    gram_row,
     meet_candidates,
     nominate,
     release,
@@ -36,7 +34,7 @@ from selftaught.solvers.kernels.vectors import (
     first,
     gather,
     greatest,
-    lane_numbers,
+    lane_count,
     larger,
     load,
     pick,
@@ -51,147 +49,134 @@ _CUSHION = 64  # epsilons of its square are added to each divisor, which roundin
 _LEAST_PIVOT = 1024  # epsilons of an atom's square: below this, too few of the pivot's digits are right
 
 
-class _Room(NamedTuple):
-    """Pointers into scratch space."""
+class _Table(NamedTuple):
+    """An atom's score is its squared correlation over its divisor."""
 
-    divisors: Any  # each atom's square; for least squares, that of its part outside the active span
-    # The rest have a row or a value for each planned step, which adds a vector to the span's basis.
-    bases: Any  # its products with all atoms
-    weights: Any  # its coefficients in the active atoms
-    moves: Any  # its product with the residual
+    divisors: Any  # the squares, or for least squares the pivots; NaN for active atoms
+    rows: Any  # of Q
+    step: int
 
 
-def pursuit_room(padded: int, step: int) -> int:
+def pursuit_room(padded: int, capacity: int) -> int:
     """The values of scratch space that `pursue` takes."""
-    return (MIXTURES + 1) * padded + MIXTURES * step + LANES
+    return (capacity + 1) * (padded + LANES)
 
 
 @part
-def _scores(correlations: Any, divisors: Any, goal: Goal) -> Any:
+def _scored(goal: Goal, correlations: Any, divisors: Any, j: int, best: Any, starts: Any) -> Any:
+    """Each lane's best score so far, and where its vector starts."""
     useful = larger(correlations, 0.0 if goal.flip > 0 else -np.inf)
-    return useful * (useful / divisors)
+    scores = useful * (useful / divisors)
+    return larger(scores, best), where(scores > best, j, starts)
 
 
-@side_part
-def _rescore(
-    s: Scan, goal: Goal, correlations: Any, divisors: Any, basis: Any, move: float, cut: float
+@part
+def _winner(best: Any, starts: Any) -> Any:
+    lane = first(best == greatest(best))
+    return pick(starts, lane) + lane
+
+
+@part
+def _choose(s: Scan, goal: Goal, table: _Table, correlations: Any) -> Any:
+    """Start anew from these correlations; return the best atom."""
+    best, starts = filled(correlations, 0), filled(s.candidates, 0)
+    for j in range(0, s.padded, LANES):
+        store(s.correlations, j, load(correlations, j))
+        best, starts = _scored(goal, load(correlations, j), load(table.divisors, j), j, best, starts)
+    return _winner(best, starts)
+
+
+@part
+def _extend(
+    s: Scan, goal: Goal, table: _Table, k: int, products: Any, overlaps: Any, scale: Any, move: Any
 ) -> Any:
-    """Take `move` times the `basis` from the correlations, and `cut` times its square from the divisors.
+    """Add Q's row k, for an atom with these products and this column of Q; return the next best atom.
 
-    Each lane's best atom becomes a candidate. Returns the best of all.
+    The fit moves by `move` along the atom's new direction.
     """
-    best, starts = filled(divisors, 0), filled(s.candidates, 0)
-    for j in range(0, s.n_atoms, LANES):
-        q = load(basis, j)
-        correlation, divisor = load(correlations, j) - q * move, load(divisors, j) - q * cut * q
-        store(s.correlations, j, correlation)
-        store(divisors, j, divisor)
-        scores = _scores(correlation, divisor, goal)
-        starts, best = where(scores > best, j, starts), larger(scores, best)
-    store(s.candidates, 0, starts + lane_numbers(s.candidates))
-    return np.intp(s.candidates[first(best == greatest(best))])
-
-
-@part
-def _plan(
-    source: Any, s: Scan, f: Factor, k: int, stop: int, goal: Goal, room: _Room, error: float, noise: float
-) -> int:
-    """Append atoms up to `stop`, with values of zero, as far as the candidates tell; return their number."""
-    meet_candidates(source, s, s.correlations)
-    candidate_pivots(source, s, f, k)
-    correlations, current = gather(s.correlations, s.candidates), gather(room.divisors, s.candidates)
-    zero, sign = rounded(f.value, 0), rounded(f.value, goal.flip > 0)
-    for m in range(k, stop):
-        scores = larger(_scores(correlations, current, goal), 0)
-        lane = first(scores == greatest(scores))
-        atom, correlation = np.intp(s.candidates[lane]), pick(correlations, lane)
-        if not (
-            pick(scores, lane) > 0
-            and abs(correlation) * s.reciprocals[atom] > noise
-            and error > goal.max_error
-        ):
-            return m
-        overlaps = couple(source, s, atom) - project(f, m, lane)
-        pivot = pick(overlaps, lane)
-        if not pivot > _LEAST_PIVOT * f.epsilon * s.squares[atom]:
-            return m
-        basis, move = append(f, m, atom, zero, sign, pivot, overlaps), correlation / np.sqrt(pivot)
-        correlations, error, room.moves[m - k] = correlations - basis * move, error - move * move, move
-        current = where(lane_numbers(f.value) == lane, np.nan, current - basis * goal.least_squares * basis)
-    return stop
-
-
-@part
-def _copy_weights(source: Any, length: int, out: Any, size: int) -> None:
-    for i in range(0, size, LANES):
-        store(out, i, where(lane_numbers(out) < length - i, load(source, i), filled(out, 0)))
+    best, starts, new = filled(products, 0), filled(s.candidates, 0), at(table.rows, k * table.step)
+    width = lane_count(load_wide(products, 0))
+    for done in range(0, s.padded, width):
+        left = s.padded - width - done if k & 1 else done  # to and fro, to start on what is still cached
+        even, odd = load_wide(products, left), filled(load_wide(products, left), 0)
+        for i in range(0, k - 1, 2):
+            even = even - load_wide(table.rows, i * table.step + left) * overlaps[i]
+            odd = odd - load_wide(table.rows, (i + 1) * table.step + left) * overlaps[i + 1]
+        if k & 1:
+            odd = odd - load_wide(table.rows, (k - 1) * table.step + left) * overlaps[k - 1]
+        store(new, left, (even + odd) * scale)
+        for offset in range(0, width, LANES):
+            j = left + offset
+            q = load(new, j)
+            correlations = load(s.correlations, j) - q * move
+            divisors = load(table.divisors, j) - q * goal.least_squares * q
+            store(s.correlations, j, correlations)
+            store(table.divisors, j, divisors)
+            best, starts = _scored(goal, correlations, divisors, j, best, starts)
+    return _winner(best, starts)
 
 
 @side_part
-def _drop(source: Any, s: Scan, f: Factor, k: int, goal: Goal, room: _Room, gone: int) -> None:
-    """Release an atom. The divisors regain what only it explained, but the correlations are left stale."""
-    atom, (divisors, bases, weights, _) = f.atom[gone], room
-    divisors[atom] = s.squares[atom] * (_CUSHION * f.epsilon + 1 - goal.least_squares)
-    if goal.least_squares:
-        for i in range(0, k, LANES):
-            store(s.couplings, i, where(lane_numbers(weights) == gone - i, 1, filled(weights, 0)))
-        solve(f, k, s.couplings)
-        _copy_weights(f.direction, k, weights, k)
-        correlate_mixtures(source, s, f, k, weights, bases)
-        _rescore(s, goal, s.correlations, divisors, bases, 0.0, -1 / np.float64(weights[gone]))
+def _drop(s: Scan, f: Factor, k: int, goal: Goal, table: _Table, gone: int) -> None:
+    """Release an atom. The pivots regain what only it explained, but the correlations are left stale."""
+    table.divisors[f.atom[gone]] = s.squares[f.atom[gone]] * (_CUSHION * f.epsilon + 1 - goal.least_squares)
     release(s, f, k, gone)
+    for j in range(0, s.padded, LANES):
+        regained = rotate(f, k, gone, at(table.rows, j), table.step)
+        store(table.divisors, j, load(table.divisors, j) + regained * goal.least_squares)
 
 
 @part
-def _take_steps(source: Any, s: Scan, f: Factor, start: int, stop: int, goal: Goal, room: _Room) -> Any:
-    """Take planned steps until one proves wrong or is blocked.
-
-    Returns the number of atoms, the fall in the error, and the position of the value that blocks or -1.
-    """
-    for m in range(MIXTURES):
-        last = smaller(start + m, stop - 1)
-        _copy_weights(inverse_row(f, last), last + 1, at(room.weights, m * f.step), stop)
-    correlate_mixtures(source, s, f, stop, room.weights, room.bases)
-    k, fall = start, 0.0
-    while True:
-        move, basis, atom = room.moves[k - start], at(room.bases, (k - start) * s.padded), f.atom[k]
-        room.divisors[atom] = s.weights[atom] = np.nan
-        _, blocker = advance(f, k + 1, inverse_row(f, k), -move, rounded(f.value, 1))
-        best = _rescore(s, goal, s.correlations, room.divisors, basis, np.float64(move), goal.least_squares)
-        k, fall = k + 1, fall + np.float64(move) * move
-        if k == stop or blocker >= 0 or best != f.atom[k]:
-            return k, fall, blocker
+def _correlate_active(source: Any, s: Scan, f: Factor, k: int, row: Row) -> None:
+    """Make the active atoms' correlations anew from the code, so that the certificate trusts no update."""
+    for start in range(0, k, LANES):
+        store(s.candidates, 0, load(f.atom, start))
+        meet_candidates(source, s, row.products)
+        correlations = gather(row.products, s.candidates)
+        for i in range(k):
+            correlations = correlations - couple(source, s, np.intp(f.atom[i])) * f.value[i]
+        store(f.spare, 0, correlations)
+        for lane in range(smaller(LANES, k - start)):
+            s.correlations[s.candidates[lane]] = f.spare[lane]
 
 
 @part
-def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, start: Any) -> Outcome:
+def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> Outcome:
     """Add atoms up to the factor's capacity, or until the squared residual is at most `max_error`."""
-    weights, one = at(start, (MIXTURES + 1) * s.padded), rounded(f.value, 1)
-    room = _Room(start, at(start, s.padded), weights, at(weights, MIXTURES * f.step))
-    k, steps_left, energy = 0, np.intp(goal.max_iter), np.float64(dot(row.x, row.x, s.n_features))
+    table, zero, one = _Table(room, at(room, s.padded), s.padded + LANES), rounded(room, 0), rounded(room, 1)
+    k, steps_left, energy = 0, goal.max_iter, np.float64(dot(row.x, row.x, s.n_features))
     if not energy + row.largest_norm < np.inf:
         return Outcome(0, np.inf, False, 0.0)
-    for j in range(0, s.n_atoms, LANES):
+    for j in range(0, s.padded, LANES):
         square = load(s.squares, j)
-        store(
-            room.divisors, j, where(square > 0, square * (1 + _CUSHION * f.epsilon), filled(square, np.nan))
-        )
-    _rescore(s, goal, row.products, room.divisors, row.products, 0.0, 0.0)
+        store(room, j, where(square > 0, square * (1 + _CUSHION * f.epsilon), filled(square, np.nan)))
+    atom, most, stale = _choose(s, goal, table, row.products), smaller(f.capacity, row.n_seen), False
     error, rounding, harmless = energy, ROUNDING * f.epsilon, _HARMLESS * np.sqrt(energy)
-    most, noise, stale, stuck = smaller(f.capacity, row.n_seen), rounding * np.sqrt(energy), False, False
+    noise, stuck = rounding * np.sqrt(energy), False
     while True:
         blocker = -1
         if not (stale or stuck) and k < most and error > goal.max_error and steps_left > 0:
-            stop = _plan(
-                source, s, f, k, smaller(k + smaller(MIXTURES, steps_left), most), goal, room, error, noise
-            )
-            stuck = stop == k
+            correlation, pivot = s.correlations[atom], s.squares[atom]
+            for i in range(k):
+                s.couplings[i] = overlap = table.rows[i * table.step + atom]
+                pivot -= overlap * overlap
+            useful = larger(correlation, correlation * goal.flip) * s.weights[atom] > noise
+            stuck = not (useful and pivot > _LEAST_PIVOT * f.epsilon * s.squares[atom])
             if not stuck:
-                taken, fall, blocker = _take_steps(source, s, f, k, stop, goal, room)
-                k, steps_left, error = taken, steps_left + k - taken, error - fall
+                sum_rows(f, k, s.couplings, 1)
+                append(f, k, atom, zero, one if goal.flip > 0 else zero, pivot, filled(room, 0))
+                scale, table.divisors[atom], s.weights[atom] = one / np.sqrt(pivot), np.nan, np.nan
+                move = correlation * scale
+                _, blocker = advance(f, k + 1, inverse_row(f, k), -move, one)
+                if k + 1 < most or goal.flip > 0:  # else no step can follow
+                    products = gram_row(source, s, atom, at(table.rows, k * table.step))
+                    atom = _extend(s, goal, table, k, products, s.couplings, scale, move)
+                k, steps_left, error = k + 1, steps_left - 1, error - np.float64(move) * move
         else:
             if stale:
-                _rescore(s, goal, correlate(source, s, f, k, row, 0.0), room.divisors, row.products, 0.0, 0.0)
+                atom = _choose(s, goal, table, correlate(source, s, f, k, row, 0.0))
+            else:
+                _correlate_active(source, s, f, k, row)
             drifted, size = drift(s, f, k, s.correlations, 0.0, 0.0)
             noise = rounding * np.sqrt(energy + size)
             if noise <= harmless and drifted > noise and steps_left > 0:
@@ -211,5 +196,5 @@ def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, start: Any) ->
                     return Outcome(k, larger(top, drifted), fitted and useless, 0.0)
                 stale = stuck = False
         if blocker >= 0:
-            _drop(source, s, f, k, goal, room, blocker)
+            _drop(s, f, k, goal, table, blocker)
             k, stale = k - 1, True

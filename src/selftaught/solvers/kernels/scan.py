@@ -74,8 +74,8 @@ def couple(source: Any, s: Scan, atom: int) -> Any:
 
 
 @method
-def correlate_mixtures(source: Any, s: Scan, f: Factor, k: int, weights: Any, out: Any) -> None:
-    """Row m of `out` = D times the mixture of the active atoms in row m of `weights`, for MIXTURES rows."""
+def gram_row(source: Any, s: Scan, atom: int, spare: Any) -> Any:
+    """A pointer to G[atom]. If that has to be made, it is made in `spare`."""
 
 
 @method

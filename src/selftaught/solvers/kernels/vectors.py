@@ -203,6 +203,30 @@ def store(_: Any, start: Any, offset: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def keep_loops_rolled(_: Any) -> Any:
+    """For the calling kernel. Unrolling a loop of a few rounds only adds branches to mispredict."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.function.attributes.add("optsize")
+
+    return types.void(), lower
+
+
+@intrinsic
+def store_unless(_: Any, start: Any, vector: Any, mask: Any) -> Any:
+    """Write the integer lanes that are not in the mask, one after the other; return their number."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arguments = [values[1], values[0], builder.not_(values[2])]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        name = f"llvm.masked.compressstore.v{LANES}i32"
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+        return builder.zext(builder.ctpop(builder.bitcast(arguments[2], ir.IntType(LANES))), cgutils.intp_t)
+
+    return types.intp(start, vector, mask), lower
+
+
+@intrinsic
 def gather(_: Any, start: Any, indices: Any) -> Any:
     """`start[indices[i]]` in lane i, for a pointer `indices`."""
     vector = Vector(start.dtype)
