@@ -1,5 +1,10 @@
 """The GPU's code, on CPU tensors and on a GPU where there is one."""
 
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +13,8 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from selftaught.errors import InputError
-from selftaught.execution import current_device, map_blocks, on_device
+from selftaught.execution import current_device, find_device, is_tensor, map_blocks, on_device
+from selftaught.execution.devices import _try_out
 from selftaught.solvers import DictionaryLearner, SparseCoder, sparse_encode, sparse_solve
 from selftaught.solvers.tensor_search import search
 
@@ -120,3 +126,62 @@ def test_a_missing_gpu_is_an_error(name, message):
         sparse_encode(X, D, device=name)
     with pytest.raises(InputError, match=message):
         DictionaryLearner(3, device=name).fit(X)
+
+
+@pytest.fixture
+def matmul():
+    yield torch.backends.cuda.matmul
+    torch.set_float32_matmul_precision("highest")
+
+
+@pytest.mark.parametrize("by_backend", [False, True])
+def test_tf32_is_off_during_a_solve_and_back_afterwards(device, monkeypatch, matmul, by_backend):
+    during = []
+    setattr(matmul, *(("fp32_precision", "tf32") if by_backend else ("allow_tf32", True)))
+    monkeypatch.setattr(
+        "selftaught.solvers.tensors.search", lambda *rest: during.append(matmul.allow_tf32) or search(*rest)
+    )
+    X, D = problem(4)
+    list(map_blocks(lambda rows: sparse_encode(rows, D, alpha=0.1, device=device), [X] * 4, 2))
+    DictionaryLearner(3, max_iter=1, device=device).fit(X)
+    assert during == [False] * 5 and matmul.fp32_precision == "tf32" and (by_backend or matmul.allow_tf32)
+
+
+def test_the_first_linear_algebra_is_done_by_one_thread(device, monkeypatch):
+    factor, calls = torch.linalg.cholesky_ex, []
+    monkeypatch.setattr(torch.linalg, "cholesky_ex", lambda a: calls.append(time.sleep(0.05)) or factor(a))
+    _try_out.cache_clear()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(find_device, [device] * 4)) == [device] * 4 and len(calls) == 1
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a GPU that does not work")
+def test_a_gpu_that_is_counted_but_does_not_run_is_an_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    with pytest.raises(InputError, match="device 'cuda' does not work"):
+        sparse_encode(*problem(1), device="cuda")
+
+
+@pytest.mark.parametrize(
+    "fault, told",
+    [
+        (torch.OutOfMemoryError("CUDA out of memory.\nAdvice"), MemoryError),
+        (torch.AcceleratorError("unspecified launch failure\nAdvice"), OSError),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_EXECUTION_FAILED"), OSError),
+        (RuntimeError("a bug"), RuntimeError),
+    ],
+)
+def test_a_gpus_faults_become_errors_that_the_command_line_tells_plainly(device, monkeypatch, fault, told):
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr("selftaught.solvers.tensors.search", fail)
+    with pytest.raises(told, match=str(fault).split("\n")[0] + "$"):
+        sparse_encode(*problem(1), device=device)
+    with pytest.raises(told), on_device(device):
+        fail()
+
+
+def test_nothing_is_a_tensor_while_torch_is_still_being_imported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", ModuleType("torch"))
+    assert not is_tensor(np.ones(1))

@@ -4,6 +4,7 @@ from selftaught.execution.chunks import ClusterRows, hold_rows, is_dask
 from selftaught.execution.cluster import on_cluster, spread_blocks
 from selftaught.execution.devices import (
     current_device,
+    device_work,
     find_device,
     is_tensor,
     on_device,
@@ -24,6 +25,7 @@ from selftaught.execution.threads import (
 __all__ = [
     "ClusterRows",
     "current_device",
+    "device_work",
     "find_device",
     "for_each",
     "hold_rows",

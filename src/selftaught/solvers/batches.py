@@ -13,6 +13,7 @@ from selftaught.errors import InputError
 from selftaught.execution import (
     ClusterRows,
     current_device,
+    device_work,
     find_device,
     for_each,
     hold_rows,
@@ -138,8 +139,8 @@ class Step(NamedTuple):
     def _add_on_device(self, sums: BatchSums, parts: Iterable[tuple[Any, np.ndarray]]) -> None:
         from selftaught.solvers.tensors import TensorJob
 
-        job = TensorJob(self.atoms, self.problem, self.atoms.dtype, self.device)
-        with job.full_precision():
+        with device_work(device := find_device(self.device)):
+            job = TensorJob(self.atoms, self.problem, self.atoms.dtype, device)
             for x in (job.upload(X[rows[block]]) for X, rows in parts for block in job.blocks(len(rows))):
                 codes = job.code(x).codes
                 weighted = codes.T * self._weigh(sums, x, ((x - codes @ job.atoms) ** 2).sum(1), codes)

@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 
 from selftaught.errors import InputError
-from selftaught.execution import find_device, is_tensor, row_blocks, to_device, to_numpy
+from selftaught.execution import device_work, find_device, is_tensor, row_blocks, to_device, to_numpy
 from selftaught.solvers.arrays import DOUBLE, SINGLE, as_matrix, check_finite, dense_block, working_dtype
 from selftaught.solvers.dictionary import Dictionary
 from selftaught.solvers.masks import ONLY_ON_CPU, MaskedRows
@@ -36,7 +36,7 @@ class TensorJob:
     def __init__(self, atoms: Any, problem: CodingProblem, dtype: np.dtype, device: Any) -> None:
         if problem.is_pursuit or problem.max_error is not None:
             raise InputError(ONLY_ON_CPU.format("a pursuit" if problem.is_pursuit else "max_error"))
-        self.problem, self.dtype, self.device = problem, dtype, find_device(device)
+        self.problem, self.dtype, self.device = problem, dtype, device
         atoms = dense_block(atoms, DOUBLE)
         check_finite(atoms, "dictionary")
         self._exact_atoms = to_device(atoms, self.device)
@@ -55,10 +55,6 @@ class TensorJob:
         if not x.isfinite().all():
             check_finite(to_numpy(x), "X")
         return x
-
-    def full_precision(self) -> Any:
-        """A context that undoes the caller's `torch.autocast`, whose products keep three digits."""
-        return torch.autocast(self.device.type, enabled=False)
 
     def code(self, x: Any) -> Solution:
         """Rows that float32 cannot settle are solved again in float64."""
@@ -80,19 +76,23 @@ def solve_on_device(X: Any, dictionary: Dictionary, problem: CodingProblem, requ
     """A tensor gives tensors on its own device. Anything else gives NumPy's or SciPy's arrays."""
     X, dtype = as_rows(X)
     dictionary.check_fits(X)
-    job = TensorJob(dictionary.atoms, problem, dtype, device_for(X, request.device))
+    device = find_device(device_for(X, request.device))
+    with device_work(device):
+        return _solve_blocks(X, TensorJob(dictionary.atoms, problem, dtype, device), request)
+
+
+def _solve_blocks(X: Any, job: TensorJob, request: Request) -> Solution:
     home, (n_rows, n_atoms) = X.device if is_tensor(X) else "cpu", (X.shape[0], len(job.atoms))
     codes = torch.empty((0 if request.sparse_output else n_rows, n_atoms), dtype=job.atoms.dtype, device=home)
     violation, converged = codes.new_empty(n_rows), codes.new_empty(n_rows, dtype=torch.bool)
-    parts = [sparse.csr_array((0, n_atoms), dtype=dtype)]
+    parts = [sparse.csr_array((0, n_atoms), dtype=job.dtype)]
     for rows in job.blocks(n_rows):
-        with job.full_precision():
-            block, violation[rows], converged[rows] = job.code(job.upload(X[rows]))
+        block, violation[rows], converged[rows] = job.code(job.upload(X[rows]))
         if request.sparse_output:
             parts.append(sparse.csr_array(to_numpy(block)))
         else:
             codes[rows] = block
-    request.tell_of(int((~converged).sum()), n_rows, problem)
+    request.tell_of(int((~converged).sum()), n_rows, job.problem)
     solution = Solution(sparse.vstack(parts, "csr") if request.sparse_output else codes, violation, converged)
     return solution if is_tensor(X) else Solution(*map(to_numpy, solution))
 
