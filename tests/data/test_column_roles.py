@@ -114,9 +114,10 @@ def test_categories_are_the_same_in_any_case_and_unknown_ones_are_counted(caplog
     assert "gene" not in caplog.text
 
 
-def test_a_schema_without_roles_takes_dates_and_letter_case_as_they_stand(saved):
-    table = as_samples(saved("a,b\nRED,2024-03-01\n"), like=Schema("table", 0, (), ("a", "b"))).decode()[0]
-    assert table.categories.tolist() == [["RED", "2024-03-01"]]
+def test_a_schema_without_roles_takes_cells_as_they_stand():
+    frame = pd.DataFrame({"a": "RED", "b": "2024-03-01", "c": b"x", "wait": np.array([1500], "m8[ms]")})
+    table = as_samples(frame, like=Schema("table", 1, ("wait",), ("a", "b", "c"))).decode()[0]
+    assert (table.numbers.tolist(), table.categories.tolist()) == ([[1500]], [["RED", "2024-03-01", "b'x'"]])
 
 
 def test_an_array_of_a_mixed_frame_is_matched_by_position():
@@ -129,6 +130,7 @@ def test_vectors_are_numbers_in_every_format(tmp_path):
     frame = pd.DataFrame({"v": list(matrix), "label": list("abab")})
     frame.to_csv(tmp_path / "numpy.csv", index=False)
     frame.assign(v=matrix.tolist()).to_csv(tmp_path / "lists.csv", index=False)
+    frame.assign(v=[" ".join(map(str, row)) for row in matrix]).to_csv(tmp_path / "bare.csv", index=False)
     frame.to_json(tmp_path / "t.jsonl", orient="records", lines=True)
     frame.to_parquet(tmp_path / "t.parquet")
     like = read(frame)[0].schema

@@ -25,6 +25,11 @@ TEXTS = {
     "texts.csv": 'text,labels\n"one, two",a|b\nthree,\n\'=four,b\n',
     "files.tsv": "file\tlabel\tpool_row\tsuggested_label\nother.npy\ta\t1\tb\nother.npy\t\t0\tb\n",
     "recording.csv": "time,x,y\n0,1.5,2\n1,,3\n2,2.5,-1e3\n",
+    "long.csv": "id,time,x,label\n"
+    + "".join(f"{i // 3},2024-01-0{i % 3 + 1},{i}.5,[{i // 3}]\n" for i in range(6)),
+    "mixed.tsv": 'text\tmade\tv\tlabel\n"a b\t25/3/2024 10:00\t[1, 2]\t["a"]\n'
+    'c"\t1-Mar-24\t[3 4]\t{"choices": ["a", "b"]}\n',
+    "spans.csv": "file,start,end,label\nother.npy,0,1,a\nother,1,,b\n",
     "rows.jsonl": '{"text": "a", "label": 1}\n{"text": "b", "labels": ["x", "y"], "n": {"a": [1.5]}}\n',
     "dense.arff": "@relation 'r: -C 1'\n@attribute y {0,1}\n@attribute 'a b' {'c d', e}\n@attribute x real\n"
     "@attribute s string\n@data\n1,'c d',0.5,'z'\n0,e,?,w\n",
@@ -60,7 +65,7 @@ def try_reading(path, **options):
 @pytest.mark.parametrize("name", TEXTS)
 def test_damaged_text_formats(tmp_path, name):
     np.save(tmp_path / "other.npy", np.eye(2))
-    kind = "signal" if name == "recording.csv" else None
+    kind = "signal" if name in ("recording.csv", "long.csv") else None
     (path := tmp_path / name).write_text(TEXTS[name].replace(', "label": 1', ""))
     like, rng = read(path, kind=kind)[0].schema, np.random.default_rng(0)
     for _ in range(ROUNDS):

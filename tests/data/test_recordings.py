@@ -172,7 +172,8 @@ def test_a_long_table_gives_a_series_for_each_id_in_the_order_of_time(saved, cap
     later = saved(frame[["y", "x", "time", "id"]].to_csv(index=False))
     np.testing.assert_array_equal(as_samples(later, like=samples.schema).decode()[0], series)
     renamed = frame.rename(columns={"id": "part"}).assign(label="a")
-    assert len(read(renamed, kind="signal", columns={"part": "id"})[0]) == 4
+    assert len(read(renamed, kind="signal")[0]) == 4
+    assert len(read(renamed.drop(columns="time"), kind="signal", columns={"part": "id"})[0]) == 4
     assert read(frame.drop(columns="id"), kind="signal")[1].tolist() == list("abab")
     assert read(frame)[0].kind == "table"
     assert "--kind signal" in caplog.text

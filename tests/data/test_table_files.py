@@ -112,6 +112,8 @@ def test_the_worksheet_with_the_data_is_found(tmp_path):
         ('label,text\na,"open\nb,next\nc,last\n', "line 2: a quotation mark"),
         ("a,a,label\n1,2,x\n3,5,y\n", "2 columns named 'a'"),
         ("a,b\n1,2\n", "has no labels"),
+        ("text,label\nwell then,so long,a\nyes sir,no more,b\n", "line 2 has 3 cells"),
+        ("x,label\n0.5,a,note\n1.5,b,note\n", "line 2 has 3 cells"),
         ("id,label\n1,x\n2,y\n", "no column to learn from"),
         ("a,label\n" + "".join(f"{i}.5 kg,x\n" for i in range(20)), "units in its cells"),
         ("text,label\ncafé,x\n".encode("cp1252"), "not UTF-8"),
@@ -396,6 +398,8 @@ def test_quotation_marks_in_plain_tsv_are_text(saved, odd):
     st.sampled_from([1, 1500]),
 )
 def test_what_pythons_csv_writes_is_read_back(tmp_path_factory, texts, delimiter, quoting, repeats):
+    if delimiter == "\t":  # with tabs on each of its lines, a cell could as well be several plain rows
+        texts = [text.replace("\t", "") if {"\r", "\n"} & set(text) else text for text in texts]
     path, texts = tmp_path_factory.getbasetemp() / "written.csv", texts * repeats
     with path.open("w", newline="") as file, pytest.MonkeyPatch.context() as patch:
         rows = [["label", "text", "group"], *(["a", text, "g"] for text in texts)]
@@ -403,3 +407,12 @@ def test_what_pythons_csv_writes_is_read_back(tmp_path_factory, texts, delimiter
         file.close()
         patch.setattr(delimited, "_STRETCH", 1)
         assert read(path)[0].decode()[0] == texts
+
+
+@pytest.mark.parametrize("first", ["n/a,n/a,n/a", "unknown,unknown,unknown", "N,,"])
+def test_a_first_row_without_numbers_is_no_row_of_units(saved, first):
+    assert read(saved(f"a,b,c,label\n{first},x\n" + "1,2,3,y\n" * 20))[1][0] == "x"
+
+
+def test_a_tsv_file_that_was_saved_with_commas(saved):
+    assert_clean(saved(CLEAN, "t.tsv"))

@@ -31,9 +31,10 @@ def forms(frame, folder):
         "|".join,
         ", ".join,
         ";".join,
+        lambda own: {name: name in own for name in ("owl", "wren")},
         lambda own: json.dumps({"choices": own}) if own[1:] else own[0],
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_several_labels_in_a_cell(tmp_path, write):
     for source in forms(table(list(map(write, SETS))), tmp_path):
@@ -47,6 +48,13 @@ def test_lists_of_zeros_and_ones_go_by_position(tmp_path, dtype, write):
     for source in forms(table([*map(write, np.array(HOT, dtype)), None]), tmp_path):
         samples, y = read(source)
         assert (samples.label_names, y.tolist(), len(samples.unlabelled)) == (("0", "1", "2"), HOT, 1)
+
+
+def test_marks_without_brackets_go_by_position_and_shares_are_refused():
+    for joiner in ",", " ":
+        assert read(table([joiner.join(map(str, row)) for row in HOT]))[1].tolist() == HOT
+    with pytest.raises(InputError, match="lists of shares"):
+        read(table([[0.25, 0.75], [1.0, 0.0]]))
 
 
 def test_lists_of_class_numbers_are_names_and_an_empty_list_is_none_of_them(tmp_path):

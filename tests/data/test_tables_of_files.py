@@ -85,6 +85,7 @@ def test_files_held_in_parquet(pictures):
         ("Begin Time (s),End Time (s)", "1.5,2.0"),
         ("start_ms,end_ms", "1500,2000"),
         ("start_sample,stop_sample", "1500,2000"),
+        ("clip_start,clip_end", "1.5,2"),
         ("offset,duration", "1.5,0.5"),
         ("onset,offset", "0:01.5,00:00:02"),
     ],

@@ -13,7 +13,7 @@ from selftaught.data.spelling import SEPARATOR, label_text, tidy
 from selftaught.errors import InputError
 
 _JOINERS = ",;+"
-_DECIMAL = re.compile(r"-?\d+,\d+")  # 1,5 beside 1 and 5 is one and a half
+_DECIMAL = re.compile(r"-?\d+,(0|5|25|75)0?")  # 1,5 beside 1 and 5 is one and a half
 
 
 def find_joiner(cells: Collection[str], several: bool, title: object) -> str:
@@ -26,6 +26,13 @@ def find_joiner(cells: Collection[str], several: bool, title: object) -> str:
     if any(SEPARATOR in cell for cell in cells):
         return ""
     alone, doubtful = set(cells), []
+    for joiner in ",; ":  # a 0 or a 1 for each label
+        if (
+            cells
+            and all(re.fullmatch(f"[01]({joiner} ?[01])+", cell) for cell in cells)
+            and len(set(map(len, cells))) == 1
+        ):
+            return joiner
     for joiner in _JOINERS + " " * several:
         lists = {cell: own for cell in cells if len(own := split_labels(cell, joiner)) > 1}
         if not several and all(map(_DECIMAL.fullmatch, lists)):
@@ -53,7 +60,9 @@ def split_labels(cell: str, joiner: str = "") -> list[str]:
 
 def chosen_labels(value: Any) -> Iterator[str]:
     """The labels in nested lists and objects, where labelling tools put them under keys of their own."""
-    if isinstance(value, dict):
+    if _are_ticks(value):
+        yield from (str(key) for key, item in value.items() if item)
+    elif isinstance(value, dict):
         for key, item in value.items():
             is_choice = str(key).endswith(("choices", "labels", "label", "rating"))
             if is_choice or key in ("result", "value"):
@@ -67,6 +76,11 @@ def chosen_labels(value: Any) -> Iterator[str]:
         yield label_text(value)
 
 
+def _are_ticks(value: Any) -> bool:
+    """As in {"owl": 1, "wren": 0}."""
+    return isinstance(value, dict) and len(value) > 1 and all(item in (0, 1) for item in value.values())
+
+
 def _listed(cell: str) -> list[str] | None:
     if cell[:1] + cell[-1:] not in ("[]", "{}", "()"):
         return None
@@ -78,6 +92,6 @@ def _listed(cell: str) -> list[str] | None:
     else:
         return cell[1:-1].split(",") if cell[0] == "[" and "," in cell else None
     labels = list(chosen_labels(value))
-    if value and not labels and isinstance(value, dict):
+    if value and not labels and isinstance(value, dict) and not _are_ticks(value):
         raise InputError(f"the label {cell[:60]!r} is an object without 'choices' or 'labels'")
     return labels if isinstance(value, list | tuple | set | dict) else None

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from selftaught.data.messages import listing
@@ -148,6 +148,7 @@ class Request:
             raise InputError(f"holds {PLURALS[found]}, but {wanted} {PLURALS[str(self.kind)]}")
 
 
+@lru_cache(1 << 17)
 def plain_name(name: str) -> str:
     """A column's name without what varies between exports: case, spacing, Unicode form, a comment sign."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().removeprefix("# ").casefold()

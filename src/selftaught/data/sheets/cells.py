@@ -35,6 +35,11 @@ def is_typed_number(column: pa.Array) -> bool:
     return is_real or types.is_boolean(kind) or types.is_null(kind)
 
 
+def are_numbers(column: pa.Array) -> bool:
+    """Whether it holds only plainly written numbers, which is quick to tell."""
+    return is_typed_number(column) or _plain_numbers(text(column)) is not None
+
+
 def is_list(column: pa.Array) -> bool:
     return pa.types.is_large_list(column.type)
 
@@ -76,15 +81,15 @@ def is_missing(lower_case: pa.Array) -> np.ndarray:
 
 def category(cell: str) -> str:
     """Code 3 is written 3.0 by pandas once its column has a gap."""
-    cell = tidy(cell)
+    cell = "" if cell == SEPARATOR else tidy(cell)  # an empty list
     return cell[:-2] if cell.endswith(".0") and re.fullmatch(r"-?\d+\.0", cell) else cell
 
 
 def has_marks(column: pa.Array) -> bool:
     """Whether some number in it has a comma, or several points."""
-    if is_typed_number(column) or _plain_numbers(cells := text(column)) is not None:
+    if are_numbers(column):
         return False
-    return bool(matching(cells, r"^[^\pL]*(\d,\d|\d\.\d{3}\.\d{3})[^\pL]*([eE][+-]?\d+)?$").any())
+    return bool(matching(text(column), r"^[^\pL]*(\d,\d|\d\.\d{3}\.\d{3})[^\pL]*([eE][+-]?\d+)?$").any())
 
 
 def mark_votes(column: pa.Array) -> np.ndarray:

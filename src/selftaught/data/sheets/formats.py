@@ -27,7 +27,7 @@ _OPENERS: dict[str, tuple[str, Callable[[Path, Request, ExitStack], Sheet]]] = {
 def open_sheet(source: Any, request: Request) -> Iterator[Sheet]:
     """`source` is a path, a data frame or a 2-D array of objects."""
     if not isinstance(source, Path):
-        yield frame_sheet(source)
+        yield frame_sheet(source, request)
         return
     form, opener = _OPENERS.get(suffix(source.name), ("a CSV table", delimited_sheet))
     with ExitStack() as files:

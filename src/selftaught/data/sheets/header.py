@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
 
+from selftaught.data.row_ids import is_named_row_id
 from selftaught.data.schema import Request, plain_name
 from selftaught.data.sheets.sheet import numbered_names, telling_names
 from selftaught.data.spreadsheet import from_cell
@@ -19,7 +20,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|.{0,6}[°%µμΩ²³].{0,6}|[a-zA-Z]{1,4}/[a-zA-Z]{1,4}(\^?\d)?|[kmnuchMG]?(m|g|s|V|A|W|Pa|Hz|N)"
     r"|(?i:sec(ond)?s?|min|volts?|amp(ere)?s?|deg(rees?)? ?[cf]?|rad|rpm|m?bar|psi|dbm?|pp[mb]|units?)"
 )
-_MOST_HEADER_ROWS = 2
+_MOST_HEADER_ROWS, _ENOUGH_ROWS = 2, 30
 _FEWEST_WORDS = 3  # with so many words where numbers belong, a row under the names is no sample
 
 
@@ -31,6 +32,8 @@ class Header(NamedTuple):
 
 def find_header(head: Head, request: Request) -> Header:
     """The values start where the rows take the shape of the last ones. The names are the best row above."""
+    if all(set(_shape(cells)) == {"v"} for cells in head[_ENOUGH_ROWS // 2 : _ENOUGH_ROWS]):
+        head = head[:_ENOUGH_ROWS]  # the values have begun
     if skipped := _preamble(head, telling_names(request)):
         header = find_header(head[skipped:], request)
         return header._replace(start=skipped + header.start)
@@ -104,7 +107,7 @@ def _row_of_names(
             continue
         if at > top and not is_recording and (not tells or _recurs(at, head)) and (scores or not places):
             continue
-        if tells or _may_be_names(at, head, shape, is_values=bool(places) and at == first):
+        if tells or _may_be_names(at, head, shape, is_values=at == (first if places else top)):
             worth = [0.5 if own != "w" or _UNIT.fullmatch(name) else 1 for name, own in names.items()]
             scores[at] = (tells, sum(worth[:width]), at if is_recording else -at)
     if not scores and first == 1 and len(head[0]) == 1 and width == 2 and shapes[0] == "w":
@@ -118,11 +121,13 @@ def _may_be_names(at: int, head: Head, shape: str, is_values: bool) -> bool:
         return True
     if "w" not in shape or any(kind_of_file(cell.strip()) in ("image", "audio") for cell in cells):
         return False
-    if is_values:  # numbers may be names, as wavelengths are
-        last = _shape(head[-1]).ljust(len(shape))  # words with nothing below them are notes
-        return any(
-            own == "w" and below != " " for own, below in zip(shape, last, strict=False)
-        ) and not _recurs(at, head)
+    if is_values:  # it has the shape of the rows below, though even numbers may be names
+        later = head[(at + len(head)) // 2 :]
+        words = [place for place, own in enumerate(shape) if own == "w"]
+        are_notes = "v" in shape and not any(
+            "".join(row[place : place + 1]) for row in later for place in words
+        )
+        return not are_notes and not _recurs(at, head)
     return shape.strip() != "wv"  # a setting, such as "Rate,100"
 
 
@@ -153,11 +158,13 @@ def _carried(before: str, own: str) -> str:
 
 def _is_about_columns(cells: list[str], shape: str, places: tuple[int, ...], request: Request) -> bool:
     """Whether a row between the names and the values gives units, types or descriptions."""
-    own = _at(shape, places)
-    if "v" in own and not (request.kind == "signal" and shape.startswith("w")):
+    if not places or "v" in _at(shape, places):
         return False
-    has_unit = any(_UNIT.fullmatch(cells[place].strip()) for place in places if place < len(cells))
-    return bool(places) and (request.kind == "signal" or has_unit or own.count("w") >= _FEWEST_WORDS)
+    words = {at: cell.strip() for at, cell in enumerate(cells) if shape[at] == "w"}
+    units = {at for at, word in words.items() if _UNIT.fullmatch(word)}
+    are_units = 2 * len(units) > len(words) and not units.isdisjoint(places)
+    described = {words.get(place) for place in places} - {None}
+    return request.kind == "signal" or are_units or len(described) == len(places) >= _FEWEST_WORDS
 
 
 def _lacks_first_name(names: list[str], rows: Head) -> bool:
@@ -166,8 +173,11 @@ def _lacks_first_name(names: list[str], rows: Head) -> bool:
     if len(names) < 2 or len(rows) < 2 or any(len(cells) != len(names) + 1 for cells in rows):
         return False
     ids = [cells[0].strip() for cells in rows]
-    if not any(cells[-1].strip() for cells in rows) or len(set(ids)) < len(ids):
+    if len(set(ids) - {""}) < len(ids) or 2 * sum(extent(cells) > len(names) for cells in rows) <= len(rows):
         return False
+    if any(_VALUE.fullmatch(own) and not own.isdecimal() for own in ids) or is_named_row_id(names[0], 0, 1):
+        return False  # then it is the last name that is missing
     if all(own.isdecimal() and len(own) < 16 for own in ids) and all(cells[1].isdigit() for cells in rows):
         return all(int(b) == int(a) + 1 for a, b in pairwise(ids))  # else they may be 12,5 without quotes
-    return all(own and len(own.split()) <= 3 for own in ids)
+    spaced = [any(" " in cells[at].strip() for cells in rows) for at in (0, 1)]
+    return not all(spaced)  # or they are the halves of a text that holds the separator

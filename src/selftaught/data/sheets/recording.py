@@ -93,7 +93,7 @@ class Channels:
     def _remarks(self, batch: Batch) -> list[int]:
         """Rows that start with a word where the others start with a time."""
         first = self.sheet.head[0]
-        if cells.is_typed_number(first) or not cells.matching(cells.text(first[:1]), r"^\W*\d")[0]:
+        if cells.are_numbers(batch[0]) or not cells.matching(cells.text(first[:1]), r"^\W*\d")[0]:
             return []
         starts = pc.utf8_slice_codeunits(cells.text(batch[0]), 0, 40)
         words = np.flatnonzero(cells.matching(starts, r"^\W*\pL"))

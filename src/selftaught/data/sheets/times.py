@@ -31,10 +31,13 @@ _JUDGED_CELLS = 200
 def holds_times(column: pa.Array) -> bool:
     if pa.types.is_temporal(column.type):
         return True
-    some = _tidy(cells.filled(column, _JUDGED_CELLS))
-    if not len(some) or cells.matching(some, _MOMENT).mean() < 1 - _MOST_SLIPS:
+    if cells.are_numbers(column):
         return False
-    return min(days(some, order)[1].mean() for order in DATE_ORDERS) <= _MOST_SLIPS
+    some = _tidy(cells.filled(column, _JUDGED_CELLS))
+    slips = min(max(2, _MOST_SLIPS * len(some)), len(some) / 4)
+    if not len(some) or (~cells.matching(some, _MOMENT)).sum() > slips:
+        return False
+    return min(days(some, order)[1].sum() for order in DATE_ORDERS) <= slips
 
 
 def date_order(column: pa.Array) -> str | None:

@@ -30,10 +30,10 @@ def parquet_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
     places = [file.schema_arrow.names.index(name) for name in names]
     fitting = _BATCH_BYTES * file.metadata.num_rows // path.stat().st_size  # few, if they hold pictures
     batches = file.iter_batches(int(np.clip(fitting, 16, rows_per_batch(len(names)))), use_threads=False)
-    return Sheet.of(names, ([_plain(batch.column(place)) for place in places] for batch in batches))
+    return Sheet.of(names, ([_column(batch.column(place), request) for place in places] for batch in batches))
 
 
-def frame_sheet(frame: Any) -> Sheet:
+def frame_sheet(frame: Any, request: Request) -> Sheet:
     if isinstance(frame, np.ndarray):
         names, columns = numbered_names(frame.shape[1]), list(frame.T)
     elif hasattr(frame, "iloc"):
@@ -41,7 +41,7 @@ def frame_sheet(frame: Any) -> Sheet:
     else:
         table = pa.table(frame)
         names, columns = table.column_names, table.columns
-    arrays = [_array(column) for column in columns]
+    arrays = [_column(_array(column), request) for column in columns]
     step = rows_per_batch(len(names))
     batches = ([array[start : start + step] for array in arrays] for start in range(0, len(frame), step))
     named = not isinstance(frame, np.ndarray) and names != list(range(len(names)))
@@ -50,6 +50,7 @@ def frame_sheet(frame: Any) -> Sheet:
 
 def object_array(values: Sequence[Any]) -> pa.Array:
     """Python's values as a column: of lists if they all are lists of numbers, and else of text."""
+    values = [own.to_numpy() if hasattr(own, "iloc") else own for own in values]
     first = next((value for value in values if isinstance(value, list | np.ndarray) and len(value)), [""])
     if not isinstance(first[0], str | dict):
         with suppress(*_NOT_CONVERTED):
@@ -58,13 +59,26 @@ def object_array(values: Sequence[Any]) -> pa.Array:
 
 
 def _array(column: Any) -> pa.Array:
+    if str(getattr(column, "dtype", "")).startswith("period"):
+        column = column.dt.start_time
     try:
         array = column if isinstance(column, pa.ChunkedArray) else pa.array(column, from_pandas=True)
     except _NOT_CONVERTED:  # values of mixed types
         return object_array(
             [None if type(value).__name__ in ("NAType", "NaTType") else value for value in column]
         )
-    return _plain(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _column(array: pa.Array, request: Request) -> pa.Array:
+    """A model without roles took durations in their own unit, and bytes as Python prints them."""
+    like = request.like
+    if like and like.kind in ("table", "text") and (like.columns or like.categories) and not like.layout:
+        if pa.types.is_duration(array.type):
+            return array.cast(pa.int64())
+        if pa.types.is_binary(array.type):
+            return array.cast(pa.large_binary())
+    return _plain(array)
 
 
 def _plain(array: pa.Array) -> pa.Array:

@@ -1,5 +1,6 @@
 """Columns that hold a list of numbers in each cell."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -10,7 +11,14 @@ from selftaught.data.sheets import cells
 from selftaught.data.sheets.sheet import Batch, Sheet
 from selftaught.errors import InputError
 
-_WRITTEN = r"^\s*\[\s*[-+.\dn][-+.\deEnNaA,\s]*[,\s][-+.\deEnNaA\s]*\]\s*$"  # as JSON or NumPy prints them
+_ENTRY = r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|nan|NaN)"
+# In brackets, as JSON and NumPy print them; without, there must be too many for a date or a code.
+_WRITTEN = rf"^(?:\[\s*{_ENTRY}(?:[,\s]+{_ENTRY})+\s*\]|{_ENTRY}(?:[,;\s]+{_ENTRY}){{7,}})$"
+
+
+def stem(name: str) -> str:
+    """The column that an entry such as `v[3]` came from; "" for any other name."""
+    return found[1] if (found := re.fullmatch(r"(.*)\[\d+\]", name)) else ""
 
 
 def holds_vectors(column: pa.Array) -> bool:
@@ -22,9 +30,11 @@ def holds_vectors(column: pa.Array) -> bool:
         return len(column) > 0 and cells.is_typed_number(column)
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return False
-    if not pc.any(pc.starts_with(column[:100], "[")).as_py():
+    first = next(filter(None, column[:100].to_pylist()), "").strip()
+    if not re.match(r"\[|[-+.\deE]++[,;\s]", first):
         return False
-    return bool(cells.matching(cells.filled(column, 20), _WRITTEN).all())
+    some = cells.filled(column, 20)
+    return len(some) > 0 and bool(cells.matching(some, _WRITTEN).all())
 
 
 def vectors(column: pa.Array, name: str) -> pa.Array:
@@ -32,7 +42,7 @@ def vectors(column: pa.Array, name: str) -> pa.Array:
     if cells.is_list(column):
         return column
     text = pc.utf8_trim(cells.text(column), "[] \n")
-    parts = pc.split_pattern_regex(pc.if_else(cells.is_missing(pc.utf8_lower(text)), None, text), r"[,|\s]+")
+    parts = pc.split_pattern_regex(pc.if_else(cells.is_missing(pc.utf8_lower(text)), None, text), r"[,;|\s]+")
     with suppress(pa.ArrowInvalid):
         return parts.cast(pa.large_list(pa.float64()))
     raise InputError(f"{name!r} holds lists of numbers, but some have other things in them, such as '...'")

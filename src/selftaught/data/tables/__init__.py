@@ -101,9 +101,7 @@ def _content(
         return _texts(roles, request, path, title), None
     if roles.series:
         items = series.cell_series(roles, request)
-        samples = item_samples(
-            Held(items, path=path), len(items), kind or "signal", replace(request, kind=kind or "signal")
-        )
+        samples = item_samples(Held(items, path=path), len(items), "signal", replace(request, kind="signal"))
         names = tuple(
             sheet.names[column] for column in roles.series if 1 < len(roles.series) == samples.schema.width
         )

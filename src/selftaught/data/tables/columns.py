@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from selftaught.data.messages import listing, notice
 from selftaught.data.row_ids import are_whole, counts_rows, is_id_name, is_row_id, name_words
 from selftaught.data.schema import DATE_ORDERS, Request, Schema, check_width, match_columns
-from selftaught.data.sheets import cells, times
+from selftaught.data.sheets import cells, times, vectors
 from selftaught.data.sheets.numbers import NumberReader
+from selftaught.data.sheets.recording import CLASS_CODES, WHOSE
 from selftaught.data.tables.roles import Roles
 from selftaught.errors import InputError
 
@@ -38,6 +39,9 @@ def choose_features(roles: Roles, request: Request, title: object) -> Features:
         for column in (column for column, own in known.items() if own.role == "time"):
             reader.add_time(column, request)
         return Features(like, numeric, places[like.width :], reader)
+    roles.give("id", request.like.named("id") if request.like else [])
+    if request.kind == "signal" and (not request.like or request.like.layout):
+        roles.give("id", [*WHOSE, *CLASS_CODES])
     columns = sorted(roles.open + roles.of("number"))
     reader = NumberReader(sheet, columns)
     if like and len(columns) == like.width:
@@ -91,7 +95,7 @@ def _guess(roles: Roles, reader: NumberReader, request: Request, title: object) 
     left_out = [sheet.names[column] for column, role in guessed.items() if role in ("id", "ignore")]
     if (shown := list(filter(None, left_out))) and request.kind != "text" and not request.like:
         notice(
-            f"{title}: left out {listing(shown)}, which are empty or only tell rows apart "
+            f"{title}: left out {listing(shown)}, which are empty, nested or only tell rows apart "
             "(--column NAME=ROLE says otherwise)"
         )
 
@@ -111,12 +115,12 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
             return "time"
         notice(f"{title}: {reader.open_date(column)}. Until then they are not used as times")
     elif not pa.types.is_dictionary(head.type) and _is_measured(known, int(bad.sum())):
-        if name.endswith("]") and pa.types.is_floating(head.type):  # an entry of a vector
+        if vectors.stem(name):
             return "number"
         if sheet.named and is_row_id(name, values, numeric=True):
             return "id"
         if sheet.named and not request.like and counts_rows(values):
-            if request.kind == "signal":
+            if request.kind in ("signal", "text"):  # it is no point of a series, and says nothing of a text
                 return "id"
             notice(
                 f"{title}: {name!r} counts up, and is used as a number; "

@@ -13,6 +13,7 @@ import pyarrow as pa
 from selftaught.data.checksums import CHECKSUM_COLUMN, check_unchanged
 from selftaught.data.items import file_samples, item_samples
 from selftaught.data.joining import join
+from selftaught.data.messages import notice
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import Request, find_columns
 from selftaught.data.sheets import cells
@@ -59,6 +60,11 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
         samples = stretches(samples, of_row, {sheet.names[column]: columns[column] for column in span}, path)
     else:
         roles.found |= dict.fromkeys(span, "ignore")
+        if request.labelled and not any(rows) and (again := len(files) - len(set(files))):
+            notice(
+                f"{path or 'the data'}: {again:,} rows name a file again, and each stands for all of it. "
+                "Join a file's labels with '|'; or for stretches, give --column NAME=start and NAME=end"
+            )
     check_unchanged(samples, checksums)
     return samples
 

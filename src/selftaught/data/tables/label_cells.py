@@ -14,6 +14,7 @@ from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import plain_name
 from selftaught.data.sheets import cells
 from selftaught.data.spelling import SEPARATOR, joined
+from selftaught.errors import InputError
 
 _SEVERAL = ("labels", "tags", "genres", "categories", "classes", "topics")
 _MARKS = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
@@ -73,6 +74,10 @@ def _by_position(lists: list[list[str]]) -> list[list[int]]:
     try:
         return [[_MARKS[mark.lower()] for mark in own] for own in lists]
     except KeyError:
+        if all(re.fullmatch(r"[01](\.\d*)?(e-\d+)?", mark) for own in lists for mark in own):
+            raise InputError(
+                "its labels are lists of shares; round them to 0 or 1, or keep the largest"
+            ) from None
         return []
 
 

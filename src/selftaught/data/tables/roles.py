@@ -8,16 +8,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from selftaught.data.checksums import CHECKSUM_COLUMN
-from selftaught.data.row_ids import are_whole
-from selftaught.data.schema import SHORTEST_SERIES, Request, find_columns, match_columns, plain_name
-from selftaught.data.sheets import cells, vectors
+from selftaught.data.schema import Request, find_columns, match_columns, plain_name
+from selftaught.data.sheets import vectors
 from selftaught.data.sheets.sheet import Sheet
-from selftaught.data.suffixes import suffix
 from selftaught.data.tables import looks
 from selftaught.data.tables.stretches import span_columns
+from selftaught.data.tables.unnamed import with_names
 from selftaught.errors import InputError
 
 _OF_SUGGESTIONS = ["suggested_label", "suggested_confidence", "sample", "pool_row", CHECKSUM_COLUMN]
@@ -42,14 +39,15 @@ class Roles:
 
     def give(self, role: str, names: list[str]) -> None:
         """To the columns of these names that have no role yet."""
-        for column in find_columns(names, self.sheet.names):
-            if column is not None:
-                self.found.setdefault(column, role)
+        if wanted := set(map(plain_name, names)):
+            self.found |= {
+                column: role for column in self.open if plain_name(self.sheet.names[column]) in wanted
+            }
 
 
 def find_roles(sheet: Sheet, request: Request, path: Path | None) -> Roles:
     """Its `sheet` has the columns of vectors spread out."""
-    sheet = _named(sheet, request, path)
+    sheet = sheet if sheet.named else with_names(sheet, request, path)
     roles = _by_name(sheet, request)
     sizes = _vector_sizes(roles, request) if request.kind in (None, "table", "text") else {}
     if any(sizes.values()):
@@ -58,40 +56,10 @@ def find_roles(sheet: Sheet, request: Request, path: Path | None) -> Roles:
         roles = _by_name(spread, replace(request, columns=tuple(declared)))
     if request.kind != "table" or roles.suggested:
         _find_content(roles, request, path)
+    roles.give("ignore", request.like.named("ignore") if request.like else [])
     if roles.of("file"):
-        roles.give("ignore", request.like.named("ignore") if request.like else [])
         roles.found = span_columns(roles.sheet, roles.open, roles.found) | roles.found
     return roles
-
-
-def _named(sheet: Sheet, request: Request, path: Path | None) -> Sheet:
-    """A table without names takes the model's, if it has as many columns."""
-    if sheet.named:
-        return sheet
-    layout = request.like.layout if request.like and request.like.kind != "signal" else ()
-    for columns in layout, [column for column in layout if column.role != "label"]:
-        if len(columns) == len(sheet.names):
-            sheet.names, sheet.named = [column.name for column in columns], True
-            return sheet
-    is_archive = request.kind == "signal" or (
-        not request.kind and path and suffix(path.name) in (".tsv", ".txt")
-    )
-    if is_archive and not request.label and not request.columns and _starts_with_labels(sheet, request):
-        sheet.names = ["label", *sheet.names[1:]]
-    return sheet
-
-
-def _starts_with_labels(sheet: Sheet, request: Request) -> bool:
-    """As in the UCR archive, where a class number comes before each series."""
-    like = request.like
-    if len(sheet.names) <= SHORTEST_SERIES or (like and like.width > 1):
-        return False
-    if like and like.layout and len(sheet.names) in (len(like.layout), len(like.named("number"))):
-        return len(sheet.names) > len(like.named("number")) and like.layout[0].role == "label"
-    first, *rest = (cells.numbers(column, None)[0] for column in sheet.head[: SHORTEST_SERIES + 1])
-    distinct, points = len(np.unique(first)), np.concatenate(rest)
-    are_classes = are_whole(first) and (1 < distinct < len(first) or len(first) <= 2)
-    return are_classes and not are_whole(points[~np.isnan(points)])
 
 
 def _by_name(sheet: Sheet, request: Request) -> Roles:
@@ -132,7 +100,7 @@ def _vector_sizes(roles: Roles, request: Request) -> dict[int, int]:
     sheet, like = roles.sheet, request.like and (request.like.beside or request.like)
     columns = roles.open + roles.of("number")
     if like and (like.columns or like.categories):
-        known = Counter(plain_name(name.rpartition("[")[0]) for name in like.columns if name.endswith("]"))
+        known = Counter(plain_name(stem) for name in like.columns if (stem := vectors.stem(name)))
         plain = set(map(plain_name, like.columns + like.categories)) if known else set()
         names = {column: plain_name(sheet.names[column]) for column in columns if known}
         return {column: known[name] for column, name in names.items() if name and name not in plain}
@@ -144,33 +112,33 @@ def _find_content(roles: Roles, request: Request, path: Path | None) -> None:
     sheet, like, kind = roles.sheet, request.like, request.kind
     if like and not roles.of("file") and not roles.of("text"):
         roles.give("file", like.named("file"))
-        roles.give("text", list(like.columns) if like.kind == "text" else [])
-    if roles.of("file") or (roles.of("text") and (like or request.text or request.columns)):
+        texts = find_columns(like.columns if like.kind == "text" else [], sheet.names)
+        roles.found |= {column: "text" for column in texts if column is not None}
+    if roles.of("file") or roles.of("text"):
         return
-    file, text = (
-        place if place in roles.open else None for place in find_columns(["file", "text"], sheet.names)
-    )
-    lists = [
-        column for column in roles.open + roles.of("number") if vectors.holds_vectors(sheet.head[column])
-    ]
-    wants_text = kind in (None, "text") and text is not None
-    if file is not None and (not wants_text or looks.names_files(sheet, file, ("image", "audio"))):
+    file, text = (at if at in roles.open else None for at in find_columns(["file", "text"], sheet.names))
+    text = text if kind in (None, "text") or (file is None and kind != "signal") else None
+    if file is not None and (text is None or looks.names_files(sheet, file, ("image", "audio"))):
         roles.found[file] = "file"
     elif kind == "table":
         return
-    elif not wants_text and (file := looks.file_column(sheet, roles.open, kind, path)) is not None:
+    elif (file := looks.file_column(sheet, roles.open, kind, path, beside_text=text is not None)) is not None:
         roles.found[file] = "file"
-    elif text is not None and (wants_text or kind != "signal"):
-        roles.found |= dict.fromkeys(
-            sorted([text, *([] if like else looks.prose_columns(sheet, roles.open, False))]), "text"
-        )
-    elif lists and (
-        kind in ("signal", "image") or (not kind and looks.stand_alone(sheet, roles.open, lists))
-    ):
-        roles.series = lists
-        roles.found |= dict.fromkeys(lists, "number")
+    elif text is not None:
+        others = [] if like else looks.prose_columns(sheet, roles.open, expected=False)
+        roles.found |= dict.fromkeys(sorted([text, *others]), "text")
+    elif series := _series(roles, kind):
+        roles.series, roles.found = series, roles.found | dict.fromkeys(series, "number")
     elif kind == "text" and len(roles.open) == 1:
         roles.found[roles.open[0]] = "text"
     elif kind in (None, "text"):
-        prose = looks.prose_columns(sheet, roles.open, kind == "text")
+        prose = looks.prose_columns(sheet, roles.open, expected=kind == "text")
         roles.found |= dict.fromkeys(prose if not like or len(prose) == 1 else (), "text")
+
+
+def _series(roles: Roles, kind: str | None) -> list[int]:
+    """Lists that were not spread out are signals, if those are expected or there is nothing else."""
+    lists = [c for c in roles.open + roles.of("number") if vectors.holds_vectors(roles.sheet.head[c])]
+    return (
+        lists if kind == "signal" or (not kind and looks.stand_alone(roles.sheet, roles.open, lists)) else []
+    )

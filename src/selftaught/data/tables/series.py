@@ -1,5 +1,6 @@
 """Signals in a table: a series in each row or cell, or a long table with a row per moment."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,18 @@ def series_keys(roles: Roles, request: Request) -> list[int]:
         if (name := plain_name(sheet.names[column])) not in channels
         and (name in remembered | WHOSE or is_id_name(sheet.names[column]) or column in roles.of("group"))
     ]
-    return _repeating(roles, named)
+    return _repeating(roles, named) or ([] if like else _changing_with_clock(roles))
+
+
+def _changing_with_clock(roles: Roles) -> list[int]:
+    """Under any name: the first column that changes just where the time starts anew."""
+    head = roles.sheet.head
+    for clock in clocks(roles)[:1]:
+        restarts = np.diff(times.days(head[clock], times.DAY_FIRST)[0]) < 0
+        for column in roles.open[:_MOST_CHANNELS] if restarts.any() else ():
+            if np.array_equal(np.diff(_codes([cells.text(head[column])], len(head[0]))) != 0, restarts):
+                return [column]
+    return []
 
 
 def clocks(roles: Roles) -> list[int]:
@@ -60,7 +72,13 @@ def rows_are_series(roles: Roles, request: Request) -> bool:
         return False
     if like:
         return like.width == 1 and not set(like.columns) & set(sheet.names)
-    if len(others) <= _MOST_CHANNELS and (_repeating(roles, roles.of("id")) or _has_ticking_clock(roles)):
+    stems = {re.sub(r"[\d.]+", "", sheet.names[column]) for column in others}
+    has_channels = len(stems) > 2 or series_keys(roles, request)  # and not numbered points
+    if (
+        len(others) <= _MOST_CHANNELS
+        and has_channels
+        and (_repeating(roles, roles.of("id")) or _has_ticking_clock(roles))
+    ):
         return False
     return bool(roles.labels) or len(others) > len(sheet.head[0])
 
@@ -87,7 +105,11 @@ def _has_ticking_clock(roles: Roles) -> bool:
 def cell_series(roles: Roles, request: Request) -> list[np.ndarray]:
     """A column of lists is a channel; a list of lists has the channels in it."""
     sheet, like = roles.sheet, request.like
-    places = match_columns(like.columns, sheet.names) if like and len(like.columns) > 1 else roles.series
+    places = (
+        match_columns(like.columns, sheet.names)
+        if like and len(like.columns) == len(roles.series) > 1
+        else roles.series
+    )
     items, size = [], 0
     for batch in sheet.batches():
         lists = [vectors.vectors(batch[column], sheet.names[column]).to_pylist() for column in places]
@@ -149,12 +171,8 @@ def _codes(columns: list[pa.Array], count: int) -> np.ndarray:
     codes = np.zeros(count, dtype=np.int64)
     for column in columns:
         own = column.dictionary_encode()
-        codes = (
-            pa.array(codes * len(own.dictionary) + own.indices.to_numpy())
-            .dictionary_encode()
-            .indices.to_numpy()
-            .astype(np.int64)
-        )
+        pairs = pa.array(codes * len(own.dictionary) + own.indices.to_numpy())
+        codes = pairs.dictionary_encode().indices.to_numpy().astype(np.int64)
     return codes
 
 

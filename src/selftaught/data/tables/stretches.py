@@ -10,7 +10,7 @@ import pyarrow as pa
 from selftaught.data.row_ids import name_words
 from selftaught.data.samples import Samples
 from selftaught.data.segmenting import Recordings
-from selftaught.data.sheets import cells, times
+from selftaught.data.sheets import cells
 from selftaught.data.sheets.sheet import Sheet
 from selftaught.data.sources import Fetched, Source, gathered
 from selftaught.data.values import Clip
@@ -18,19 +18,23 @@ from selftaught.errors import InputError
 
 _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "time": 1.0}
 _POINTS = {"sample", "samples", "frame", "frames", "index", "idx"}
-_STARTS = {"start", "begin", "onset", "tmin", "starttime"}
-_ENDS = {"end", "stop", "offset", "tmax", "endtime"}
+_STARTS = {"start", "begin", "onset", "tmin", "starttime", "from"}
+_ENDS = {"end", "stop", "offset", "tmax", "endtime", "to"}
+_OTHER_SCALES = {"freq", "frequency", "hz", "khz", "date", "year", "day", "lat", "lon", "x", "y"}
 _LENGTHS = {"duration", "dur"}
 _FEWEST_FILES = 3  # below that, no score is estimated
 
 
 def span_columns(sheet: Sheet, others: list[int], found: dict[int, str]) -> dict[int, str]:
     """A start with an end or a duration, by their names."""
-    stems = {column: " ".join(_words(sheet.names[column]) - _SECONDS.keys() - _POINTS) for column in others}
+    words = {column: _words(sheet.names[column]) for column in others}
+    others = [column for column in others if not words[column] & _OTHER_SCALES]
     named = [
-        [column for column, stem in stems.items() if stem in own and _holds_offsets(sheet.head[column])]
+        [column for column in others if words[column] & own and _holds_offsets(sheet.head[column])]
         for own in (_STARTS, _ENDS, {"offset"}, _LENGTHS)
     ]
+    for own in named:  # "Begin Time" before "Begin Sample"
+        own.sort(key=lambda column: len(words[column] - _SECONDS.keys()))
     starts, ends = ([column for column in found if found[column] == role] for role in ("start", "end"))
     for start, end in (starts or named[0], ends or named[1] or named[3]), (named[2], ends or named[3]):
         if start and end:
@@ -77,7 +81,7 @@ class Stretches(Source):
         self.of_row, self.spans, self.in_seconds = of_row, spans, in_seconds
 
     def name(self, row: int) -> str:
-        start, end = ("" if np.isnan(own) else f"{round(own, 6):.14g}" for own in self.spans[row])
+        start, end = ("" if np.isnan(own) else f"{round(float(own), 6):.14g}" for own in self.spans[row])
         return f"{self.recordings.samples.names[self.of_row[row]]}[{start}:{end}]"
 
     def files(self) -> list[Path]:
@@ -93,7 +97,12 @@ class Stretches(Source):
         whole, rate = values[0] if isinstance(values[0], Clip) else (values[0], None)
         length = whole.shape[-1]
         unit = (rate or self.recordings.samples.schema.rate or 1) if self.in_seconds else 1
-        bounds = np.nan_to_num(self.spans[rows] * unit, nan=length).clip(-1, length).round().astype(int)
+        bounds = (
+            np.nan_to_num(self.spans[rows].clip(-1, length) * unit, nan=length)
+            .clip(-1, length)
+            .round()
+            .astype(int)
+        )
         pieces = [whole[..., max(0, start) : end].copy() for start, end in bounds]
         why = (
             f"is no stretch of its file, which ends at {length / unit:g}; for whole files, set the start "
@@ -122,10 +131,8 @@ def _unit(name: str, files: Samples) -> float:
 
 
 def _holds_offsets(column: pa.Array) -> bool:
-    """And not the dates on which the recordings were made."""
-    return not (
-        times.holds_times(column) and np.nanmax(times.days(column, times.DAY_FIRST)[0], initial=0) > 2
-    )
+    """And not words, or the dates on which the recordings were made."""
+    return bool(cells.matching(cells.filled(column, 20), r"^\d*(:\d\d?){0,2}([.,]\d*)?(e-?\d+)?$").all())
 
 
 def _offsets(column: pa.Array, name: str) -> np.ndarray:

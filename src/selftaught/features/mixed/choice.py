@@ -17,7 +17,7 @@ from selftaught.learning.ridge import Ridge
 _SHARES = (0.03, 0.1, 0.3, 0.6, 0.9)  # of the columns in the kernel; the head goes on from the best
 _PENALTY = 0.1  # about what the head chooses
 _MOST_ROWS = 1000  # a gain that so many cannot show is too small to matter
-_LEAST_GAIN = 2.0  # in standard errors, since a model that takes the columns needs them ever after
+_LEAST_GAIN = 2.5  # in standard errors, since a model that takes the columns needs them ever after
 
 
 def weigh_columns(
