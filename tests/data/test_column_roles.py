@@ -112,6 +112,7 @@ def test_categories_are_the_same_in_any_case_and_unknown_ones_are_counted(caplog
     assert found == [["blue", "green", "green", ""], ["b", "AA", "Aa", "Aa"]]
     assert "2 in 'colour' ('green')" in caplog.text
     assert "gene" not in caplog.text
+    assert "blue" not in repr(samples.schema)  # a value of one row stays out of the model file
 
 
 def test_a_schema_without_roles_takes_cells_as_they_stand():

@@ -52,6 +52,7 @@ def compare(
 ) -> None:
     """Cross-validate the papers' methods and their baselines on your data."""
     from selftaught.data import as_samples, read_labelled
+    from selftaught.data.beside import texts_alone
     from selftaught.data.unlabelled import set_aside, whole_pool
     from selftaught.evaluation.contenders import CONTENDER_NAMES
     from selftaught.evaluation.on_samples import compare_samples
@@ -61,7 +62,7 @@ def compare(
         samples, y = read_labelled(
             labelled, kind=kind, label=label, text=text, columns=opt.roles(columns), encoding=encoding
         )
-        samples, y, _ = set_aside(samples, y)
+        samples, y, _ = set_aside(texts_alone(samples), y)
         tell_read(f"Labelled: {describe(samples, y)}", samples)
         unlabelled = as_samples(as_paths(pool), like=samples.schema, encoding=encoding) if pool else None
         if (unlabelled := whole_pool(samples, unlabelled)) is not None:

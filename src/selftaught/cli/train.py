@@ -108,6 +108,7 @@ def learn(
     """
     from selftaught.classifier import SelfTaughtFeatures
     from selftaught.data import as_samples
+    from selftaught.data.beside import texts_alone
     from selftaught.report.verdict import describe
     from selftaught.store import checkpoints
 
@@ -118,7 +119,7 @@ def learn(
             as_paths(pool), kind=kind, text=text, columns=opt.roles(columns), encoding=encoding
         )
         check_outputs([output], samples.source.files())
-        tell_read(f"Pool: {describe(samples)}", samples)
+        tell_read(f"Pool: {describe(samples)}", texts_alone(samples))
         features = SelfTaughtFeatures(vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs)
         with checkpoints(checkpoint_beside(output)):  # kept until the output is safe
             features.fit(samples).save(output)

@@ -1,10 +1,11 @@
 """The other columns of a table of texts, as table rows of their own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from selftaught.data.samples import Samples
+from selftaught.data.schema import Column
 from selftaught.data.sources import Fetched, Source
 from selftaught.data.values import Table
 
@@ -12,6 +13,16 @@ from selftaught.data.values import Table
 def rows_beside(texts: Samples) -> Samples:
     assert texts.schema.beside is not None
     return Samples(texts.schema.beside, _Beside(texts), range(len(texts)))
+
+
+def texts_alone(samples: Samples) -> Samples:
+    """With the columns beside its texts ignored, if it has any."""
+    schema = samples.schema
+    if schema.beside is None:
+        return samples
+    names = set(schema.beside.columns + schema.beside.categories)
+    layout = tuple(Column(own.name, "ignore") if own.name in names else own for own in schema.layout)
+    return samples.with_schema(replace(schema, beside=None, layout=layout))
 
 
 @dataclass

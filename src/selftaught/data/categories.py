@@ -1,41 +1,57 @@
 """The values that a table's categories take in the labelled rows, and other spellings of them."""
 
+import zlib
 from collections import Counter
 from functools import lru_cache
 
 import numpy as np
 
-MOST_LEVELS, FEW_LEVELS = 2000, 16
+MOST_LEVELS, FEW_LEVELS = 2000, 16  # among more than a few values, one seen once only names its row
 _LONGEST_CODE = 2  # in "Aa" beside "AA", or "m" beside "M", the letter case is the meaning
+_N_HASHES = 1 << 12  # so few that a hash fits a great many names, and gives none away
 
 
 def levels_of(column: np.ndarray) -> tuple[str, ...]:
-    """The commonest spelling of each value. Among many values, one seen once names a row, and is not kept."""
+    """The commonest spelling of each value. One that only one row has is kept as a short hash."""
     counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     for value, count in Counter(column.tolist()).most_common():
         counts[spellings.setdefault(value if len(value) <= _LONGEST_CODE else _gist(value), value)] += count
-    common = counts.most_common(MOST_LEVELS)
-    return tuple(value for value, count in common if count > 1 or len(counts) <= FEW_LEVELS)
+    common = [pair for pair in counts.most_common(MOST_LEVELS) if pair[1] > 1 or len(counts) <= FEW_LEVELS]
+    return tuple(value if count > 1 else _hashed(value) for value, count in common)
 
 
 def respelled(categories: np.ndarray, levels: tuple[tuple[str, ...], ...]) -> np.ndarray:
     """Each value as the labelled rows spell it, whatever its letter case and spacing."""
     categories = categories.copy()
     for column, own in zip(categories.T, levels, strict=True):
-        known = _by_gist(own)
-        others = set(column.tolist()).difference(own)
-        if changes := {value: known[gist] for value in others if (gist := _gist(value)) in known}:
+        if changes := {value: new for value in unknown(column, own) if (new := _known_as(value, own))}:
             column[:] = [changes.get(value, value) for value in column.tolist()]
     return categories
 
 
+def unknown(column: np.ndarray, levels: tuple[str, ...]) -> set[str]:
+    known = _index(levels)[0]
+    return {value for value in set(column.tolist()) - known if value and _hashed(value) not in known}
+
+
+def _known_as(value: str, levels: tuple[str, ...]) -> str | None:
+    known, by_gist = _index(levels)
+    cases = (case(value) for case in (str.lower, str.capitalize, str.title, str.upper))
+    return by_gist.get(_gist(value)) or next((own for own in cases if _hashed(own) in known), None)
+
+
 @lru_cache(256)
-def _by_gist(levels: tuple[str, ...]) -> dict[str, str]:
+def _index(levels: tuple[str, ...]) -> tuple[frozenset[str], dict[str, str]]:
     counts = Counter(map(_gist, levels))
-    return {gist: level for level in levels if counts[gist := _gist(level)] == 1}
+    return frozenset(levels), {gist: level for level in levels if counts[gist := _gist(level)] == 1}
 
 
 def _gist(value: str) -> str:
     value = " ".join(value.casefold().split())
     return value.lstrip("0") or "0" if value.isdecimal() else value  # a spreadsheet saves 007 as 7
+
+
+def _hashed(value: str) -> str:
+    """With a space before it, which no value has."""
+    return f" #{zlib.crc32(value.encode(errors='replace')) % _N_HASHES}"

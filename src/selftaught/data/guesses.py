@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from selftaught.data.beside import rows_beside
-from selftaught.data.categories import levels_of
-from selftaught.data.messages import listing, notice
+from selftaught.data.categories import levels_of, unknown
+from selftaught.data.labels import refuse_measurements
+from selftaught.data.messages import listing, naming, notice
 from selftaught.data.samples import Samples
-from selftaught.data.schema import ROLES, Column
+from selftaught.data.schema import ROLES, Column, Request, plain_name
+from selftaught.data.values import Record
+from selftaught.errors import InputError
 from selftaught.execution import row_blocks
 
 _MOST_ROWS, _MOST_CELLS = 20_000, 1 << 22  # fetched at a time, and looked at for the levels
@@ -24,10 +27,40 @@ def guess_lines(samples: Samples) -> list[str]:
     return [*(f"{heading}: {listing(names, 40)}" for heading, names in by_role.items()), *samples.guesses]
 
 
-def with_levels(samples: Samples) -> Samples:
+def settled(samples: Samples, y: np.ndarray | None, request: Request, title: str) -> Samples:
+    """What can only be learned, or checked against the model, once all the sources are read."""
+    schema = samples.schema
+    with naming(title):
+        if request.like:
+            _refuse_bare_texts(samples)
+            _tell_unseen(samples, title)
+            return samples
+        given = {_key(name): role for name, role in request.columns}
+        known = {_key(name) for name in (*(own.name for own in schema.layout), *schema.columns)}
+        if absent := [name for name, _ in request.columns if _key(name) not in known]:
+            raise InputError(f"has no column {listing(absent)}, which --column names")
+        label = next(iter(schema.named("label")), None)
+        if y is not None and given.get(_key(label or "")) != "category":
+            refuse_measurements(y, label)
+    return _with_levels(samples)
+
+
+def _key(name: str) -> str:
+    """The entries of a vector go by the name of its column."""
+    return plain_name(name).partition("[")[0]
+
+
+def _refuse_bare_texts(samples: Samples) -> None:
+    beside = samples.schema.beside
+    if beside and not beside.optional and not all(isinstance(own, Record) for own in samples[:1].fetch()[0]):
+        names = listing(beside.columns + beside.categories)
+        raise InputError(f"holds only texts, but the model also takes the columns {names}; give a table")
+
+
+def _with_levels(samples: Samples) -> Samples:
     """With the values of its categories in the schema."""
     if samples.schema.beside:
-        beside = with_levels(rows_beside(samples)).schema
+        beside = _with_levels(rows_beside(samples)).schema
         return samples.with_schema(replace(samples.schema, beside=beside))
     if not samples.schema.categories or not len(samples):
         return samples
@@ -36,7 +69,7 @@ def with_levels(samples: Samples) -> Samples:
     return samples.with_schema(replace(samples.schema, levels=tuple(map(levels_of, table.categories.T))))
 
 
-def tell_unseen(samples: Samples, title: object) -> None:
+def _tell_unseen(samples: Samples, title: object) -> None:
     """Count the categories that the model knows nothing of."""
     if samples.schema.takes_beside:
         samples = rows_beside(samples)
@@ -45,12 +78,9 @@ def tell_unseen(samples: Samples, title: object) -> None:
     unseen: list[Counter[str]] = [Counter() for _ in levels]
     for rows in row_blocks(len(samples), min(_MOST_ROWS, max(1, _MOST_CELLS // samples.shape[1]))):
         for counts, column, own in zip(unseen, samples[rows].fetch()[0].categories.T, levels, strict=True):
-            if others := set(values := column.tolist()).difference(own, [""]):
-                counts.update(
-                    value if len(counts) < _MOST_ROWS or value in counts else "..."
-                    for value in values
-                    if value in others
-                )
+            others = unknown(column, own)
+            found = [value for value in column.tolist() if value in others] if others else []
+            counts.update(found if len(counts) < _MOST_ROWS else {"...": len(found)})
     parts = [
         f"{counts.total():,} in {name!r} ({listing([value for value, _ in counts.most_common()], 3)})"
         for name, counts in zip(samples.schema.categories, unseen, strict=True)

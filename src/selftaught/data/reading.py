@@ -11,13 +11,13 @@ import numpy as np
 
 from selftaught.data.arrays import read_npy, read_npz
 from selftaught.data.folders import collections_among, join_shards, list_files, read_folder
-from selftaught.data.guesses import tell_unseen, with_levels
+from selftaught.data.guesses import settled
 from selftaught.data.items import file_samples
 from selftaught.data.joining import join
-from selftaught.data.labels import check_classes, refuse_measurements
+from selftaught.data.labels import check_classes
 from selftaught.data.lists import are_sources, is_single_file, listed
 from selftaught.data.memory import read_memory
-from selftaught.data.messages import listing, naming
+from selftaught.data.messages import naming
 from selftaught.data.samples import Labelled, Pool, Samples
 from selftaught.data.schema import (
     DATE_ORDERS,
@@ -27,11 +27,9 @@ from selftaught.data.schema import (
     Schema,
     check_width,
     match_columns,
-    plain_name,
 )
 from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
 from selftaught.data.ts import read_ts
-from selftaught.data.values import Record
 from selftaught.errors import InputError
 
 
@@ -69,7 +67,7 @@ def read_labelled(sources: Sequence[Any], **options: Any) -> tuple[Samples, np.n
     samples, y = join(parts, [_prefix(source) for source in sources])
     assert y is not None
     title = ", ".join(map(_title, sources))
-    samples = _settled(samples, y, request, title)
+    samples = settled(samples, y, request, title)
     with naming(title):
         if not len(y):
             raise InputError("no row has a label")
@@ -127,47 +125,10 @@ def _request(
 def _read_whole(source: Any, request: Request) -> Labelled:
     source = source.data if isinstance(source, Pool) else source
     samples, y = _read(source, request)
-    if samples is not source and not (
-        isinstance(source, list) and source[:1] and isinstance(source[0], Samples)
-    ):
-        samples = _settled(samples, y, request, _title(source[0] if _is_one_path(source) else source))
+    was_read = isinstance(source, list) and all(isinstance(part, Samples) for part in source[:1])
+    if samples is not source and not was_read:
+        samples = settled(samples, y, request, _title(source))
     return (samples if isinstance(source, Samples) else replace(samples, origin=(source, request))), y
-
-
-def _is_one_path(source: Any) -> bool:
-    return isinstance(source, list) and len(source) == 1 and isinstance(source[0], os.PathLike)
-
-
-def _settled(samples: Samples, y: np.ndarray | None, request: Request, title: str) -> Samples:
-    """What can only be learned, or checked, once all the sources are read."""
-    like, schema = request.like, samples.schema
-    with naming(title):
-        if like:
-            if (
-                like.beside
-                and not like.beside.optional
-                and not all(isinstance(own, Record) for own in samples[:1].fetch()[0])
-            ):
-                names = listing(like.beside.columns + like.beside.categories)
-                raise InputError(
-                    f"holds only texts, but the model also takes the columns {names}; give a table"
-                )
-            tell_unseen(samples, title)
-            return samples
-        known = [column.name for column in schema.layout] + [*schema.columns, *schema.categories]
-        if absent := [
-            n
-            for n, _ in request.columns
-            if not any(plain_name(own).partition("[")[0] == plain_name(n).partition("[")[0] for own in known)
-        ]:
-            raise InputError(f"has no column {listing(absent)}, which --column names")
-        column = next(iter(schema.named("label")), None)
-        as_classes = column and any(
-            (plain_name(n), role) == (plain_name(column), "category") for n, role in request.columns
-        )
-        if y is not None and not as_classes:
-            refuse_measurements(y, column)
-    return with_levels(samples)
 
 
 def _read(source: Any, request: Request) -> Labelled:

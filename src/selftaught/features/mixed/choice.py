@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from selftaught.data import Samples, Schema
-from selftaught.data.beside import rows_beside
+from selftaught.data.beside import rows_beside, texts_alone
 from selftaught.data.messages import listing, notice
 from selftaught.features import text
 from selftaught.features.encoded import encode_together
@@ -24,12 +24,10 @@ def weigh_columns(
     labelled: Samples, targets: np.ndarray, groups: np.ndarray, pool: Samples | None, options: Options
 ) -> tuple[Schema, float]:
     """The schema with the columns or without them, and their share of the prior weights."""
-    beside, without = labelled.schema.beside, replace(labelled.schema, beside=None)
+    beside, without = labelled.schema.beside, texts_alone(labelled).schema
     assert beside is not None
-    names, both = (
-        listing(beside.columns + beside.categories),
-        replace(without, beside=replace(beside, optional=False)),
-    )
+    names = listing(beside.columns + beside.categories)
+    both = replace(labelled.schema, beside=replace(beside, optional=False))
     if pool and rows_beside(pool[:: 1 + len(pool) // _MOST_ROWS]).fetch()[0].is_empty().all():
         notice(f"the pool has no values in {names}, so the model takes the texts alone")
         return without, 0.0
