@@ -1,4 +1,4 @@
-"""The sixteen tasks: writes them with the shared scripts, and keeps results between runs."""
+"""The few-label tasks: writes them with the shared scripts, and keeps results between runs."""
 
 import argparse
 import json
@@ -28,6 +28,27 @@ LISTED = {
     "usenet": (0.591, 0.834),
     "news": (0.732, 0.769),
     "webpages": (0.708, 0.640),
+}
+# The best peer of each heap, where the pool is the rest of the same data.
+HEAPS = {
+    "scenes": 0.303,
+    "satellite": 0.542,
+    "potato": 0.887,
+    "solar": 0.744,
+    "banking": 0.633,
+    "sentiment": 0.559,
+    "sms": 0.835,
+    "chinese": 0.437,
+    "wafers": 0.881,
+    "spectra": 0.789,
+    "adult": 0.751,
+    "credit": 0.645,
+    "thyroid": 0.933,
+    "splice": 0.86,
+    "flares": 0.606,
+    "mammography": 0.862,
+    "spam": 0.882,
+    "segment": 0.864,
 }
 MIXED = [name for name in LISTED if name not in ("msrc", "appliances", "gestures")]
 WITH_OTHERS = ["digits", "sounds", "genres", "bearings", "usenet"]

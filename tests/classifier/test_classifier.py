@@ -134,7 +134,7 @@ def test_a_pool_reaches_every_fold_whole():
 def test_a_pool_of_copies_is_no_pool():
     X, y = clusters([5] * 3)
     with_copies, without = (SelfTaughtClassifier().fit(X, y, pool) for pool in (np.tile(X, (9, 1)), None))
-    np.testing.assert_array_equal(with_copies.predict_proba(X + 0.1), without.predict_proba(X + 0.1))
+    np.testing.assert_allclose(with_copies.predict_proba(X + 0.1), without.predict_proba(X + 0.1), atol=1e-6)
 
 
 def test_unreadable_files(tmp_path):

@@ -5,13 +5,15 @@ import pandas as pd
 import pytest
 from PIL import Image
 from scipy.stats import binomtest
+from sklearn.datasets import load_digits
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from selftaught import SelfTaughtClassifier, load
-from selftaught.classifier.evidence import weigh_evidence
+from selftaught.classifier.evidence import Bootstrap
 from selftaught.heads import kernel_ridge
 from selftaught.learning.folds import balanced_subset, fold_numbers, merged_groups, trainable_splits
 from selftaught.learning.metrics import balanced_score
+from selftaught.report import Outcome
 from selftaught.report.verdict import evidence_lines, fit_verdict
 
 
@@ -49,17 +51,13 @@ def test_scores_agree_with_scikit_learn():
 
 def test_intervals_for_balanced_classes():
     targets, rows = np.eye(2, dtype=bool)[np.arange(60) % 2], np.arange(60)
-    task, splits = SelfTaughtClassifier().prepare(rows[:, None], rows % 2), make_splits(targets, rows, 0)
-    truth = targets
-    ours, theirs = (truth ^ (rows < wrong)[:, None] for wrong in (12, 30))
-    evidence, exact = (
-        weigh_evidence(task, splits, rows, ours, theirs),
-        binomtest(48, 60).proportion_ci(0.9, "exact"),
-    )
-    assert evidence.estimated_score.low == pytest.approx(exact.low, abs=1e-3)
-    assert 1 - evidence.estimated_score.high == pytest.approx((1 - exact.high) * 0.8**0.5, abs=1e-3)
-    assert 0.15 < evidence.pool_effect.low < evidence.pool_effect.value == pytest.approx(0.3)
-    same = weigh_evidence(task, splits, rows, ours, ours).pool_effect
+    bootstrap = Bootstrap(SelfTaughtClassifier().prepare(rows[:, None], rows % 2), rows)
+    ours, theirs = (targets ^ (rows < wrong)[:, None] for wrong in (12, 30))
+    score, exact = bootstrap.score(ours, trained_share=0.8), binomtest(48, 60).proportion_ci(0.9, "exact")
+    assert score.low == pytest.approx(exact.low, abs=1e-3)
+    assert 1 - score.high == pytest.approx((1 - exact.high) * 0.8**0.5, abs=1e-3)
+    gain, same = bootstrap.gain(ours, theirs), bootstrap.gain(ours, ours)
+    assert 0.15 < gain.low < gain.value == pytest.approx(0.3)
     assert same.low < 0 < same.high
 
 
@@ -69,8 +67,9 @@ def test_random_labels_look_random_however_often_they_repeat(link):
     X, y = rng.normal(size=(40, 30)).repeat(4, axis=0), (np.arange(40) % 2).repeat(4)
     groups = None
     if link == "groups":
-        X, groups = X + 0.01 * rng.normal(size=X.shape), np.arange(40).repeat(4)
-        assert SelfTaughtClassifier().fit(X, y).evidence_.estimated_score.value > 0.9
+        X, groups = X + 0.7 * rng.normal(size=X.shape), np.arange(40).repeat(4)
+        X, y, groups = (own[np.argsort(np.arange(160) % 4, kind="stable")] for own in (X, y, groups))
+        assert SelfTaughtClassifier().fit(X, y).evidence_.estimated_score.value > 0.8
     assert SelfTaughtClassifier().fit(X, y, groups=groups).evidence_.estimated_score.low < 0.6
 
 
@@ -128,3 +127,40 @@ def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
     assert np.mean(model.score_samples(X[others[200:]]) < 0) > 0.9
     assert "set aside" in fit_verdict(model)
     assert "does without it" in evidence_lines(model)[1]
+
+
+def test_classes_with_one_label_count_in_the_estimate():
+    (X, y), rng = load_digits(return_X_y=True), np.random.default_rng(1)
+    own = np.concatenate(
+        [rng.choice(np.flatnonzero(y == k), 1 if k % 3 == 0 else 15, False) for k in range(10)]
+    )
+    model, new = SelfTaughtClassifier().fit(X[own], y[own]), np.setdiff1d(np.arange(len(y)), own)
+    score, truth = model.evidence_.estimated_score, balanced_accuracy_score(y[new], model.predict(X[new]))
+    assert score.low < truth < score.high < 0.95
+    assert score.value == pytest.approx(truth, abs=0.12)
+    assert evidence_lines(model)[1].startswith("Labels per class: 0 1, 3 1, 6 1, 9 1, 1 15")
+    assert evidence_lines(model)[2].endswith(": 0, 3, 6, 9.")
+
+
+def test_the_estimate_does_not_jump_where_labels_begin_to_be_streamed(monkeypatch):
+    monkeypatch.setattr("selftaught.classifier.task.MOST_IN_MEMORY", 600)
+    rng, y = np.random.default_rng(0), np.arange(4000) % 40
+    X = rng.normal(size=(40, 24))[y] + 1.3 * rng.normal(size=(4000, 24))
+    exact, streamed = (SelfTaughtClassifier().fit(X[:n], y[:n]) for n in (600, 602))
+    assert streamed.evidence_.estimated_score.value == pytest.approx(
+        exact.evidence_.estimated_score.value, abs=0.06
+    )
+    assert streamed.score(X[700:], y[700:]) == pytest.approx(exact.score(X[700:], y[700:]), abs=0.02)
+
+
+def test_scores_on_test_samples_leave_out_those_trained_on(caplog):
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    X = rng.normal(size=(200, 20))
+    model = SelfTaughtClassifier().fit(X[:60], y[:60])
+    mixed, new, old = (
+        Outcome.on_test(model, X[rows], y[rows]) for rows in (np.s_[40:], np.s_[60:], np.s_[:60])
+    )
+    assert (mixed.n_trained_on, new.n_trained_on, old.n_trained_on) == (20, 0, 60)
+    assert mixed.scores() == new.scores()
+    assert "trained on 20 of these 160" in caplog.text
+    assert "say nothing of new samples" in caplog.text

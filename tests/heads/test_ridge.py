@@ -6,7 +6,8 @@ from scipy import optimize, sparse
 from scipy.special import softmax
 from sklearn.linear_model import Ridge
 
-from selftaught.heads.calibration import calibrate
+from selftaught.heads.calibrating import calibrate, label_thresholds
+from selftaught.heads.calibration import Scored
 from selftaught.heads.tuning import choose_settings
 from selftaught.learning import ridge
 from selftaught.learning.block_kernels import BlockKernels
@@ -82,9 +83,10 @@ def test_calibration_recovers_the_true_slope():
     rng = np.random.default_rng(3)
     scores = rng.normal(size=(4000, 4)) * 0.3
     truth = rng.multinomial(1, softmax(5 * scores, axis=1)).astype(bool)
-    assert calibrate(scores, truth, False).slope == pytest.approx(5, rel=0.1)
+    found = calibrate(Scored.of(scores), truth, False, truth.mean(axis=0))
+    assert (found.slope, found.power) == pytest.approx((5, 1), rel=0.1)
     several = rng.random(scores.shape) < 1 / (1 + np.exp(-(5 * scores + np.arange(4) - 2)))
-    found = calibrate(scores, several, True)
+    found = label_thresholds(scores, several)
     assert found.slope == pytest.approx(5, rel=0.1)
     np.testing.assert_allclose(found.offsets, np.arange(4) - 2, atol=0.2)
 
@@ -93,6 +95,7 @@ def test_confidence_from_few_labels_does_not_depend_on_the_scale_of_the_scores()
     truth = np.eye(5, dtype=bool).repeat(2, axis=0)
     scores = 0.4 * truth + np.random.default_rng(5).normal(size=truth.shape) * 0.15
     large, small = (
-        calibrate(scale * scores, truth, False).probabilities(scale * scores) for scale in (1, 0.2)
+        calibrate(scored, truth, False, truth.mean(axis=0)).probabilities(scored)
+        for scored in (Scored.of(scores), Scored.of(0.2 * scores))
     )
     np.testing.assert_allclose(small, large, atol=0.03)

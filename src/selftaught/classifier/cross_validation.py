@@ -1,18 +1,19 @@
 """The one driver that runs any head over the folds."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from selftaught.classifier.near_copies import originals_of, purged
+from selftaught.classifier.related import Related, find_related
 from selftaught.classifier.task import Task
 from selftaught.execution import map_blocks, tracked
-from selftaught.heads.calibration import calibrate
+from selftaught.heads.calibrating import label_thresholds
 from selftaught.heads.kernel_ridge import KernelRidgeLearner
 from selftaught.heads.nystroem_ridge import NystroemLearner
 from selftaught.heads.paper import PaperLearner
-from selftaught.heads.protocol import Fit, Learner
-from selftaught.learning.folds import N_FOLDS, Split, fold_numbers, trainable_splits
+from selftaught.heads.protocol import Learner
+from selftaught.learning.folds import N_FOLDS, Split, consecutive_folds, fold_numbers, trainable_splits
 
 _PAPER_FOLDS = 3  # their fits are slow
 
@@ -31,19 +32,34 @@ class HeldOutScores(NamedTuple):
         decisions = np.zeros_like(truth)
         parts = np.unique(task.groups[self.samples], return_inverse=True)[1] % N_FOLDS
         for own in (parts == part for part in np.unique(parts)):
-            decisions[own] = calibrate(self.scores[~own], truth[~own], True).decisions(self.scores[own])
+            decisions[own] = label_thresholds(self.scores[~own], truth[~own]).decisions(self.scores[own])
         return decisions
 
 
-def splits_for(method: str, task: Task) -> list[Split]:
-    folds = fold_numbers(task.targets, task.groups, N_FOLDS if method == "auto" else _PAPER_FOLDS, task.seed)
-    splits = trainable_splits(task.targets, task.groups, folds)
-    if not task.training_set.in_memory.all():
-        return splits[method == "auto" :]  # the default head then takes its settings from the first fold
-    if task.labelled.source.kind == "table":  # rows of a few columns are often close by chance
-        return splits
-    originals = originals_of(task.labelled.kernel(), task.targets, task.labelled.fingerprints)
-    return [Split(purged(split, originals, task.targets), split.test) for split in splits]
+class Folds(NamedTuple):
+    task: Task  # with related samples in one group, and without the pool samples that are related to them
+    splits: list[Split]
+    related: Related | None
+
+
+def plan_folds(method: str, task: Task) -> Folds:
+    related, in_memory = find_related(task), task.training_set.in_memory
+    task = replace(task, groups=related.groups, pool=task.pool[~related.in_pool])
+    # Streamed samples cannot be compared, so where some samples are related, any of them may be.
+    used = np.flatnonzero(in_memory | (not related.beyond_copies))
+    targets, groups, n_folds = (
+        task.targets[used],
+        task.groups[used],
+        N_FOLDS if method == "auto" else _PAPER_FOLDS,
+    )
+    if related.ordered:
+        folds = consecutive_folds(targets, groups, n_folds)
+    else:
+        folds = fold_numbers(targets, groups, n_folds, task.seed)
+    splits = [Split(used[train], used[test]) for train, test in trainable_splits(targets, groups, folds)]
+    if method == "auto" and not in_memory.all():
+        del splits[:1]  # this head takes its settings from samples that are never tested
+    return Folds(task, splits, related)
 
 
 def learner_for(method: str, task: Task, splits: list[Split]) -> Learner:
@@ -66,7 +82,3 @@ def cross_validate(learner: Learner, task: Task, splits: list[Split]) -> HeldOut
     scores = list(tracked(map_blocks(run, splits, task.n_jobs), "Cross-validating", len(splits)))
     samples = np.concatenate([np.zeros(0, int), *(split.test for split in splits)])
     return HeldOutScores(samples, np.concatenate(scores or [np.zeros((0, task.targets.shape[1]))]))
-
-
-def fit_all(learner: Learner, task: Task) -> Fit:
-    return learner.fit(np.arange(len(task.targets)))

@@ -1,9 +1,8 @@
 """The classifier that users hold."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,28 @@ from sklearn.utils.validation import check_is_fitted
 
 from selftaught.classifier import selection, training
 from selftaught.classifier.base import FrontEndEstimator
+from selftaught.classifier.preparation import encode_task, read_task
 from selftaught.classifier.results import HeldOut, Prediction, Suggestion
-from selftaught.classifier.task import DrawnPool, Labelled, Task, drawn_positions
+from selftaught.classifier.scoring import Scorer
+from selftaught.classifier.task import Task, drawn_positions
 from selftaught.classifier.transformer import part_pool
-from selftaught.data import as_samples, read
-from selftaught.data.unlabelled import set_aside, whole_pool
+from selftaught.data import Samples
+from selftaught.data.messages import listing
+from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
-from selftaught.features.decoded import KeptSamples, survey
+from selftaught.features.decoded import survey
 from selftaught.features.encoded import EncodedSamples, encode_together, first_copies
-from selftaught.features.encoding import map_batches, map_features
-from selftaught.features.front_end import Blocks, FrontEnd
-from selftaught.features.kinds import MOST_TEACHERS, TAUGHT_BY_POOL, learn_front_end
-from selftaught.learning.block_kernels import BlockWeights, LinearMap
+from selftaught.features.encoding import refuse_problems
+from selftaught.features.vitals import BLANK
+from selftaught.heads.calibration import Scored
+from selftaught.heads.novelty import Novelty
 from selftaught.store import stored
 
-_MOST_FINGERPRINTS = 10_000  # kept in a model, at 8 bytes each
+# A model keeps so few bits of each labelled sample's hash that one in a thousand other samples matches too.
+# Hashing every possible row or card number then cannot single out the real one.
+_SPARE_BITS, _MOST_FINGERPRINTS = 10, 100_000
+_ROUNDED_SHARES = 0.02  # by how much shares that were written as 0.33 may miss 1
 
 
 @stored("SelfTaughtClassifier")
@@ -52,9 +57,12 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
     n_labelled_, n_pool_ : how many samples were used.
     """
 
-    # Older models took the fingerprints of their pictures after shrinking them to this side.
-    fingerprint_side_: int | None = 64
-    needs_values_ = False  # older models also label a row that has no value
+    # What a model of format 1 means by lacking these attributes.
+    fingerprint_side_: int | None = 64  # pictures were shrunk to this side before they were hashed
+    fingerprint_bits_ = 64
+    needs_values_ = False  # a row that has no value gets a label too
+    novelty_: Novelty | None = None
+    longest_recording_ = 0.0
 
     def __init__(
         self,
@@ -87,12 +95,15 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         with single_threaded_blas():
             trained = training.train(self.method, task, estimate)
         self._adopt(trained.task.labelled)
-        self.head_, self.calibration_ = trained.head, trained.calibration
+        self.head_, self.calibration_, self.novelty_ = trained.head, trained.calibration, trained.novelty
         self.evidence_, self._held_out = trained.evidence, trained.held_out
-        self.labels_, self.n_labelled_ = task.coding, len(task.labelled)
+        labelled = task.labelled
+        self.labels_, self.n_labelled_, self.needs_values_ = task.coding, len(labelled), True
         self.n_pool_, self._skipped = task.n_pool, task.pool.skipped
-        self.labelled_fingerprints_ = task.labelled.fingerprints[-_MOST_FINGERPRINTS:]
-        self.fingerprint_side_, self.needs_values_ = None, True
+        self.longest_recording_ = float(labelled.vitals[labelled.rows[labelled.rows >= 0], 0].max())
+        kept = labelled.fingerprints[-_MOST_FINGERPRINTS:]
+        self.fingerprint_side_, self.fingerprint_bits_ = None, len(kept).bit_length() + _SPARE_BITS
+        self.labelled_fingerprints_ = np.unique(kept >> (64 - self.fingerprint_bits_)).astype(np.int32)
         return self
 
     def prepare(self, X: Any, y: Any = None, pool: Any = None, groups: Any = None) -> Task:
@@ -110,44 +121,9 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
             raise InputError(
                 "learned features have their own vary and encoder: give those to `learn` instead"
             )
-        like = taught and taught.schema_
-        if y is None and isinstance(X, str | os.PathLike):
-            samples, y = read(X, kind=self.kind, like=like)
-        else:
-            samples = as_samples(X, kind=self.kind, like=like, grouped=True)
-        samples, y, groups = set_aside(samples, y, groups)
-        pool = whole_pool(samples, None if pool is None else as_samples(pool, like=samples.schema))
         with single_threaded_blas():
-            labelled = Labelled.of(KeptSamples.of(samples), y, groups, self.n_jobs)
-            share = 0.0
-            if samples.schema.beside:
-                from selftaught.features import mixed
-
-                schema, share = mixed.weigh_columns(samples, labelled.targets, labelled.groups, pool, options)
-                samples, pool = samples.with_schema(schema), pool and pool.with_schema(schema)
-                labelled = Labelled.of(KeptSamples.of(samples), y, groups, self.n_jobs)
-            drawn, teachers = None if pool is None else DrawnPool.whole(pool), None
-            if pool is not None and samples.kind in TAUGHT_BY_POOL:
-                drawn = DrawnPool.checked(
-                    KeptSamples.of(pool),
-                    MOST_TEACHERS[pool.kind],
-                    labelled.fingerprints,
-                    options.seed,
-                    self.n_jobs,
-                )
-                teachers = drawn.samples
-            front_end = (
-                taught.front_end_
-                if taught
-                else learn_front_end(labelled.samples, teachers, options, self.encoder)
-            )
-            if share:
-                front_end = mixed.with_columns(front_end, labelled.samples, teachers, options, share)
-            task = Task.encode(front_end, labelled, drawn, self.method == "auto", options.seed, self.n_jobs)
-        if not taught:
-            return task
-        relearn = partial(taught._learn_alike, labelled.samples, options.seed, self.n_jobs)
-        return replace(task, n_pool=task.n_pool or taught.n_pool_, relearn=relearn)
+            labelled, pool = read_task(X, y, pool, groups, self.kind, taught, self.n_jobs)
+            return encode_task(labelled, pool, taught, options, self.encoder, augment=self.method == "auto")
 
     @property
     def classes_(self) -> np.ndarray:
@@ -158,61 +134,61 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         return self.labels_.multilabel
 
     @property
+    def class_shares_(self) -> np.ndarray:
+        """The shares expected of new samples: the pool's if it holds the classes, else the labels'."""
+        shares = self.calibration_.shares
+        return np.full(len(self.classes_), 1 / len(self.classes_)) if shares is None else shares
+
+    @property
     def held_out_(self) -> HeldOut | None:
         """Held-out predictions for the labelled samples; None after loading, or with too few labels."""
         check_is_fitted(self)
         return getattr(self, "_held_out", None)
 
     def predict(self, X: Any, reject: bool = False) -> np.ndarray:
-        """Labels in the form given to `fit`. With `reject`, other classes get None, or no label."""
-        scores = self._scores(X)
-        labels = self.labels_.decode(self.calibration_.margins(scores))
+        """Labels in the form given to `fit`. With `reject`, junk and other classes get None, or no label."""
+        scored = self._scored(X)
+        labels = self.labels_.decode(self.calibration_.margins(scored.scores))
         if reject:
             labels = labels if self.multilabel_ else labels.astype(object)
-            labels[self.calibration_.open_set_scores(scores) < 0] = 0 if self.multilabel_ else None
+            labels[self.calibration_.open_set_scores(scored) < 0] = 0 if self.multilabel_ else None
         return labels
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A calibrated probability per class, taking all classes as equally likely beforehand."""
-        scores = self._scores(X)
-        return self.labels_.settle(self.calibration_.probabilities(scores), 0.0, 1.0)
+        scored = self._scored(X)
+        return self.labels_.settle(self.calibration_.probabilities(scored), 0.0, 1.0)
 
     def decision_function(self, X: Any) -> np.ndarray:
-        scores = self._scores(X)
-        return self.labels_.decision(self.calibration_.margins(scores))
+        scored = self._scored(X)
+        return self.labels_.decision(self.calibration_.margins(scored.scores))
 
     def score_samples(self, X: Any) -> np.ndarray:
         """How much each sample looks like one of the classes; `reject` turns away those below 0."""
-        scores = self._scores(X)
-        return self.calibration_.open_set_scores(scores)
+        scored = self._scored(X)
+        return self.calibration_.open_set_scores(scored)
 
-    def predictions(self, X: Any, reject: bool = False) -> Iterator[Prediction]:
-        """One prediction per sample, in order and in bounded memory. An unreadable sample keeps its place."""
-        samples = replace(self._samples(X), needs_values=self.needs_values_)
-        front_end, score = self._scorer()
-        batches = map_batches(
-            front_end, samples, front_end.encode, score, n_jobs=self.n_jobs, description="Predicting"
-        )
-        for rows, scores, problems in batches:
-            answers = iter(()) if scores is None else self._answers(scores, reject)
-            for i, name in enumerate(samples.names[rows]):
-                answer = ((), np.nan, f"unreadable: {problems[i]}") if i in problems else next(answers)
-                yield Prediction(name, *answer)
+    def predictions(
+        self, X: Any, reject: bool = False, shares: Mapping[Any, float] | None = None
+    ) -> Iterator[Prediction]:
+        """One prediction per sample, in order and in bounded memory. An unreadable sample keeps its place.
+
+        The confidence allows for how common each class is: `shares`, by default `class_shares_`.
+        """
+        samples = self._samples(X)
+        return self._predictions(samples, reject, None if shares is None else self._given_shares(shares))
 
     def suggest(self, pool: Any, n: int = 20) -> list[Suggestion]:
         """The `n` pool samples most worth labelling next, the best first."""
         pool = self._encoded(pool)
-        fingerprints = pool.fingerprints
-        if self.fingerprint_side_ and self.schema_.kind == "image":
-            fingerprints = survey(pool.samples, self.n_jobs, min_side=self.fingerprint_side_)[0]
-        pool = pool[~np.isin(fingerprints, self.labelled_fingerprints_)]
+        pool = pool[~self._was_labelled(pool.samples, pool.fingerprints)]
         if not len(pool):
             raise InputError("every sample of the pool is among the labelled ones already")
-        scores = self.head_.scores(pool.blocks)
-        answers = list(self._answers(scores, reject=False))
-        uncertainty = 1 - np.array([confidence for _, confidence, _ in answers])
+        scored = self._scorer().score(pool.blocks, pool.vitals[pool.rows[:, 0]])
+        answers = list(self._answers(scored))
+        uncertainty = 1 - np.array([confidence for _, confidence, _ in self._answers(scored, shares=1.0)])
         chosen = selection.worth_labelling(
-            pool.cosines(), uncertainty, self.calibration_.membership(scores), n
+            pool.cosines(), uncertainty, self.calibration_.membership(scored), n
         )
         return [Suggestion(int(pool.positions[i]), *answers[i][:2]) for i in chosen]
 
@@ -248,30 +224,70 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         (encoded,) = encode_together(self.front_end_, [part], self.n_jobs)
         return encoded[first_copies(encoded.fingerprints, np.zeros(0))]
 
-    def _scorer(self) -> tuple[FrontEnd, Callable[[Blocks], np.ndarray]]:
-        """The front end, and the map from its features to scores. A linear head may save it some work."""
-        head = self.head_
-        if not isinstance(head, LinearMap):
-            return self.front_end_, head.scores
-        front_end, weights = self.front_end_.folded([own.weights for own in head.channels])
-        blocks = [BlockWeights(new, own.columns) for new, own in zip(weights, head.channels, strict=True)]
-        return front_end, LinearMap(blocks, head.bias).scores
+    def _given_shares(self, shares: Mapping[Any, float]) -> np.ndarray:
+        """Classes that are not named divide what is left evenly."""
+        if self.multilabel_:
+            raise InputError("shares apply only where each sample has one label")
+        names, given = [label_text(name) for name in self.classes_.tolist()], dict[str, float]()
+        for name, share in shares.items():
+            if label_text(name) not in names:
+                raise InputError(f"shares names {name!r}, but the model's classes are {listing(names)}")
+            if not (isinstance(share, Real) and 0 <= float(share) <= 1):
+                raise InputError(f"the share of {name!r} must be a number from 0 to 1, not {share!r}")
+            given[label_text(name)] = float(share)
+        left, n_unnamed = 1 - sum(given.values()), len(names) - len(given)
+        if left < -_ROUNDED_SHARES or (left > _ROUNDED_SHARES and not n_unnamed):
+            raise InputError(f"shares must add up to 1, not {1 - left:g}")
+        return np.array([given.get(name, max(left, 0) / max(n_unnamed, 1)) for name in names])
 
-    def _scores(self, X: Any) -> np.ndarray:
-        samples = self._samples(X)
-        front_end, score = self._scorer()
-        return map_features(front_end, samples, score, n_jobs=self.n_jobs, description="Predicting")
+    def _was_labelled(self, samples: Samples, fingerprints: np.ndarray) -> np.ndarray:
+        """Whether each of these readable samples seems to be one that the model was trained on."""
+        if self.fingerprint_side_ and samples.kind == "image":
+            fingerprints = survey(samples, self.n_jobs, min_side=self.fingerprint_side_)[0]
+        return np.isin(fingerprints >> (64 - self.fingerprint_bits_), self.labelled_fingerprints_)
 
-    def _answers(self, scores: np.ndarray, reject: bool) -> Iterator[tuple[tuple[Any, ...], float, str]]:
+    def _scorer(self, fingerprinted: bool = False) -> Scorer:
+        return Scorer(self.front_end_, self.head_, self.novelty_, self.longest_recording_, fingerprinted)
+
+    def _scored(self, X: Any) -> Scored:
+        samples, parts = self._samples(X), []
+        for batch in self._scorer().batches(samples, self.n_jobs):
+            refuse_problems(samples, batch)
+            parts.append(batch.result[0])
+        return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _predictions(
+        self, samples: Samples, reject: bool | None, shares: Any, fingerprints: list[np.ndarray] | None = None
+    ) -> Iterator[Prediction]:
+        """Unless `reject` is None, a blank text gets no label. `fingerprints` collects the samples'."""
+        samples = replace(samples, needs_values=self.needs_values_ and samples.kind == "table")
+        for rows, result, problems in self._scorer(fingerprints is not None).batches(samples, self.n_jobs):
+            answers: Iterator[Any] = iter(())
+            if result:
+                scored, lengths, hashes = result
+                rejected = (lengths == BLANK) & (scored.familiarity == 0) & (reject is not None)
+                rejected |= (self.calibration_.open_set_scores(scored) < 0) & bool(reject)
+                answers = self._answers(scored, rejected, shares)
+                if fingerprints is not None:
+                    fingerprints.append(hashes)
+            for i, name in enumerate(samples.names[rows]):
+                answer = ((), np.nan, f"unreadable: {problems[i]}") if i in problems else next(answers)
+                yield Prediction(name, *answer)
+
+    def _answers(
+        self, scored: Scored, rejected: Any = False, shares: Any = None
+    ) -> Iterator[tuple[tuple[Any, ...], float, str]]:
         """Labels, confidence and status. For several labels, confidence is their mean probability."""
-        given = self.labels_.settle(self.calibration_.decisions(scores), 0, 1).astype(bool)
-        probabilities = self.labels_.settle(self.calibration_.probabilities(scores), 0.0, 1.0)
-        counts = given.sum(axis=1)
-        confidence = np.where(
-            counts, (probabilities * given).sum(axis=1) / counts.clip(1), 1 - probabilities.max(axis=1)
+        calibration, settle = self.calibration_, self.labels_.settle
+        given = settle(calibration.decisions(scored.scores), 0, 1).astype(bool)
+        probabilities = calibration.probabilities(
+            scored, self.class_shares_ if shares is None else np.array(shares)
         )
+        probabilities, counts = settle(probabilities, 0.0, 1.0), given.sum(axis=1)
+        confidence = (probabilities * given).sum(axis=1) / counts.clip(1)
+        confidence = np.where(counts, confidence, 1 - probabilities.max(axis=1))
         labels, ends = self.classes_[np.nonzero(given)[1]].tolist(), np.cumsum(counts).tolist()
-        rejected = ((self.calibration_.open_set_scores(scores) < 0) & reject).tolist()
+        rejected = np.broadcast_to(rejected, len(counts)).tolist()
         for start, end, sure, refused in zip([0, *ends], ends, confidence.tolist(), rejected, strict=False):
             yield ((), sure, "rejected") if refused else (tuple(labels[start:end]), sure, "ok")
 

@@ -1,19 +1,23 @@
 """How good the model is, and whether the pool helped, from held-out predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv
 
+from selftaught.classifier.cross_validation import Folds, cross_validate, learner_for
 from selftaught.classifier.task import Task
-from selftaught.learning.folds import Split
-from selftaught.learning.metrics import balanced_score
+from selftaught.heads.protocol import Learner
+from selftaught.learning.folds import Split, groups_per_class
+from selftaught.learning.metrics import Counts, balanced_score
 from selftaught.learning.ridge import balanced_weights
 from selftaught.store import stored
 
 _TAIL, _Z = 0.05, 1.645  # a 90% interval
-_FEWEST_PER_CLASS = 3  # with two, a fold trains on half of a class
+FEWEST_PER_CLASS = 3  # with two, a fold trains on half of a class
 _RESAMPLES = 400  # of the Bayesian bootstrap; only their variance is used
+_ONE_GROUP_TRIALS = 3  # each puts another third of the classes down to one group
+_RECALL_DEVIATION = 0.3  # among classes with one label: that of a uniform share, since little is known
 
 
 @stored("interval")
@@ -34,44 +38,106 @@ class Evidence:
     estimated_score: Interval | None = None
     pool_effect: Interval | None = None
     pool_set_aside: bool = False  # it clearly hurt, so the model and its score are those without it
+    n_related: int = 0  # labelled samples found to be related to others, and held out with those
+    n_related_pool: int = 0  # pool samples found to be related to labelled ones, and kept out of the folds
+    labels_per_class: tuple[int, ...] = ()
+    groups_per_class: tuple[int, ...] = ()  # how many of those are independent
 
 
 def enough_to_tell(task: Task, tested: np.ndarray) -> bool:
     """Whether most classes have a few labels, and could be held out."""
     counts = task.targets.sum(axis=0)
-    telling = task.targets[tested].any(axis=0) & (counts >= _FEWEST_PER_CLASS)
+    telling = task.targets[tested].any(axis=0) & (counts >= FEWEST_PER_CLASS)
     return bool(2 * telling.sum() > np.count_nonzero(counts))
 
 
 def weigh_evidence(
-    task: Task, splits: list[Split], rows: np.ndarray, ours: np.ndarray, without_pool: np.ndarray | None
+    method: str, folds: Folds, learner: Learner, tested: np.ndarray, decisions: np.ndarray
 ) -> Evidence:
-    """From the held-out decisions with and without the pool. Each group of a class counts as one draw."""
-    truth = task.targets[rows]
-    draws = np.unique(task.groups[rows] * truth.shape[1] + truth.argmax(axis=1), return_inverse=True)[1]
-    resampled = np.random.default_rng(task.seed).exponential(size=(_RESAMPLES, draws.max() + 1))[:, draws]
-    weights = np.vstack([np.ones(len(rows)), resampled])
-    scores = balanced_score(truth, ours, task.coding.multilabel, weights)
-    value = scores[0]
-    if task.coding.multilabel:
-        size = min(draws.max() + 1, (value * (1 - value) + 1e-9) / (scores[1:].var() + 1e-12))
-    else:
-        size = 1 / np.sum(np.bincount(draws, balanced_weights(truth) / len(rows)) ** 2)
-    # The final model has more labels than a fold. With few, errors fall about as their square root.
-    trained_share = np.mean([len(split.train) for split in splits]) / len(task.targets)
-    score = _binomial_interval(value, size)
-    score = replace(score, high=float(1 - (1 - score.high) * np.sqrt(trained_share)))
-    if without_pool is None:
-        return Evidence(score)
-    gains = (scores - balanced_score(truth, without_pool, task.coding.multilabel, weights)).round(9) + 0.0
-    # One imagined disagreement, so that no disagreement at all does not read as certainty.
-    reach = _Z * np.sqrt(gains[1:].var() + 1 / size**2)
-    effect = Interval(*map(float, np.clip([gains[0], gains[0] - reach, gains[0] + reach], -1, 1)))
-    return Evidence(score, effect)
+    """From the held-out `decisions` on the labelled samples `tested`."""
+    task, splits, related = folds
+    counts = Evidence(
+        n_related=related.n_found if related else 0,
+        n_related_pool=int(related.in_pool.sum()) if related else 0,
+        labels_per_class=tuple(task.targets.sum(axis=0).tolist()),
+        groups_per_class=tuple(groups_per_class(task.targets, task.groups).tolist()),
+    )
+    if not enough_to_tell(task, tested):
+        return counts
+    bootstrap = Bootstrap(task, tested)
+    score = bootstrap.score(decisions, np.mean([len(split.train) for split in splits]) / len(task.targets))
+    score, effect = _with_untested_classes(score, method, task, learner, tested), None
+    # A pool that is all related to the labelled samples leaves nothing by which to judge it.
+    if task.n_pool and task.pool_teaches and (len(task.pool) or not counts.n_related_pool):
+        alone, without_pool = task.untaught(keep_pool=False), decisions
+        # A streamed ridge learns from the pool through its front end only.
+        if method != "auto" or alone.front_end is not task.front_end or task.training_set.in_memory.all():
+            without_pool = cross_validate(learner_for(method, alone, splits), alone, splits).decisions(alone)
+        effect = bootstrap.gain(decisions, without_pool)
+    return replace(counts, estimated_score=score, pool_effect=effect)
 
 
-def _binomial_interval(share: float, size: float) -> Interval:
-    """Clopper and Pearson's. Wilson's is too narrow for a few samples with hardly a mistake."""
-    right, wrong = share * size + 1e-9, max(1 - share, 0) * size + 1e-9
-    low, high = betaincinv([right, right + 1], [wrong + 1, wrong], [_TAIL, 1 - _TAIL])
-    return Interval(float(share), float(min(low, share)), float(max(high, share)))
+class Bootstrap:
+    """Intervals for the score on the labelled samples `tested`. Each group of a class counts as one draw."""
+
+    def __init__(self, task: Task, tested: np.ndarray) -> None:
+        self.truth, self.multilabel = task.targets[tested], task.coding.multilabel
+        classes = self.truth.argmax(axis=1)
+        draws = np.unique(task.groups[tested] * self.truth.shape[1] + classes, return_inverse=True)[1]
+        resampled = np.random.default_rng(task.seed).exponential(size=(_RESAMPLES, draws.max() + 1))
+        self.weights = np.vstack([np.ones(len(tested)), resampled[:, draws]])
+        shares = np.bincount(draws, balanced_weights(self.truth, self.multilabel)) / len(tested)
+        self.size = 1 / np.sum(shares**2)  # Kish's effective number of draws
+
+    def score(self, decisions: np.ndarray, trained_share: float) -> Interval:
+        """Clopper and Pearson's interval. Wilson's is too narrow for a few samples with hardly a mistake."""
+        value, *resampled = self._scores(decisions)
+        size = self.size
+        if self.multilabel:
+            size = min(size, (value * (1 - value) + 1e-9) / (np.var(resampled) + 1e-12))
+        right, wrong = value * size + 1e-9, max(1 - value, 0) * size + 1e-9
+        low, high = betaincinv([right, right + 1], [wrong + 1, wrong], [_TAIL, 1 - _TAIL])
+        # The final model has more labels than a fold. With few, errors fall about as their square root.
+        high = 1 - (1 - max(high, value)) * np.sqrt(trained_share)
+        return Interval(float(value), float(min(low, value)), float(high))
+
+    def gain(self, decisions: np.ndarray, baseline: np.ndarray) -> Interval:
+        gain, *resampled = (self._scores(decisions) - self._scores(baseline)).round(9) + 0.0
+        # One imagined disagreement, so that no disagreement at all does not read as certainty.
+        reach = _Z * np.sqrt(np.var(resampled) + 1 / self.size**2)
+        return Interval(*map(float, np.clip([gain, gain - reach, gain + reach], -1, 1)))
+
+    def _scores(self, decisions: np.ndarray) -> np.ndarray:
+        return balanced_score(self.truth, decisions, self.multilabel, self.weights)
+
+
+def _with_untested_classes(
+    score: Interval, method: str, task: Task, learner: Learner, tested: np.ndarray
+) -> Interval:
+    """A class in one group cannot be held out. It counts with what other classes score from one group."""
+    testable = task.targets[tested].any(axis=0)
+    n_untested = int(np.sum(task.targets.any(axis=0) & ~testable))
+    if not n_untested:
+        return score
+    # A label that one sample has is seldom given again.
+    recalls = np.zeros(1) if task.coding.multilabel else _one_group_recalls(method, task, learner, testable)
+    recall, reach = recalls.mean(), _Z * _RECALL_DEVIATION * np.sqrt(1 / n_untested + 1 / testable.sum())
+    own, share = (
+        np.clip([recall, recall - reach, recall + reach], 0, 1),
+        n_untested / (n_untested + testable.sum()),
+    )
+    return Interval(*map(float, (1 - share) * np.array(astuple(score)) + share * own))
+
+
+def _one_group_recalls(method: str, task: Task, learner: Learner, testable: np.ndarray) -> np.ndarray:
+    if not (in_memory := task.training_set.in_memory).all():
+        task = task.subset(np.flatnonzero(in_memory))
+        learner = learner_for(method, task, [])
+    rng, classes, splits = np.random.default_rng(task.seed), task.targets.argmax(axis=1), []
+    for trial in range(min(_ONE_GROUP_TRIALS, testable.sum())):
+        test = np.zeros(len(classes), bool)
+        for k in np.flatnonzero(testable)[trial::_ONE_GROUP_TRIALS]:
+            test |= (classes == k) & (task.groups != rng.choice(task.groups[classes == k]))
+        splits.append(Split(np.flatnonzero(~test), np.flatnonzero(test)))
+    held = cross_validate(learner, task, splits)
+    return Counts.of(task.targets[held.samples], held.decisions(task)).recall[testable]

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.data import Samples, as_samples
+from selftaught.data import Samples, Schema, as_samples
 from selftaught.errors import InputError
-from selftaught.features.decoded import file_states, survey
+from selftaught.features.decoded import KeptSamples, file_states, survey
 from selftaught.features.encoded import (
     EncodedSamples,
     converted,
@@ -46,8 +46,12 @@ class Labelled(NamedTuple):
         coding, targets = encode_labels(y, len(samples), samples.label_names)
         fingerprints, problems = survey(samples, n_jobs)
         refuse_unreadable({str(samples.names[i]): why for i, why in problems})
-        groups = merged_groups(fingerprints, samples.groups if groups is None else groups)
+        groups = merged_groups(np.arange(len(samples)), samples.groups if groups is None else groups)
         return cls(samples, coding, targets, fingerprints, groups)
+
+    def with_schema(self, schema: Schema, n_jobs: int | None) -> "Labelled":
+        samples = KeptSamples.of(self.samples.with_schema(schema))
+        return self._replace(samples=samples, fingerprints=survey(samples, n_jobs)[0])
 
 
 class DrawnPool(NamedTuple):

@@ -5,57 +5,87 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selftaught.classifier.cross_validation import cross_validate, fit_all, learner_for, splits_for
+from selftaught.classifier.cross_validation import Folds, cross_validate, learner_for, plan_folds
 from selftaught.classifier.evidence import Evidence, enough_to_tell, weigh_evidence
 from selftaught.classifier.results import HeldOut
 from selftaught.classifier.task import Task
-from selftaught.heads.calibration import Calibration, calibrate
-from selftaught.heads.protocol import Head
+from selftaught.features.encoded import EncodedSamples
+from selftaught.features.examples import random_rows
+from selftaught.heads.calibrating import calibrate
+from selftaught.heads.calibration import Calibration, Scored
+from selftaught.heads.novelty import Novelty
+from selftaught.heads.overlap import pool_overlap
+from selftaught.heads.protocol import Fit, Head
 from selftaught.learning.folds import Split, balanced_subset
+from selftaught.learning.kernels import cosines_of
 from selftaught.learning.metrics import balanced_score
 
 _SAMPLES_FOR_CURVE, _TESTS_FOR_CURVE, _HALVINGS = 2000, 300, 4  # a rough curve is enough
+_POOL_FOR_SHARES, _LABELLED_FOR_OVERLAP = 1000, 100  # more would not make the shares any surer
+_LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few neighbours in its own pool
+_UNTESTED_SLOPE = 1 / 4  # of the usual, where each class is one recording, and may be told by that alone
 
 
 class Trained(NamedTuple):
     task: Task  # without the pool's lessons, if it was set aside
     head: Head
+    novelty: Novelty
     calibration: Calibration
-    evidence: Evidence = Evidence()
-    held_out: HeldOut | None = None
+    evidence: Evidence
+    held_out: HeldOut | None
 
 
 def train(method: str, task: Task, estimate: bool = True) -> Trained:
     """If the pool clearly hurts, the default method does without its lessons."""
-    splits = splits_for(method, task) if estimate else []
-    learner = learner_for(method, task, splits)
-    held = cross_validate(learner, task, splits)
-    truth = task.targets[held.samples]
-    calibration = calibrate(held.scores, truth, task.coding.multilabel)
-    trained = Trained(task, fit_all(learner, task).head(), calibration)
-    del learner  # its matrices are large
-    if not enough_to_tell(task, held.samples):
-        return trained
-    decisions, without_pool = held.decisions(task), None
-    if task.n_pool and task.pool_teaches:
-        alone = task.untaught(keep_pool=False)
-        without_pool = decisions  # a streamed ridge learns from the pool through its front end only
-        if method != "auto" or alone.front_end is not task.front_end or task.training_set.in_memory.all():
-            without_pool = cross_validate(learner_for(method, alone, splits), alone, splits).decisions(alone)
-    evidence = weigh_evidence(task, splits, held.samples, decisions, without_pool)
+    folds = plan_folds(method, task) if estimate else Folds(task, [], None)
+    learner = learner_for(method, folds.task, folds.splits)
+    held = cross_validate(learner, folds.task, folds.splits)
+    truth, decisions = task.targets[held.samples], held.decisions(folds.task)
+    evidence = weigh_evidence(method, folds, learner, held.samples, decisions)
     if method == "auto" and evidence.pool_effect and evidence.pool_effect.high < 0:
+        del learner  # its matrices are large
         trained = train(method, task.untaught(keep_pool=True))
         aside = replace(trained.evidence, pool_effect=evidence.pool_effect, pool_set_aside=True)
         return trained._replace(evidence=aside)
-    held_out = HeldOut(held.samples, truth, decisions, calibration.probabilities(held.scores))
-    return trained._replace(evidence=evidence, held_out=held_out)
+    if len(folds.task.pool) < len(task.pool) and task.training_set.in_memory.all():
+        learner = learner_for(method, task, [])  # the model itself may learn from related pool samples
+    fit = learner.fit(np.arange(len(task.targets)))
+    novelty = Novelty.learn(task.labelled[task.training_set.in_memory])
+    scored, pool = (
+        _judged(novelty, task.labelled[held.samples], held.scores),
+        _pool_of_targets(task, fit, novelty),
+    )
+    calibration = calibrate(scored, truth, task.coding.multilabel, task.targets.mean(axis=0), pool)
+    if evidence.n_related and not len(truth) and not task.coding.multilabel:
+        calibration.slope *= _UNTESTED_SLOPE
+    held_out = HeldOut(held.samples, truth, decisions, calibration.probabilities(scored))
+    told = evidence.estimated_score is not None
+    return Trained(task, fit.head(), novelty, calibration, evidence, held_out if told else None)
+
+
+def _judged(novelty: Novelty, samples: EncodedSamples, scores: np.ndarray) -> Scored:
+    return Scored(scores, *novelty.judge(samples.blocks, samples.vitals[samples.rows[:, 0]]))
+
+
+def _pool_of_targets(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:
+    """Some of the pool, without its junk, if it holds the target classes."""
+    if task.coding.multilabel or not len(task.pool):
+        return None
+    pool = task.pool[random_rows(len(task.pool), _POOL_FOR_SHARES, np.random.default_rng(task.seed))]
+    labelled = task.labelled[in_memory := task.training_set.in_memory]
+    own = labelled.rows[balanced_subset(task.targets[in_memory], _LABELLED_FOR_OVERLAP, task.seed), 0]
+    kernel = pool.features.weighted(task.front_end.prior_weights, np.concatenate([own, pool.rows[:, 0]]))
+    if pool_overlap(*cosines_of(kernel), len(own)) < _LEAST_OVERLAP:
+        return None
+    scored = _judged(novelty, pool, fit.scores(pool.rows[:, 0]))
+    return scored.take(scored.familiarity == 1) if (scored.familiarity == 1).any() else None
 
 
 def learning_curve(method: str, task: Task) -> list[tuple[int, float]]:
     """(labelled samples, held-out score) for training sets halved down to about one per class."""
     in_memory = np.flatnonzero(task.training_set.in_memory)
     task = task.subset(in_memory[balanced_subset(task.targets[in_memory], _SAMPLES_FOR_CURVE, task.seed)])
-    splits = splits_for(method, task)
+    task, splits, _ = plan_folds(method, task)
     if not splits or not enough_to_tell(task, np.concatenate([split.test for split in splits])):
         return []
     splits = splits[: -(-_TESTS_FOR_CURVE // len(splits[0].test))]

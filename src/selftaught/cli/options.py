@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -80,3 +81,13 @@ def roles(columns: list[str] | None) -> dict[str, str]:
         if "=" not in column:
             raise InputError(f"--column takes NAME=ROLE, as in zip=category, not {column!r}")
     return {name.strip(): role for name, _, role in (column.rpartition("=") for column in columns or ())}
+
+
+def shares(text: str | None) -> dict[str, float] | None:
+    """From "a=0.95,b=0.05". A class's name may hold commas and equals signs."""
+    if text is None:
+        return None
+    pair = r"(.+?)=\s*(\d*\.?\d+(?:e-?\d+)?)\s*(?:,|$)"
+    if not text or re.sub(pair, "", text):
+        raise InputError(f"--shares takes pairs such as good=0.95,faulty=0.05, not {text!r}")
+    return {name.strip(): float(share) for name, share in re.findall(pair, text)}

@@ -142,6 +142,11 @@ def _summary(model: Any, output: Path) -> dict[str, Any]:
         "pool": int(model.n_pool_),
         "pool_set_aside": model.evidence_.pool_set_aside,
         "skipped": model.skipped_,
+        "labels_per_class": model.evidence_.labels_per_class,
+        "groups_per_class": model.evidence_.groups_per_class,
+        "related": model.evidence_.n_related,
+        "related_pool": model.evidence_.n_related_pool,
+        "shares": model.class_shares_.tolist(),
     } | {
         name: own and {"value": float(own.value), "low": float(own.low), "high": float(own.high)}
         for name, own in evidence.items()

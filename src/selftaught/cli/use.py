@@ -28,6 +28,14 @@ def predict(
     reject: Annotated[
         bool, Option("--reject", help="Give no label to samples of none of the classes.")
     ] = False,
+    shares: Annotated[
+        str | None,
+        Option(
+            "--shares",
+            metavar="CLASS=SHARE,...",
+            help="How common each class is here, for the confidence.  [default: as fit estimated]",
+        ),
+    ] = None,
     segment: Annotated[
         float | None,
         Option(
@@ -54,7 +62,9 @@ def predict(
             sources, classifier, output, text=text, columns=opt.roles(columns), encoding=encoding
         )
         pieces = None if segment is None else segments(samples, segment)
-        predictions = classifier.predictions(samples if pieces is None else pieces, reject=reject)
+        predictions = classifier.predictions(
+            samples if pieces is None else pieces, reject, opt.shares(shares)
+        )
         write_table(output, _prediction_rows(predictions, pieces, unreadable))
     if output:
         tell(f"Wrote {output}")
@@ -103,7 +113,8 @@ def evaluate(
             write_test_report(report, classifier, outcome)
     scores = outcome.scores()
     if as_json:
-        say_json(scores | {"samples": len(outcome.samples), "unreadable": len(outcome.unreadable)})
+        counts = {"samples": len(outcome.samples), "unreadable": len(outcome.unreadable)}
+        say_json(scores | counts | {"trained_on": outcome.n_trained_on})
     else:
         lines = [
             f"{name.replace('_', ' ').replace('f1', 'F1'):<19}{score:.3f}" for name, score in scores.items()

@@ -22,6 +22,7 @@ from selftaught.features.front_end import Options
 from selftaught.features.kinds import learn_front_end
 from selftaught.features.visual_words import VisualWords
 from selftaught.heads.paper import ROWS_FOR_AXES, principal_axes
+from selftaught.learning.folds import merged_groups
 
 Describe = Callable[[Samples], np.ndarray]
 _MOST_PLAIN_COLUMNS = 5000
@@ -44,7 +45,10 @@ def compare_samples(
     """What `protocol.compare` gives, with the features' name and the pool's size and unreadable samples."""
     contenders = {name: contender(name, grid, decision, seed) for name in methods if name != "auto"}
     labelled, _, _, fingerprints, groups = Labelled.of(KeptSamples.of(labelled), y, None, n_jobs)
-    protocol, skipped = Protocol.of(y, len(labelled), groups, seed, labelled.label_names), {}
+    protocol, skipped = (
+        Protocol.of(y, len(labelled), merged_groups(fingerprints, groups), seed, labelled.label_names),
+        {},
+    )
     if pool is not None:
         drawn = DrawnPool.checked(KeptSamples.of(pool), pool_size, fingerprints, seed, n_jobs)
         pool, skipped = drawn.samples, drawn.skipped

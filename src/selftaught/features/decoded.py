@@ -37,7 +37,8 @@ class KeptSamples(Samples):
     @classmethod
     def of(cls, samples: Samples) -> Samples:
         """The rows of a table were parsed when it was opened, so they need no keeping."""
-        return samples if samples.kind == "table" else cls(**vars(samples))
+        fields: dict[str, Any] = vars(samples) | {"store": _Store()}
+        return samples if samples.kind == "table" else cls(**fields)
 
     def decode(self, min_side: int | None = None, rate: int | None = None) -> tuple[Any, dict[int, str]]:
         rows = np.asarray(self.rows).tolist()

@@ -13,6 +13,8 @@ from selftaught.errors import InputError
 from selftaught.features.decoded import fingerprints_of
 from selftaught.features.encoding import map_batches, stacked_blocks
 from selftaught.features.front_end import Blocks, FrontEnd
+from selftaught.features.shingles import shingles_of
+from selftaught.features.vitals import vitals_of
 from selftaught.learning.block_kernels import BlockKernels
 from selftaught.learning.kernels import cosines_of
 
@@ -23,6 +25,8 @@ class EncodedSamples:
 
     front_end: FrontEnd
     features: BlockKernels
+    shingles: np.ndarray  # of each row of `features`
+    vitals: np.ndarray  # likewise
     source: Samples
     positions: np.ndarray  # in `source`
     rows: np.ndarray  # samples x augmentations, in `features`; -1 where there is none
@@ -56,25 +60,28 @@ def encode_together(
     front_end: FrontEnd, parts: list[tuple[Samples, np.ndarray, int]], n_jobs: int | None
 ) -> list[EncodedSamples]:
     """Each (source, positions, number of augmentations), in one set of features scaled to the first."""
-    n_blocks, n_rows, pieces, found = len(front_end.feature_blocks), 0, [], []
+    n_rows, pieces, found = 0, [], []
     for source, positions, n_augmentations in parts:
         samples, encode = source[positions], partial(_encode, front_end, n_augmentations)
         batches = list(map_batches(front_end, samples, encode, n_jobs=n_jobs))
         problems = {batch.rows.start + i: why for batch in batches for i, why in batch.problems.items()}
-        results, kept = (
-            [batch.result for batch in batches if batch.result],
+        kept, skipped = (
             np.delete(positions, list(problems)),
+            {samples.names[i]: why for i, why in problems.items()},
         )
-        skipped = {str(samples.names[i]): why for i, why in problems.items()}
         refuse_if_none_readable(len(kept), skipped)
-        for _ in range(n_augmentations):
-            pieces += [[result.pop(0) for _ in range(n_blocks)] for result in results]
+        results = [batch.result for batch in batches if batch.result]
+        pieces += [result[number::n_augmentations] for number in range(n_augmentations) for result in results]
+        del batches, results  # so that stacking frees each piece
         rows = n_rows + np.arange(len(kept) * n_augmentations).reshape(n_augmentations, -1).T
-        fingerprints = np.concatenate([np.zeros(0, np.int64), *(result[0] for result in results)])
-        found.append((source, kept, rows, fingerprints, skipped))
+        found.append((source, kept, rows, skipped))
         n_rows += rows.size
-    features = BlockKernels(stacked_blocks(pieces), len(found[0][1]), n_jobs)
-    return [EncodedSamples(front_end, features, *own) for own in found]
+    *blocks, fingerprints, shingles, vitals = stacked_blocks(pieces)
+    shared = front_end, BlockKernels(blocks, len(found[0][1]), n_jobs), shingles, vitals
+    return [
+        EncodedSamples(*shared, source, kept, rows, fingerprints[rows[:, 0]], skipped)
+        for source, kept, rows, skipped in found
+    ]
 
 
 def converted(
@@ -106,6 +113,7 @@ def refuse_if_none_readable(n_readable: int, skipped: dict[str, str]) -> None:
 
 
 def _encode(front_end: FrontEnd, n_augmentations: int, values: Any) -> Blocks:
-    """The blocks under each augmentation in turn, and last the fingerprints."""
-    blocks = [block for number in range(n_augmentations) for block in front_end.encode(values, number)]
-    return [*blocks, fingerprints_of(values)]
+    """Each block under each augmentation in turn; and likewise what is taken from the raw samples."""
+    raw = fingerprints_of(values), shingles_of(values), vitals_of(values)
+    augmented = [(*front_end.encode(values, number), *raw) for number in range(n_augmentations)]
+    return [block for same in zip(*augmented, strict=True) for block in same]

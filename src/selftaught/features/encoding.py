@@ -47,14 +47,17 @@ def readable_batches(
 ) -> Iterator[Batch]:
     """`finish(features)` for each batch. An unreadable sample is an error."""
     for batch in map_batches(front_end, samples, front_end.encode, finish, **how):
-        names = samples[batch.rows].names if batch.problems else []
-        refuse_unreadable({str(names[i]): why for i, why in batch.problems.items()})
+        refuse_problems(samples, batch)
         yield batch
 
 
 def map_features(front_end: FrontEnd, samples: Samples, finish: Callable[[Blocks], Any], **how: Any) -> Any:
     """`finish(features)` of all the samples, as one matrix."""
     return stacked([batch.result for batch in readable_batches(front_end, samples, finish, **how)])
+
+
+def refuse_problems(samples: Samples, batch: Batch) -> None:
+    refuse_unreadable({samples.names[batch.rows.start + i]: why for i, why in batch.problems.items()})
 
 
 def refuse_unreadable(reasons: dict[str, str]) -> None:

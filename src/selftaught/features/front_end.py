@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from selftaught.data import Samples
+
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Blocks: TypeAlias = list[Matrix]  # a matrix per feature block, each with a row per sample
 
@@ -83,6 +85,10 @@ class FrontEnd(ABC):
     def folded(self, weights: list[np.ndarray]) -> tuple["FrontEnd", list[np.ndarray]]:
         """A front end and weights per block that give the same scores, with less work if possible."""
         return self, weights
+
+    def for_labelled(self, labelled: Samples) -> "FrontEnd":
+        """These learned features, made safe for a head that is trained on `labelled`."""
+        return self
 
     def without_pool(self, labelled: Blocks) -> tuple["FrontEnd", Callable[[Blocks], Blocks]]:
         """The front end as it would be with no pool, and the map from this one's features to its own.

@@ -8,7 +8,7 @@ from selftaught.features.front_end import FrontEnd, Options
 
 _MODULES = {"image": "images", "audio": "audio", "signal": "signals", "text": "text", "table": "tables"}
 # Atoms from a pool are no better than those from the labelled samples, and those from junk are worse.
-TAUGHT_BY_POOL = ("text", "table")
+TAUGHT_BY_POOL = ("text",)
 # No front end learns from more samples than this, so a larger pool is sampled.
 MOST_TEACHERS = {"image": 500, "audio": 500, "signal": 1000, "text": 30_000, "table": 10_000}
 FRONT_END_MODULES = [f"selftaught.features.{name}" for name in (*_MODULES.values(), "pretrained", "mixed")]

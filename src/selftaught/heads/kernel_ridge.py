@@ -8,15 +8,22 @@ import numpy as np
 from selftaught.heads.overlap import pool_overlap
 from selftaught.heads.protocol import Fit, TrainingSet
 from selftaught.heads.self_training import SelfTraining
+from selftaught.heads.shares import matched_shares
 from selftaught.heads.tuning import Settings, centred_log_sizes, settings_for
 from selftaught.heads.whitening import Whitening, whiten
 from selftaught.learning.kernels import cosines_of, submatrix
 from selftaught.learning.ridge import Ridge, balanced_weights
 
-# Tuned weights that move less than this share of the total are noise. The prior's geometry then serves.
-_LEAST_WEIGHT_SHIFT = 0.15
+# Where tuning moves no block's weight by this factor, it has found only noise, and the prior weights serve.
+_LEAST_WEIGHT_FACTOR = 1.7
+# Pools of other classes reach an overlap of about 0.5 at most; pools with the targets 0.6 or more.
+_OVERLAPS = (0.45, 0.58)
 _PSEUDO_LABEL_SHARE = 0.6  # the labels alone keep the rest, which limits the harm of wrong pseudo-labels
 _MOST_PSEUDO_SIZE = 20  # pseudo-labels add at most this to a class's size, for the logit adjustment
+# Most classes must have this share of an even number of pseudo-labels.
+_LEAST_FOUND, _LEAST_CLASSES_FOUND = 0.06, 0.7
+# Trust fades between these shares of the pool that belong to its dominant class, but went to others.
+_DOMINANT_SHARE, _MISSED_SHARES = 0.5, (0.05, 0.17)
 # Penalties on pool rows. They grow with the number of rows, so that a set weighs the same however large.
 _POOL_PENALTY, _PENALTY_PER_PSEUDO_LABEL, _PENALTY_PER_OTHER = 0.1, 0.006, 0.001
 
@@ -31,13 +38,12 @@ class _Examples(NamedTuple):
 
 class KernelRidgeLearner:
     def __init__(self, data: TrainingSet) -> None:
-        self.data = data
-        data.features.grams  # noqa: B018  (made here on all threads, and not by the first fold on its own)
+        self.data, self.grams = data, data.features.grams
         self._prior_geometry: _Geometry | None = None
         self._lock = threading.Lock()
 
     def fit(self, train: np.ndarray) -> Fit:
-        settings = settings_for(self.data, train)
+        settings = settings_for(self.data, train, self.grams, self.data.rows[:, 0], self.data.prior_weights)
         geometry = self._geometry(settings.weights)
         dual, bias = self._solve(geometry, train, settings)
 
@@ -50,7 +56,7 @@ class KernelRidgeLearner:
 
     def _geometry(self, weights: np.ndarray) -> "_Geometry":
         prior = self.data.prior_weights
-        if np.abs(weights - prior).sum() / 2 > _LEAST_WEIGHT_SHIFT:
+        if np.abs(np.log(weights / prior)).max() > np.log(_LEAST_WEIGHT_FACTOR):
             return _Geometry(self.data, weights)
         with self._lock:
             self._prior_geometry = self._prior_geometry or _Geometry(self.data, prior)
@@ -67,9 +73,10 @@ class KernelRidgeLearner:
             scores = kernel[pool[0] :] @ dual - settings.adjustment * centred_log_sizes(sizes)
             pseudo_labels, is_other = geometry.self_training.pseudo_labels(train, targets, scores)
             examples.append(_pseudo_labelled(pool, pseudo_labels, settings.penalty))
-            dual += _PSEUDO_LABEL_SHARE * geometry.overlap * (_dual(kernel, examples) - dual)
             found, others = pseudo_labels.sum(axis=0), pool[is_other]
-            sizes = sizes + geometry.overlap * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
+            if trust := geometry.overlap * _plausibility(found, geometry.shares(train, targets)):
+                dual += _PSEUDO_LABEL_SHARE * trust * (_dual(kernel, examples) - dual)
+                sizes = sizes + trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
         bias = -settings.adjustment * centred_log_sizes(sizes)
         if not len(pool):
             return dual, bias
@@ -104,12 +111,30 @@ class _Geometry:
         if len(self.pool) and data.pool_teaches:
             samples = np.concatenate([np.arange(n), self.pool])
             cosines, lengths = cosines_of(submatrix(self.kernel, samples))
-            self.overlap = 0.0 if data.multilabel else pool_overlap(cosines, lengths, n)
+            if not data.multilabel:
+                self.overlap = float(np.interp(pool_overlap(cosines, lengths, n), _OVERLAPS, [0, 1]))
             self.whitening = whiten(self.kernel, n, cosines[n:, n:], data.whitening_strength)
             if self.overlap:
                 cosines = cosines_of(submatrix(self.kernel, samples))[0] if self.whitening else cosines
                 self.self_training = SelfTraining(cosines, n)
         self.kernel += 1  # the intercept
+
+    def shares(self, train: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        to_pool = self.kernel[train, self.pool[0] :].mean(axis=1, dtype=float)
+        return matched_shares(submatrix(self.kernel, train), to_pool, targets)
+
+
+def _plausibility(found: np.ndarray, shares: np.ndarray) -> float:
+    """From 0 to 1, for these numbers of pseudo-labels per class in a pool of these shares.
+
+    Self-training splits a pool that is nearly all of one class among the classes, or finds only that one.
+    Either moves the boundary.
+    """
+    found = found / max(1, found.sum())
+    if np.mean(found * len(found) > _LEAST_FOUND) < _LEAST_CLASSES_FOUND:
+        return 0.0
+    missed = shares.max() - max(found[shares.argmax()], _DOMINANT_SHARE)
+    return float(np.interp(missed, _MISSED_SHARES, [1, 0]))
 
 
 def _pseudo_labelled(pool: np.ndarray, pseudo_labels: np.ndarray, penalty: float) -> _Examples:

@@ -1,7 +1,6 @@
 """The head for many labelled samples: ridge in the span of some of them, from sums over batches."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,23 +22,25 @@ class NystroemLearner:
     """Minimises sum_i w_i ||y_i - f(x_i)||^2 + penalty ||f||^2, with the samples in memory as landmarks.
 
     It keeps the normal equations of each split's test samples apart, so `fit` takes only those splits.
-    The settings come from landmarks that no split tests.
+    The blocks' weights, which all splits share, come from landmarks that no split tests.
     """
 
     def __init__(self, data: TrainingSet, splits: list[Split]) -> None:
         landmarks = np.flatnonzero(data.in_memory)
         self.data, self.parts = data, np.zeros(len(data.rows), int)
+        if splits:  # samples that no fold may train on are a part of their own
+            self.parts[np.setdiff1d(np.arange(len(data.rows)), np.concatenate(splits[0]))] = -1
         for part, split in enumerate(splits, 1):
             self.parts[split.test] = part
         rows = data.rows[landmarks, 0]
         self.landmarks = BlockKernels([block[rows] for block in data.features.blocks], len(rows), data.n_jobs)
-        among_landmarks = replace(data, features=self.landmarks, rows=np.cumsum(data.in_memory)[:, None] - 1)
-        untested = landmarks[self.parts[landmarks] == 0]
-        self.settings = settings_for(among_landmarks, untested)
-        self.basis = _orthonormal_basis(
-            self.landmarks.weighted(self.settings.weights, np.arange(len(landmarks)))
-        )
+        self.places, untested = np.cumsum(data.in_memory) - 1, landmarks[self.parts[landmarks] == 0]
+        self.weights = settings_for(
+            data, untested, self.landmarks.grams, self.places, data.prior_weights
+        ).weights
+        self.kernel = self.landmarks.weighted(self.weights, np.arange(len(landmarks)))
         del self.landmarks.grams
+        self.basis = _orthonormal_basis(self.kernel)
         self.points = self._project(data.features.blocks)
         self.roots = np.sqrt(balanced_weights(data.targets, data.multilabel), dtype=np.float32)[:, None]
         self.moments: dict[int, Any] = defaultdict(int)
@@ -49,7 +50,10 @@ class NystroemLearner:
             self._add(samples, points)
 
     def fit(self, train: np.ndarray) -> Fit:
-        parts, (weights, penalty, adjustment) = np.unique(self.parts[train]), self.settings
+        parts, in_memory = np.unique(self.parts[train]), train[self.data.in_memory[train]]
+        _, penalty, adjustment = settings_for(
+            self.data, in_memory, self.kernel[None], self.places, np.ones(1)
+        )
         moments = sum((self.moments[part] for part in parts), np.zeros(1))
         crossed = sum((self.crossed[part] for part in parts), np.zeros(1))
         penalties = penalty + _ROUNDING * moments.diagonal()
@@ -64,12 +68,12 @@ class NystroemLearner:
         dual, landmarks = self.basis @ solution[:-1], np.arange(len(self.basis))
         return Fit(
             lambda rows: self.points[rows] @ solution + bias,
-            lambda: self.landmarks.linear_map(weights, landmarks, dual, solution[-1] + bias),
+            lambda: self.landmarks.linear_map(self.weights, landmarks, dual, solution[-1] + bias),
         )
 
     def _project(self, blocks: Blocks) -> np.ndarray:
         """Coordinates in the landmarks' span, and a constant for the intercept."""
-        parts = zip(self.settings.weights.astype(np.float32), self.landmarks.kernels, blocks, strict=True)
+        parts = zip(self.weights.astype(np.float32), self.landmarks.kernels, blocks, strict=True)
         products = sum(weight * kernel.against(block) for weight, kernel, block in parts)
         return np.pad(products @ self.basis, [(0, 0), (0, 1)], constant_values=1)
 

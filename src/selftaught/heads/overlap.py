@@ -6,8 +6,6 @@ from selftaught.learning.kernels import kth_largest
 
 _NEIGHBOURS = 10
 _FARTHEST = 3  # times the squared distance from a pool sample to its own farthest neighbour
-# Pools of other classes reach a share of about 0.5 at most; pools with the targets 0.6 or more.
-_NO_OVERLAP, _FULL_OVERLAP = 0.45, 0.58
 
 
 def pool_overlap(cosines: np.ndarray, lengths: np.ndarray, n: int) -> float:
@@ -26,5 +24,4 @@ def pool_overlap(cosines: np.ndarray, lengths: np.ndarray, n: int) -> float:
     distance, usual = own**2 + theirs**2 - 2 * own * theirs * cosine, 2 * theirs**2 * (1 - radii[nearest])
     as_close = cosine > kth_largest(cosines[:n, :n], min(2, n))
     among = reverse_neighbours * (distance < _FARTHEST * usual) * as_close
-    share = among.sum() / (n + 1)  # very few samples prove less
-    return float(np.interp(share, [_NO_OVERLAP, _FULL_OVERLAP], [0, 1]))
+    return float(among.sum() / (n + 1))  # very few samples prove less

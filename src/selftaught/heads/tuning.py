@@ -30,12 +30,17 @@ def centred_log_sizes(sizes: np.ndarray) -> np.ndarray:
     return logs - logs.mean()
 
 
-def settings_for(data: TrainingSet, samples: np.ndarray) -> Settings:
-    """Settings chosen on some of the labelled `samples`, without copies, which would predict each other."""
+def settings_for(
+    data: TrainingSet, samples: np.ndarray, grams: np.ndarray, rows: np.ndarray, prior: np.ndarray
+) -> Settings:
+    """Settings chosen on some of the labelled `samples`, without copies, which would predict each other.
+
+    `rows` gives each labelled sample's place in the kernel matrices `grams`.
+    """
     samples = samples[np.sort(np.unique(data.fingerprints[samples], return_index=True)[1])]
     samples = samples[balanced_subset(data.targets[samples], _MOST_ROWS, data.seed)]
-    kernels = np.array([submatrix(gram, data.rows[samples, 0]) for gram in data.features.grams])
-    return choose_settings(kernels, data.targets[samples], data.prior_weights, data.multilabel)
+    kernels = np.array([submatrix(gram, rows[samples]) for gram in grams])
+    return choose_settings(kernels, data.targets[samples], prior, data.multilabel)
 
 
 def choose_settings(

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from selftaught.errors import InputError
+from selftaught.learning.dependence import components, equal_values
 
 N_FOLDS = 5
 
@@ -18,17 +18,11 @@ class Split(NamedTuple):
 
 def merged_groups(fingerprints: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
     """A number per sample, shared by samples that an equal fingerprint or a named group links."""
-    _, first, inverse = np.unique(fingerprints, return_index=True, return_inverse=True)
-    first_copy = first[inverse]
     if groups is None:
-        return np.unique(first_copy, return_inverse=True)[1]
-    if np.shape(groups) != first_copy.shape:
-        raise InputError(f"groups has shape {np.shape(groups)}, but there are {len(first_copy)} samples")
-    names, rows = np.asarray(groups).astype(str), np.arange(len(first_copy))
-    _, first, inverse = np.unique(names, return_index=True, return_inverse=True)
-    first_of_group = np.where(names == "", rows, first[inverse])
-    links = (np.ones(2 * len(rows), bool), (np.tile(rows, 2), np.concatenate([first_copy, first_of_group])))
-    return connected_components(sparse.coo_array(links, (len(rows), len(rows))), directed=False)[1]
+        return components(len(fingerprints), equal_values(fingerprints))
+    if np.shape(groups) != fingerprints.shape:
+        raise InputError(f"groups has shape {np.shape(groups)}, but there are {len(fingerprints)} samples")
+    return components(len(groups), equal_values(fingerprints), equal_values(np.asarray(groups).astype(str)))
 
 
 def groups_per_class(targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -54,6 +48,16 @@ def fold_numbers(targets: np.ndarray, groups: np.ndarray, n_folds: int, seed: in
         for entry in range(starts[group], counts.indptr[group + 1]):
             held[counts.indices[entry]][fold] += counts.data[entry]
         fold_sizes[fold] += group_sizes[group]
+    return folds[members]
+
+
+def consecutive_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int) -> np.ndarray:
+    """Each sample's fold, where a fold is one stretch of each class's groups in input order."""
+    _, first, members = np.unique(groups, return_index=True, return_inverse=True)
+    classes, folds = targets[first].argmax(axis=1), np.zeros(len(first), int)
+    for k in np.unique(classes):
+        own = np.flatnonzero(classes == k)
+        folds[own[first[own].argsort()]] = (np.arange(len(own)) * n_folds // len(own) + k) % n_folds
     return folds[members]
 
 

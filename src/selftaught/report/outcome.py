@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import pdtrc
 
 from selftaught.classifier import Task
 from selftaught.data import Samples, as_samples, read
@@ -14,6 +15,8 @@ from selftaught.errors import InputError
 from selftaught.learning.metrics import Counts, score_labels
 
 _SURE = 0.8  # held-out mistakes are seldom this confident, unless the label is wrong
+_MOST_REPEATS = 2  # a sample that recurs more often is a common case, which new data will hold too
+_FALSE_ALARMS = 0.001  # the chance of leaving out any sample of a test set that is all new
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Outcome:
     confidence: np.ndarray
     multilabel: bool
     unreadable: dict[str, str] = field(default_factory=dict)
+    n_trained_on: int = 0  # test samples that the model was trained on; left out, unless there are no others
 
     @classmethod
     def held_out(cls, model: Any, X: Any, y: Any = None) -> "Outcome | None":
@@ -59,7 +63,10 @@ class Outcome:
         if unknown:
             notice(f"the model has never seen the labels {listing(unknown)}, so it misses them all")
         readable, predicted, confidence, unreadable = [], [], [], {}
-        for position, (name, labels, sure, status) in enumerate(model.predictions(samples)):
+        hashes: list[np.ndarray] = []
+        for position, (name, labels, sure, status) in enumerate(
+            model._predictions(samples, None, None, hashes)
+        ):
             if status.startswith("unreadable"):
                 unreadable[name] = status.removeprefix("unreadable: ")
             else:
@@ -73,7 +80,15 @@ class Outcome:
         classes = known + unknown
         wanted, given = label_matrix(true, classes)[readable], label_matrix(predicted, classes)
         multilabel = bool(model.multilabel_ or (wanted.sum(axis=1) != 1).any())
-        return cls(samples[readable], classes, wanted, given, np.array(confidence), multilabel, unreadable)
+        seen = _trained_on(model, samples[readable], np.concatenate(hashes))
+        if seen.any():
+            effect = (
+                "so the scores say nothing of new samples" if seen.all() else "so the scores leave them out"
+            )
+            notice(f"the model was trained on {seen.sum():,} of these {len(seen):,} samples, {effect}")
+        new = seen if seen.all() else ~seen
+        judged = wanted[new], given[new], np.array(confidence)[new]
+        return cls(samples[readable][new], classes, *judged, multilabel, unreadable, int(seen.sum()))
 
     def scores(self) -> dict[str, float]:
         if self.multilabel:
@@ -115,6 +130,15 @@ class ClassScore(NamedTuple):
     precision: float
     recall: float
     f1: float
+
+
+def _trained_on(model: Any, samples: Samples, fingerprints: np.ndarray) -> np.ndarray:
+    """Which samples were among the labelled ones; none, if chance explains the matching hashes."""
+    _, which, repeats = np.unique(fingerprints, return_inverse=True, return_counts=True)
+    seen = model._was_labelled(samples, fingerprints) & (repeats[which] <= _MOST_REPEATS)
+    by_chance = len(repeats) * len(model.labelled_fingerprints_) / 2**model.fingerprint_bits_
+    n_matches = len(np.unique(which[seen]))
+    return seen & (n_matches > 0 and pdtrc(n_matches - 1, by_chance) < _FALSE_ALARMS)
 
 
 def _read(model: Any, X: Any, y: Any) -> tuple[Samples, Any]:

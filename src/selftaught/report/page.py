@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import warnings
 from collections.abc import Callable
 from importlib import resources
@@ -12,10 +13,11 @@ from selftaught.data import Samples
 from selftaught.report import plots
 from selftaught.report.outcome import Outcome
 from selftaught.report.previews import preview
-from selftaught.report.verdict import counted, fit_verdict, score_name
+from selftaught.report.verdict import counted, findings, fit_verdict, score_name
 from selftaught.store import replacing
 
 _CARDS = 24
+_ABSOLUTE_FOLDERS = re.compile(r"""(?:^|(?<=[\s:'"(]))(?:[A-Za-z]:)?[/\\]\S.*[/\\]""")
 
 
 class Card(NamedTuple):
@@ -41,7 +43,7 @@ def write_fit_report(
         model,
         outcome,
         verdict=fit_verdict(model),
-        note=basis if outcome else "",
+        notes=[basis] * bool(outcome) + findings(model),
         curve=_svg(plots.plot_learning_curve, curve, score_name(model)) if len(curve) > 1 else None,
         outliers=outliers,
         unreadable=model.skipped_,
@@ -66,7 +68,8 @@ def write_test_report(path: str | os.PathLike[str], model: Any, outcome: Outcome
 def _write(path: str | os.PathLike[str], model: Any, outcome: Outcome | None, **content: Any) -> None:
     from jinja2 import Environment, StrictUndefined
 
-    content = {"note": "", "curve": None, "outliers": []} | content
+    content = {"notes": [], "curve": None, "outliers": []} | content
+    content["unreadable"] = [map(_without_folders, entry) for entry in content["unreadable"].items()]
     atoms = model.front_end_.patterns(12)
     content["topics"] = atoms if model.schema_.kind == "text" else []
     content["atoms"] = _svg(plots.plot_atoms, model) if atoms and not content["topics"] else None
@@ -97,11 +100,22 @@ def _findings(outcome: Outcome) -> dict[str, Any]:
 
 
 def _card(sample: Samples, *judgement: Any) -> Card:
-    name = sample.names[0] if sample.locate(0)[1] is None else f"row {sample.names[0]}"
+    name = (
+        _without_folders(sample.names[0])
+        if sample.locate(0)[1] is None
+        else f"row {_without_folders(sample.names[0])}"
+    )
     if isinstance(shown := preview(sample), str):
-        return Card(name, None, shown, *judgement)
+        return Card(
+            name, None, _without_folders(shown) if shown.startswith("unreadable: ") else shown, *judgement
+        )
     shown.save(file := io.BytesIO(), "JPEG", quality=85)
     return Card(name, _data_uri("image/jpeg", file), None, *judgement)
+
+
+def _without_folders(text: str) -> str:
+    """An absolute path would tell whoever gets the report about the user's disk, and often their name."""
+    return _ABSOLUTE_FOLDERS.sub("", text)
 
 
 def _svg(plot: Callable[..., Any], *data: Any) -> str:

@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from selftaught.classifier.evidence import FEWEST_PER_CLASS
 from selftaught.data import Samples
+from selftaught.data.spelling import label_text
 
+_MOST_LISTED = 12
 _NOUNS = {"image": "image", "audio": "audio clip", "signal": "signal", "text": "text", "table": "table row"}
 
 
@@ -37,7 +40,7 @@ def score_name(model: Any) -> str:
 def fit_verdict(model: Any) -> str:
     score, effect = model.evidence_.estimated_score, model.evidence_.pool_effect
     if score is None:
-        return "There are too few labels to tell how good this model is: label three or more of each class."
+        return f"How good this model is cannot be told: {_why_no_estimate(model)}."
     sentence = f"Expect about {score.value:.0%} {score_name(model)} on new samples"
     sentence += f" ({score.low:.0%} to {score.high:.0%})"
     if effect is None:
@@ -55,7 +58,7 @@ def evidence_lines(model: Any) -> list[str]:
     score, effect = model.evidence_.estimated_score, model.evidence_.pool_effect
     expected = f"Expected {score_name(model)} on new samples: "
     if score is None:
-        return [expected + "too few labels to tell."]
+        return [f"{expected}unknown; {_why_no_estimate(model)}.", *findings(model)]
     lines = [expected + f"{score.value:.2f} (90% interval {score.low:.2f} to {score.high:.2f})."]
     if effect is not None and model.n_pool_:
         verdict = "it helps" if effect.low > 0 else "it hurts" if effect.high < 0 else "no clear effect"
@@ -63,4 +66,51 @@ def evidence_lines(model: Any) -> list[str]:
         lines.append(
             f"Effect of the pool: {effect.value:+.2f} ({effect.low:+.2f} to {effect.high:+.2f}), {verdict}."
         )
+    return [*lines, *findings(model)]
+
+
+def findings(model: Any) -> list[str]:
+    """The labels per class, the classes that need more, related samples, and uneven shares."""
+    evidence, names = model.evidence_, [label_text(name) for name in model.classes_.tolist()]
+    if not evidence.labels_per_class:  # a model of format 1 kept none of this
+        return []
+    classes = sorted(
+        zip(evidence.groups_per_class, evidence.labels_per_class, names, strict=True), key=lambda own: own[:2]
+    )
+    counts = [
+        f"{name} {n:,}" + f" (in {counted(groups, 'group')})" * (groups < n) for groups, n, name in classes
+    ]
+    lines = [f"Labels per class: {_first_few(counts)}."]
+    if short := [name for groups, _, name in classes if groups < FEWEST_PER_CLASS]:
+        lines.append(
+            f"These need more labels, to have {FEWEST_PER_CLASS} independent ones: {_first_few(short)}."
+        )
+    if evidence.n_related:
+        lines.append(
+            f"{evidence.n_related:,} of the labelled samples are copies, overlap, or are much like the next "
+            "one. Related samples were held out together."
+        )
+    if evidence.n_related_pool:
+        lines.append(
+            f"{counted(evidence.n_related_pool, 'pool sample')} seemed to come from the same recordings or "
+            "objects as labelled ones, and took no part in the estimate."
+        )
+    if not model.multilabel_ and (shares := model.class_shares_).max() > 2 * shares.min():
+        listed = [f"{names[k]} {shares[k]:.1%}" for k in np.argsort(-shares, kind="stable")]
+        lines.append(f"Confidence assumes these shares of the classes: {_first_few(listed)}.")
     return lines
+
+
+def _why_no_estimate(model: Any) -> str:
+    labels, groups = np.array(model.evidence_.labels_per_class), np.array(model.evidence_.groups_per_class)
+    if np.any((labels >= FEWEST_PER_CLASS) & (groups == 1)):
+        return (
+            "a class's samples are all related, which leaves no independent test. "
+            "Label samples of other recordings or objects too"
+        )
+    return f"too few labels to tell. Label {FEWEST_PER_CLASS} or more of each class"
+
+
+def _first_few(items: list[str]) -> str:
+    more = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,121 @@
+"""Fitting a `Calibration` to held-out scores, and to the pool."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logsumexp, softmax
+
+from selftaught.heads.calibration import NEUTRAL_SCORE, USUAL_SLOPE, Calibration, Scored
+from selftaught.heads.shares import likeliest_shares
+from selftaught.learning.ridge import balanced_weights
+from selftaught.learning.thresholds import shrunk_f1_thresholds
+
+_FEWEST_HELD_OUT = 4  # with fewer, the usual slope and thresholds serve
+_USUAL_THRESHOLD, _USUAL_REJECT_THRESHOLD = 0.35, 0.1
+# Temperature scaling tries these standard deviations of a usual sample's logits, which are far steadier
+# across tasks than the slope, and these powers. Each has a normal prior, the first in logarithms.
+_LOGIT_DEVIATIONS, _USUAL_LOGIT_DEVIATION, _LOG_UNCERTAINTY = np.geomspace(0.05, 16, 48), 3.0, 0.7
+_POWERS, _USUAL_POWER, _POWER_UNCERTAINTY = np.array([0.4, 0.7, 1.0]), 0.7, 0.15
+# Skill is accuracy above chance, from 0 to 1. Its estimate starts from this value, worth so many labels.
+_USUAL_SKILL, _SKILL_PRIOR = 0.75, 6
+_SHARES_NOISE = 0.7  # the variance of estimated shares, in units of error rate / (skill^2 * labels)
+# The priors of multi-label calibration: the mean slope; precisions of slope, shared offset and own offset.
+_USUAL_LOGISTIC_SLOPE, _PRECISIONS = 8.0, (0.1, 0.5, 2.0)
+_OPEN_SET_WEIGHTS = {"margin_weight": 0.7, "rival_weight": 0.7, "distance_weight": 0.4}
+# Standard deviations below the held-out mean at which `reject` keeps about 93% of the target classes.
+# Pseudo-labels give the scores a longer lower tail.
+_REJECT_DEVIATIONS = (1.65, 2.3)
+_LEAST_REJECT_MARGIN = 0.3  # the front end has seen the held-out samples, so new ones score a little lower
+
+
+def calibrate(
+    held: Scored, truth: np.ndarray, multilabel: bool, shares: np.ndarray, pool: Scored | None = None
+) -> Calibration:
+    """From `held` out samples and their boolean `truth`, which may have no rows.
+
+    `shares` are the labels' own. `pool` is given only if it holds the classes, as new samples will.
+    """
+    n_classes, members = truth.shape[1], held.take(truth.any(axis=1))
+    if multilabel:
+        found = replace(label_thresholds(held.scores, truth), shares=shares)
+    else:
+        found = Calibration(USUAL_SLOPE, np.zeros(n_classes), None, True, 0.0, shares=shares)
+    found = replace(found, **_OPEN_SET_WEIGHTS)  # type: ignore[arg-type]
+    if len(members.scores) < _FEWEST_HELD_OUT:
+        return replace(found, least_familiarity=_USUAL_REJECT_THRESHOLD)
+    if not multilabel:
+        found = _temperature_scaled(found, held, truth, pool)
+    open_set = found.open_set_scores(members)
+    margin = max(_REJECT_DEVIATIONS[pool is not None] * open_set.std(ddof=1), _LEAST_REJECT_MARGIN)
+    return replace(found, least_familiarity=float(open_set.mean() - margin))
+
+
+def label_thresholds(scores: np.ndarray, truth: np.ndarray) -> Calibration:
+    """For multi-label data: Platt scaling, and the thresholds of best F1."""
+    own, labelled = scores[:, : truth.shape[1]], truth.any(axis=1)
+    slope, offsets = _logistic(own, truth)
+    thresholds = np.full(len(offsets), _USUAL_THRESHOLD)
+    if labelled.sum() >= _FEWEST_HELD_OUT:
+        thresholds = expit(shrunk_f1_thresholds(slope * own + offsets, truth))
+    return Calibration(slope, offsets, thresholds, bool(len(truth) and labelled.all()), 0.0)
+
+
+def _temperature_scaled(
+    start: Calibration, held: Scored, truth: np.ndarray, pool: Scored | None
+) -> Calibration:
+    """The slope lies midway between two estimates, each too noisy alone with few labels.
+
+    One is the posterior mean on the held-out samples. The other makes the mean confidence equal the accuracy.
+    """
+    n, n_classes = truth.shape
+    weights, deviation = (
+        balanced_weights(truth),
+        max(float(held.scores[:, :n_classes].std(axis=1).mean()), 1e-3),
+    )
+    unit = replace(start, slope=1 / deviation, deviation=deviation)
+    posterior = np.array(
+        [_log_likelihoods(replace(unit, power=p).margins(held.scores), truth) @ weights for p in _POWERS]
+    )
+    posterior -= 0.5 * (np.log(_LOGIT_DEVIATIONS / _USUAL_LOGIT_DEVIATION) / _LOG_UNCERTAINTY) ** 2
+    posterior = softmax(posterior - 0.5 * ((_POWERS[:, None] - _USUAL_POWER) / _POWER_UNCERTAINTY) ** 2)
+    unit, logs = replace(unit, power=float(posterior.sum(axis=1) @ _POWERS)), np.log(_LOGIT_DEVIATIONS)
+
+    right = weights @ (unit.decisions(held.scores) & truth).any(axis=1)
+    skill = max(0, right / n * n_classes - 1) / (n_classes - 1)
+    skill = (n * skill + _SKILL_PRIOR * _USUAL_SKILL) / (n + _SKILL_PRIOR)
+    error = (1 - skill) * (1 - 1 / n_classes)
+    new = held if pool is None else pool
+    confidences = np.exp(_log_likelihoods(unit.margins(new.scores), unit.decisions(new.scores)))
+    matched = np.interp(
+        1 - error, confidences @ weights / n if pool is None else confidences.mean(axis=1), logs
+    )
+    found = replace(unit, slope=float(np.exp((matched + posterior.sum(axis=0) @ logs) / 2) / deviation))
+    if pool is None or start.shares is None:
+        return found
+    variance = _SHARES_NOISE * error / skill**2 * np.mean(1 / truth.sum(axis=0).clip(1)) / n_classes
+    return replace(found, shares=likeliest_shares(found.probabilities(pool), start.shares, variance))
+
+
+def _log_likelihoods(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Of each sample's label, with a row for each scale of the logits."""
+    logits = (logits - logits[labels][:, None]).astype(np.float32)
+    return np.array([-logsumexp(np.float32(scale) * logits, axis=1) for scale in _LOGIT_DEVIATIONS], float)
+
+
+def _logistic(scores: np.ndarray, truth: np.ndarray) -> tuple[float, np.ndarray]:
+    """Platt scaling with one slope, and offsets per label that are drawn towards a shared one."""
+    from scipy.optimize import minimize
+
+    centred, n_labels = scores - NEUTRAL_SCORE, truth.shape[1]
+    start = np.concatenate([[_USUAL_LOGISTIC_SLOPE], np.zeros(1 + n_labels)])
+    precisions = np.repeat(_PRECISIONS, [1, 1, n_labels])
+
+    def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, shifts = x[0] * centred + x[1] + x[2:], x - start
+        residuals = expit(logits) - truth
+        gradient = np.concatenate([[np.sum(residuals * centred), residuals.sum()], residuals.sum(axis=0)])
+        value = np.sum(np.logaddexp(0, logits) - logits * truth) + 0.5 * precisions @ shifts**2
+        return value, gradient + precisions * shifts
+
+    x = minimize(loss, start, jac=True, method="L-BFGS-B").x
+    return float(x[0]), x[1] + x[2:] - NEUTRAL_SCORE * x[0]

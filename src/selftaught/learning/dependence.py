@@ -1,0 +1,96 @@
+"""Signs that samples are not independent. Each test gives links: an array of pairs of samples."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+NO_LINKS = np.zeros((0, 2), int)
+_LEAST_SHARED = 2  # shingles; smooth signals share a single one by chance
+_COPY_DISTANCE = 0.2  # squared, as a share of the median between classmates
+_FALSE_ALARMS = 0.01  # the chance that any of a set of independent samples passes for a near copy
+_MOST_COPIES, _MOST_DIMENSIONS = 60, 30  # looked for per sample; and credited to any data
+_LEAST_Z = 3.5  # standard errors by which neighbours in input order must be alike
+_MOST_RANK = 0.35  # and a successor's mean rank among its classmates, where independence gives 0.5
+_FAR_LAG, _FRAME_RATIO = 8, 0.6  # of frames, neighbours are this much closer than those so many apart
+
+
+def components(n_samples: int, *links: np.ndarray) -> np.ndarray:
+    """A number per sample, shared by those that a chain of links joins."""
+    pairs = np.concatenate(links)
+    graph = sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (n_samples, n_samples))
+    return connected_components(graph, directed=False)[1]
+
+
+def equal_values(values: np.ndarray) -> np.ndarray:
+    """Links each sample to the first with the same value. An empty string is no value."""
+    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    links = np.column_stack([np.arange(len(values)), first[inverse]])
+    return links[values != ""] if values.dtype.kind == "U" else links
+
+
+def shared_content(shingles: np.ndarray) -> np.ndarray:
+    """Links samples that have the same hashes of their raw content."""
+    samples, hashes = np.nonzero(shingles)[0], np.unique(shingles[shingles != 0], return_inverse=True)[1]
+    holds = sparse.csr_array(
+        (np.ones(len(samples)), (samples, hashes)), (len(shingles), len(hashes) + 1)
+    ).sign()
+    return np.column_stack((sparse.triu(holds @ holds.T, 1) >= _LEAST_SHARED).nonzero())
+
+
+def near_copies(distances: np.ndarray, classmates: np.ndarray) -> np.ndarray:
+    """Links each sample to a few neighbours that are far closer to it than the next one is.
+
+    Among independent samples in m dimensions, the k-th neighbour is closer than r times the next one with
+    a chance of r^(m k). `distances` are squared, and are overwritten. `classmates` is boolean.
+    """
+    n = len(distances)
+    if n < 5 or classmates.sum() == n:
+        return NO_LINKS
+    most = min(_MOST_COPIES + 1, n - 1)
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.array([np.argpartition(row, most - 1)[:most].copy() for row in distances])
+    nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(), 1)
+    radii, ranks = np.take_along_axis(distances, nearest, 1).clip(1e-30), np.arange(1, most)
+    growth = np.median(np.log(radii[:, -1] / radii[:, most // 2 - 1]))
+    dimensions = np.clip(2 * np.log(2) / (growth + 1e-9), 1, _MOST_DIMENSIONS)
+    gaps = dimensions / 2 * ranks * np.log(radii[:, 1:] / radii[:, :-1]) > np.log(n / _FALSE_ALARMS)
+    gaps &= radii[:, :-1] < _COPY_DISTANCE * np.median(distances[np.triu(classmates, 1)])
+    # A larger part of a class is one of its modes, which new samples will have too.
+    gaps &= ranks < np.maximum(classmates.sum(axis=1, keepdims=True) / 4 + 1, 2)
+    samples, places = np.nonzero(ranks <= (gaps * ranks).max(axis=1, keepdims=True))
+    return np.column_stack([samples, nearest[samples, places]])
+
+
+def runs(distances: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """If samples are much like the next of their class in input order, links those with no jump between."""
+    links, ranks, usual = [NO_LINKS], [], []
+    for members in (np.flatnonzero(classes == k) for k in np.unique(classes)):
+        if len(members) > 2:
+            own = distances[np.ix_(members[:-1], members)]
+            step = own.diagonal(1)[:, None]
+            closer = (own < step).sum(axis=1) + (own <= step).sum(axis=1) - 1 - (step[:, 0] > 0) - 1
+            ranks.append(closer / (2 * (len(members) - 2)))
+            links.append(np.column_stack([members[:-1], members[1:]]))
+            usual.append(np.full(len(own), np.median(own[np.triu_indices(len(own), 1, len(members))])))
+    rank, pairs = np.concatenate([[0.5], *ranks]), np.concatenate(links)
+    if rank.mean() > min(_MOST_RANK, 0.5 - _LEAST_Z * np.sqrt(0.1 / len(rank))):
+        return NO_LINKS
+    steps = distances[tuple(pairs.T)] / np.concatenate(usual).clip(1e-30)
+    return pairs[steps <= (np.median(steps) + 1) / 2]
+
+
+def frames(distances: np.ndarray, n_labelled: int) -> np.ndarray:
+    """If the pool is a sequence of frames, links its neighbours, and labelled samples to their frames.
+
+    The pool is the last rows. One that is merely sorted by class is as alike at any small lag.
+    """
+    pool = distances[n_labelled:, n_labelled:]
+    if len(pool) < 3 * _FAR_LAG:
+        return NO_LINKS
+    step, far = np.median(pool.diagonal(1)), np.median(pool.diagonal(_FAR_LAG))
+    if step >= _FRAME_RATIO * far:
+        return NO_LINKS
+    starts = np.flatnonzero(pool.diagonal(1) < far) + n_labelled
+    nearest = distances[:n_labelled, n_labelled:].argmin(axis=1) + n_labelled
+    attached = np.flatnonzero(distances[np.arange(n_labelled), nearest] < far)
+    return np.column_stack([np.r_[starts, attached], np.r_[starts + 1, nearest[attached]]])
