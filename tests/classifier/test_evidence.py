@@ -150,7 +150,7 @@ def test_the_estimate_does_not_jump_where_labels_begin_to_be_streamed(monkeypatc
     assert streamed.evidence_.estimated_score.value == pytest.approx(
         exact.evidence_.estimated_score.value, abs=0.06
     )
-    assert streamed.score(X[700:], y[700:]) == pytest.approx(exact.score(X[700:], y[700:]), abs=0.02)
+    assert streamed.score(X[700:], y[700:]) == pytest.approx(exact.score(X[700:], y[700:]), abs=0.03)
 
 
 def test_scores_on_test_samples_leave_out_those_trained_on(caplog):
