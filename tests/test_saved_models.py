@@ -100,6 +100,31 @@ def test_a_forged_header_gives_a_result_or_a_clear_error(case, tmp_path):
     assert refused
 
 
+@pytest.mark.parametrize(
+    ("case", "owner", "field"),
+    [
+        *(("photo", "images", name) for name in ("grid", "longest_aspect", "n_tones", "tone_samples")),
+        *(("audio", "mel-settings", name) for name in ("n_bands", "frame_seconds", "hop_seconds")),
+        *(("audio", "audio-statistics", name) for name in ("n_cepstra", "modulation_frames", "n_modulations")),
+        ("audio", "audio-patch-coder", "most_stretches"),
+        *(("npz", "signal-front-end", name) for name in ("n_cells", "n_regions")),
+        *(("text", "text-terms", name) for name in ("stem_letters", "run_letters", "n_buckets")),
+    ],
+)
+def test_a_setting_is_stored_and_cannot_ask_for_endless_work(case, owner, field, tmp_path):
+    selftaught.load(MODELS / "format-1" / f"{case}.taught").save(path := tmp_path / "m")
+    with safe_open(path, "numpy") as file:
+        metadata = file.metadata()
+    tree, arrays = json.loads(metadata["header"]), load_file(path)
+    fields = next(node["fields"] for node, key in places(tree) if key == "class" and node[key] == owner)
+    assert field in fields
+    fields[field] = 10**12
+    header = json.dumps(tree, separators=(",", ":"))
+    save_file(arrays, tmp_path / "forged", metadata | {"header": header, "sha256": _checksum(header, arrays)})
+    with pytest.raises(selftaught.InputError, match="out of range"):
+        selftaught.load(tmp_path / "forged")
+
+
 def fitted(case, X, y, pool):
     if case == "features":
         return selftaught.SelfTaughtFeatures().fit(pool)

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures
-from selftaught.features.images.geometry import deskewing, warped
+from selftaught.features.images.geometry import deskewing, resized, warped
 from selftaught.features.images.gradients import gradient_windows
 
 Y = np.arange(12) % 2
@@ -30,7 +31,36 @@ def test_a_ramp_votes_for_one_direction():
     np.testing.assert_allclose((windows[..., ::8] ** 2).sum(axis=-1), 1, atol=1e-5)
 
 
-def test_straightening_undoes_slant_and_shift():
+@pytest.mark.parametrize("shape", [(1, 1), (9, 31), (40, 26)])
+def test_warping_matches_scipy(shape):
+    rng = np.random.default_rng(0)
+    image, warp = rng.random((*shape, 2), np.float32), np.eye(2, 3) + rng.normal(0, 0.3, (2, 3))
+    centre = (np.array(shape) - 1) / 2
+    offset = centre - warp[:, :2] @ centre + warp[:, 2] * np.sqrt(np.prod(shape))
+    expected = ndimage.affine_transform(image[..., 1], warp[:, :2], offset, order=1, mode="nearest")
+    np.testing.assert_allclose(warped(image, warp)[..., 1], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("side", [5, 28, 90])
+def test_resizing_a_small_image_matches_pillow(side):
+    plane = np.random.default_rng(0).random((41, 63), np.float32)
+    found = resized(plane[..., None], side, 4)[..., 0]
+    expected = Image.fromarray(plane).resize(found.shape[::-1], Image.Resampling.BICUBIC, reducing_gap=3)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("cell", [1, 3, 4])
+def test_descriptors_equal_their_definition(cell):
+    image = np.random.default_rng(0).random((4 * cell, 4 * cell), np.float32)
+    down, across = np.gradient(image)
+    turns = (np.arctan2(down, across)[..., None] * 4 / np.pi - np.arange(8) + 4) % 8 - 4
+    votes = np.hypot(down, across)[..., None] * (1 - np.abs(turns)).clip(0)
+    nearness = (1 - np.abs((np.arange(4 * cell) + 0.5) / cell - 0.5 - np.arange(4)[:, None])).clip(0)
+    cells = np.einsum("iy,jx,yxk->ijk", nearness, nearness, votes).ravel()
+    np.testing.assert_allclose(gradient_windows(image, cell, floor=0)[0, 0] ** 2, cells / cells.sum(), atol=1e-6)
+
+
+def test_deskewing_undoes_slant_and_shift():
     bar = np.zeros((40, 40, 1), np.float32)
     bar[10:30, 17:23] = 1
     leaning = warped(bar, np.array([[1, 0, 0.05], [0.4, 1, -0.1]]))

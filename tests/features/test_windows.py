@@ -31,6 +31,23 @@ def test_light_damping_whitens_to_unit_length():
     np.testing.assert_allclose(white.T @ white / len(white), np.eye(12) / 12, atol=2e-3)
 
 
+def test_windows_are_cut_and_contrast_normalised():
+    starts, offsets = np.array([3, 40, 7]), np.array([-3, 0, 12, 13])
+    raw = WINDOWS.ravel()[starts[:, None] + offsets]
+    expected = (raw - raw.mean(axis=1, keepdims=True)) / np.sqrt(raw.var(axis=1, keepdims=True) + 0.25)
+    np.testing.assert_allclose(cut_windows(WINDOWS, starts, offsets, 0.5), expected, atol=1e-5)
+    for outside in starts - 1, starts + WINDOWS.size - 53:
+        with pytest.raises(ValueError, match="outside"):
+            cut_windows(WINDOWS, outside, offsets, 0.5)
+
+
+def test_principal_axes_keep_windows_of_that_rank():
+    windows = WINDOWS[:, :3] @ np.linalg.qr(WINDOWS[:12, :3])[0].T
+    coder = WindowCoder.learn(windows, 8, coding="lasso", damping=None, n_axes=3)
+    assert coder.atoms.shape == (8, 3)
+    np.testing.assert_allclose(windows @ coder.whitening @ coder.whitening.T, windows, atol=1e-3)
+
+
 def test_blank_windows_give_zero_features():
     blank = cut_windows(np.ones(60), np.arange(50), np.arange(9), 0.1)
     assert not WindowCoder.learn(blank, 8).pool(blank, np.zeros(50, int), 1).sums.any()

@@ -13,6 +13,7 @@ from selftaught.store import resumable, stored
 
 Coding = Literal["threshold", "lasso", "positive lasso"]
 _SPARSITY = 0.2  # of whitened windows of length 1: a handful of atoms for each
+_TOLERANCE = 0.1  # of the lasso, as a share of alpha: quicker than exact codes, and as accurate
 _CODES_AT_ONCE = 1 << 17  # half a megabyte of codes stays in the cache until it is pooled
 _LASSO_ROWS_AT_ONCE, _ROWS_ON_DEVICE = 2048, 1 << 15  # enough to repay the set-up of a call
 
@@ -34,7 +35,7 @@ class WindowCoder:
     atoms: np.ndarray
     coding: Coding
     alpha: float
-    tolerance: float = 0.1  # of the lasso, as a share of alpha: quicker than exact codes, and as accurate
+    tolerance: float = _TOLERANCE
 
     def __post_init__(self) -> None:
         if self.coding not in get_args(Coding):
@@ -54,13 +55,16 @@ class WindowCoder:
         alpha: float = 0.1,
         sparsity: float = _SPARSITY,
         damping: float | None = 0.1,
+        n_axes: int | None = None,
+        tolerance: float = _TOLERANCE,
         seed: int = 0,
         n_jobs: int | None = None,
     ) -> "WindowCoder":
         """Learn from example windows, one per row, in one pass.
 
         Whitening divides each principal axis by sqrt(its variance + damping * the mean variance), then
-        scales the windows to a mean squared norm of 1; `damping=None` leaves them as they are.
+        scales the windows to a mean squared norm of 1; `damping=None` leaves them as they are, or with
+        `n_axes` projects them on so many principal axes, which makes coding quicker.
         The atoms are learned by the lasso at alpha = `sparsity`.
         """
         windows = np.asarray(windows, np.float32)
@@ -68,6 +72,9 @@ class WindowCoder:
         if damping is not None:
             mean = windows.mean(axis=0)
             whitening = _whitening(windows - mean, damping)
+        elif n_axes:
+            whitening = np.linalg.eigh(windows.T @ windows)[1][:, -n_axes:].copy()
+        if whitening is not None:
             windows = (windows - mean) @ whitening
         learner = solvers.DictionaryLearner(
             n_atoms,
@@ -80,7 +87,7 @@ class WindowCoder:
         atoms = resumable(
             lambda: learner.fit(windows).components_, [windows, n_atoms, coding, sparsity, seed]
         )
-        return cls(mean, whitening, atoms.astype(np.float32), coding, alpha)
+        return cls(mean, whitening, atoms.astype(np.float32), coding, alpha, tolerance)
 
     @property
     def patterns(self) -> np.ndarray:

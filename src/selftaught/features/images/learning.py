@@ -16,7 +16,7 @@ from selftaught.features.images.intensity import Intensity
 from selftaught.features.windows import WindowCoder
 
 _MOST_IMAGES = 300  # more give no better atoms
-_WINDOWS_PER_ATOM = 80
+_WINDOWS_PER_ATOM, _MOST_WINDOWS = 40, 50_000  # twice as many give no more accuracy
 _SURVEYED_PIXELS = 1024  # of each image, for the intensity scale
 _GLYPH_AUGMENTATIONS = 17  # photos gain nothing from small warps
 # The largest change to each entry of a warp: zoom, shear and shift, about as much as handwriting varies.
@@ -46,13 +46,14 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> ImageFro
         jitters=_jitters(_GLYPH_AUGMENTATIONS if small else 1),
         views=[],
     )
-    per_atom = _WINDOWS_PER_ATOM / min(len(labelled), _MOST_IMAGES)
+    totals = [min(_WINDOWS_PER_ATOM * recipe.n_atoms, _MOST_WINDOWS) for recipe in chosen]
+    counts = [total // min(len(labelled), _MOST_IMAGES) + 1 for total in totals]
 
     def draw(image: np.ndarray, own: np.random.Generator) -> list[np.ndarray]:
         """Some of the image's windows for each recipe."""
         oriented = front_end.oriented(image)[own.integers(len(orientations))]
-        cut = [(recipe.windows.cut(oriented, 1)[0], int(per_atom * recipe.n_atoms) + 1) for recipe in chosen]
-        return [windows[own.integers(len(windows), size=count)] for windows, count in cut]
+        cut = [recipe.windows.cut(oriented, 1)[0] for recipe in chosen]
+        return [windows[own.integers(len(windows), size=n)] for windows, n in zip(cut, counts, strict=True)]
 
     examples = list(map_examples(draw, labelled, _MOST_IMAGES, rng, options.n_jobs, **front_end.decode_hints))
     views = []

@@ -1,10 +1,13 @@
-"""The default views: one set for small images such as glyphs, one for all others."""
+"""The default views: one set for small images such as glyphs, one for all others.
+
+Sizes, weights and thresholds were chosen by accuracy on the benchmark tasks. docs/images.md has the views.
+"""
 
 from typing import Any, NamedTuple
 
 from selftaught.features.images.views import Pooling, Windows
 
-LARGEST_SMALL_SIDE = 48
+LARGEST_SMALL_SIDE = 48  # glyphs and icons; above it there is room for gradient descriptors at three scales
 
 
 class Recipe(NamedTuple):
@@ -15,7 +18,15 @@ class Recipe(NamedTuple):
 
 
 _THRESHOLD = {"alpha": 0.25, "damping": 1.0}
-_LASSO = {"coding": "positive lasso", "alpha": 0.1, "sparsity": 0.12, "damping": None}
+# Most of a photo's time goes here. Exact codes of all 128 dimensions score no better.
+_LASSO = {
+    "coding": "positive lasso",
+    "alpha": 0.15,
+    "sparsity": 0.15,
+    "damping": None,
+    "n_axes": 80,
+    "tolerance": 0.3,
+}
 _UPRIGHT = Windows("gradients", (48,), size=3, step=4, floor=0.01, margin=6, straighten=True)
 
 SMALL = [
@@ -23,7 +34,7 @@ SMALL = [
     Recipe(
         Windows("patches", (28,), size=8, step=1, floor=0.1, margin=3),
         [Pooling("shape", 0.5, 4, "sums"), Pooling("texture", 0.05, 1, "sums")],
-        256,
+        128,
         _THRESHOLD,
     ),
 ]
@@ -42,7 +53,7 @@ LARGE = [
         {"alpha": 0.25, "damping": 0.1},
     ),
     Recipe(
-        Windows("grain", (), size=11, step=1600, floor=0.03),
+        Windows("grain", (), size=11, step=800, floor=0.03),
         [Pooling("texture", 0.3, 1, "sums")],
         256,
         {"alpha": 0.25, "damping": 0.7},

@@ -56,6 +56,9 @@ class MixedFrontEnd(FrontEnd):
         (text, first), (table, second) = self.text.folded(weights[:cut]), self.table.folded(weights[cut:])
         return replace(self, text=text, table=table), [*first, *second]
 
+    def for_labelled(self, labelled: Samples) -> FrontEnd:
+        return replace(self, text=self.text.for_labelled(labelled))
+
     def without_pool(self, labelled: Blocks) -> tuple[FrontEnd, Callable[[Blocks], Blocks]]:
         cut = len(self.text.feature_blocks)
         text, of_text = self.text.without_pool(labelled[:cut])
