@@ -105,7 +105,10 @@ def test_a_forged_header_gives_a_result_or_a_clear_error(case, tmp_path):
     [
         *(("photo", "images", name) for name in ("grid", "longest_aspect", "n_tones", "tone_samples")),
         *(("audio", "mel-settings", name) for name in ("n_bands", "frame_seconds", "hop_seconds")),
-        *(("audio", "audio-statistics", name) for name in ("n_cepstra", "modulation_frames", "n_modulations")),
+        *(
+            ("audio", "audio-statistics", name)
+            for name in ("n_cepstra", "modulation_frames", "n_modulations")
+        ),
         ("audio", "audio-patch-coder", "most_stretches"),
         *(("npz", "signal-front-end", name) for name in ("n_cells", "n_regions")),
         *(("text", "text-terms", name) for name in ("stem_letters", "run_letters", "n_buckets")),

@@ -57,7 +57,9 @@ def test_descriptors_equal_their_definition(cell):
     votes = np.hypot(down, across)[..., None] * (1 - np.abs(turns)).clip(0)
     nearness = (1 - np.abs((np.arange(4 * cell) + 0.5) / cell - 0.5 - np.arange(4)[:, None])).clip(0)
     cells = np.einsum("iy,jx,yxk->ijk", nearness, nearness, votes).ravel()
-    np.testing.assert_allclose(gradient_windows(image, cell, floor=0)[0, 0] ** 2, cells / cells.sum(), atol=1e-6)
+    np.testing.assert_allclose(
+        gradient_windows(image, cell, floor=0)[0, 0] ** 2, cells / cells.sum(), atol=1e-6
+    )
 
 
 def test_deskewing_undoes_slant_and_shift():

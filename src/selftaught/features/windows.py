@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from selftaught import solvers
-from selftaught.execution import current_device, row_blocks, to_device, to_numpy
+from selftaught.execution import current_device, device_work, row_blocks, to_device, to_numpy
 from selftaught.solvers.jit import kernel
 from selftaught.store import resumable, stored
 
@@ -106,7 +106,8 @@ class WindowCoder:
         pooled = np.zeros((2, n_cells, n_signs * len(self.atoms)), np.float32)
         windows = np.asarray(windows, np.float32)
         if (device := current_device()) is not None:
-            return self._pool_tensors(*(to_device(array, device) for array in (windows, cells, pooled)))
+            with device_work(device):
+                return self._pool_tensors(*(to_device(array, device) for array in (windows, cells, pooled)))
         if self.coding == "threshold":
             for rows in row_blocks(len(windows), max(64, _CODES_AT_ONCE // len(self.atoms))):
                 _pool_thresholded(windows[rows] @ self._filters, self._cutoffs, cells[rows], pooled)
@@ -127,9 +128,9 @@ class WindowCoder:
                 responses, threshold = self._lasso.encode(white, n_jobs=1), 0.0
             signs = responses.new_tensor([[1], [-1]])[: sums.shape[1] // len(self.atoms)]
             codes = ((signs * responses[:, None]).flatten(1) - threshold).clip(0)
-            places = cells[rows].long()[:, None].expand_as(codes)
-            sums.scatter_add_(0, places, codes)
-            peaks.scatter_reduce_(0, places, codes, "amax")
+            places = cells[rows].long()
+            sums.index_put_((places,), codes, accumulate=True)  # on CUDA, scatter_add_ is not repeatable
+            peaks.scatter_reduce_(0, places[:, None].expand_as(codes), codes, "amax")
         return Pooled(to_numpy(sums), to_numpy(peaks))
 
     def _whitened(self, windows: Any) -> Any:
