@@ -34,7 +34,7 @@ SMALL = [
     Recipe(
         Windows("patches", (28,), size=8, step=1, floor=0.1, margin=3),
         [Pooling("shape", 0.5, 4, "sums"), Pooling("texture", 0.05, 1, "sums")],
-        128,
+        256,
         _THRESHOLD,
     ),
 ]
