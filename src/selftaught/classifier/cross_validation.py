@@ -8,6 +8,7 @@ import numpy as np
 from selftaught.classifier.related import Related, find_related
 from selftaught.classifier.task import Task
 from selftaught.execution import map_blocks, tracked
+from selftaught.features.examples import random_rows
 from selftaught.heads.calibrating import label_thresholds
 from selftaught.heads.kernel_ridge import KernelRidgeLearner
 from selftaught.heads.nystroem_ridge import NystroemLearner
@@ -15,6 +16,7 @@ from selftaught.heads.paper import PaperLearner
 from selftaught.heads.protocol import Learner
 from selftaught.learning.folds import N_FOLDS, Split, consecutive_folds, fold_numbers, trainable_splits
 
+_POOL_FOR_FOLDS = 1500  # twice as many take eight times as long, and add less than a point
 _PAPER_FOLDS = 3  # their fits are slow
 
 
@@ -37,14 +39,16 @@ class HeldOutScores(NamedTuple):
 
 
 class Folds(NamedTuple):
-    task: Task  # with related samples in one group, and without the pool samples that are related to them
+    task: Task  # with related samples in one group, and some of the pool that is not related to them
     splits: list[Split]
     related: Related | None
 
 
 def plan_folds(method: str, task: Task) -> Folds:
     related, in_memory = find_related(task), task.training_set.in_memory
-    task = replace(task, groups=related.groups, pool=task.pool[~related.in_pool])
+    pool = task.pool[~related.in_pool]
+    pool = pool[random_rows(len(pool), _POOL_FOR_FOLDS, np.random.default_rng(task.seed))]
+    task = replace(task, groups=related.groups, pool=pool)
     # Streamed samples cannot be compared, so where some samples are related, any of them may be.
     used = np.flatnonzero(in_memory | (not related.beyond_copies))
     targets, groups, n_folds = (

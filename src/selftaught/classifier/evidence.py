@@ -65,7 +65,11 @@ def weigh_evidence(
     if not enough_to_tell(task, tested):
         return counts
     bootstrap = Bootstrap(task, tested)
-    score = bootstrap.score(decisions, np.mean([len(split.train) for split in splits]) / len(task.targets))
+    sizes = task.targets.sum(axis=0).clip(1)  # a fold trains on these shares of the classes that it tests
+    shares = [
+        (task.targets[train].sum(axis=0) / sizes)[task.targets[test].any(axis=0)] for train, test in splits
+    ]
+    score = bootstrap.score(decisions, np.mean(np.concatenate(shares)))
     score, effect = _with_untested_classes(score, method, task, learner, tested), None
     # A pool that is all related to the labelled samples leaves nothing by which to judge it.
     if task.n_pool and task.pool_teaches and (len(task.pool) or not counts.n_related_pool):

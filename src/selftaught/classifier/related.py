@@ -1,6 +1,5 @@
 """Which samples must be held out together, whether or not the user said so."""
 
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,23 +31,28 @@ def find_related(task: Task) -> Related:
     labelled, targets, pool = task.labelled[held], task.targets[held], task.pool
     n, copies = len(held), dependence.equal_values(task.labelled.fingerprints)
     rows = np.concatenate([labelled.rows[:, 0], pool.rows[:, 0]])
+    own, others = np.split(np.arange(len(rows)), [n])
     distinct = np.sort(np.unique(labelled.fingerprints, return_index=True)[1])
-    distances, frames = cache(partial(_distances, task, rows)), NO_LINKS
+    frames = NO_LINKS
+
+    def distances(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return labelled.features.distances(task.front_end.prior_weights, rows[some], rows[others])
+
     if labelled.source.kind == "table" and labelled.source.shape[1] <= _WIDEST_TABLE:
         table = labelled.samples.decode()[0]
         near = _near_copies(_by_measurements(table[distinct]), targets, distinct)
         for_order = _by_unsorted_numbers(table, targets)
         copies = NO_LINKS if _repeats_by_chance(table, distinct) else copies
     else:
-        near = _near_copies(distances()[np.ix_(distinct, distinct)], targets, distinct)
-        for_order, frames = distances()[:n, :n], dependence.frames(distances(), n)
+        for_order, frames = distances(own[:, None], own), dependence.frames(distances, own, others)
+        near = _near_copies(for_order[np.ix_(distinct, distinct)], targets, distinct)
     runs = dependence.runs(for_order, np.zeros(n) if task.coding.multilabel else targets.argmax(axis=1))
     shared = dependence.shared_content(labelled.shingles[rows])
     found = dependence.components(len(rows), near, runs, shared, frames)
 
     in_pool = np.isin(found[n:], found[:n])
     if len(alike := np.concatenate([near, runs])):
-        in_pool |= (distances()[n:, :n] <= np.median(distances()[tuple(alike.T)])).any(axis=1)
+        in_pool |= (distances(others[:, None], own) <= np.median(distances(*alike.T))).any(axis=1)
     links, told = held[dependence.equal_values(found[:n])], dependence.equal_values(task.groups)
     groups, own = (dependence.components(len(task.groups), *some) for some in ([told, copies, links], [told]))
     n_found = int(np.sum(np.bincount(groups)[groups] > np.bincount(own)[own]))
@@ -59,15 +63,6 @@ def find_related(task: Task) -> Related:
 def _near_copies(distances: np.ndarray, targets: np.ndarray, distinct: np.ndarray) -> np.ndarray:
     labels = targets[distinct].astype(np.float32)
     return distinct[dependence.near_copies(distances, labels @ labels.T > 0)]
-
-
-def _distances(task: Task, rows: np.ndarray) -> np.ndarray:
-    kernel = task.labelled.features.weighted(task.front_end.prior_weights, rows)
-    halves = kernel.diagonal() / 2
-    kernel -= halves
-    kernel -= halves[:, None]
-    kernel *= -2
-    return kernel
 
 
 def _standardised(table: Table) -> np.ndarray:

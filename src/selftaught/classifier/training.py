@@ -48,7 +48,7 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
         aside = replace(trained.evidence, pool_effect=evidence.pool_effect, pool_set_aside=True)
         return trained._replace(evidence=aside)
     if len(folds.task.pool) < len(task.pool) and task.training_set.in_memory.all():
-        learner = learner_for(method, task, [])  # the model itself may learn from related pool samples
+        learner = learner_for(method, task, [])  # the model itself learns from the whole pool
     fit = learner.fit(np.arange(len(task.targets)))
     novelty = Novelty.learn(task.labelled[task.training_set.in_memory])
     scored, pool = (

@@ -32,7 +32,7 @@ class PseudoLabels(NamedTuple):
 class SelfTraining:
     """`cosines` holds `n` labelled samples, then the pool, and is overwritten.
 
-    The pool's ridge is inverted once. A set of labels then adds only its Schur complement.
+    The pool's ridge is factorised once. A set of labels then adds only its Schur complement.
     """
 
     def __init__(self, cosines: np.ndarray, n: int) -> None:
@@ -40,8 +40,9 @@ class SelfTraining:
         self.links_to_pool, self.links_within_pool = links[:n], links[n:]
         np.fill_diagonal(cosines, 1)
         cosines += 1
-        self.pool_inverse = Ridge(cosines[n:, n:].copy(), _POOL_PENALTY).inverse
-        self.smoother = cosines[:n, n:] @ self.pool_inverse  # from the pool's targets to labelled scores
+        self.pool_ridge = Ridge(cosines[n:, n:].copy(), _POOL_PENALTY)
+        self.pivots = self.pool_ridge.inverse_diagonal
+        self.smoother = self.pool_ridge.dual(cosines[n:, :n]).T  # from the pool's targets to labelled scores
         self.complement = cosines[:n, :n] - self.smoother @ cosines[n:, :n]
 
     def pseudo_labels(self, train: np.ndarray, targets: np.ndarray, scores: np.ndarray) -> PseudoLabels:
@@ -69,13 +70,14 @@ class _JointRidge:
     """Ridge on some labelled samples and the whole pool, by block inversion."""
 
     def __init__(self, shared: SelfTraining, train: np.ndarray, targets: np.ndarray) -> None:
-        self.targets, self.smoother, self.pool_inverse = targets, shared.smoother[train], shared.pool_inverse
+        self.targets, self.smoother, self.pool_ridge = targets, shared.smoother[train], shared.pool_ridge
         self.gain = Ridge(shared.complement[np.ix_(train, train)], _LABEL_PENALTY).dual(self.smoother)
-        self.pivots = self.pool_inverse.diagonal() + np.einsum("ij,ij->j", self.smoother, self.gain)
+        self.pivots = shared.pivots + np.einsum("ij,ij->j", self.smoother, self.gain)
 
     def leave_one_out(self, pool_targets: np.ndarray) -> np.ndarray:
         """Each pool sample's scores from the labels and all other pool samples."""
-        dual = self.pool_inverse @ pool_targets - self.gain.T @ (self.targets - self.smoother @ pool_targets)
+        dual = self.pool_ridge.dual(pool_targets)
+        dual -= self.gain.T @ (self.targets - self.smoother @ pool_targets)
         return pool_targets - dual / self.pivots[:, None]
 
 

@@ -108,6 +108,14 @@ class BlockKernels:
             whole_rows.take(rows, axis=1, out=kernel[band], mode="clip")
         return kernel
 
+    def distances(self, weights: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Squared, under the weighted kernel, between `rows` and `others`, which broadcast together."""
+        weights, products = weights.astype(np.float32), np.zeros(np.broadcast(rows, others).shape, np.float32)
+        for weight, gram in zip(weights, self.grams, strict=True):
+            products -= 2 * weight * gram[rows, others]
+        squares = weights @ self.grams.diagonal(axis1=1, axis2=2)
+        return products + (squares[rows] + squares[others])
+
     def linear_map(self, weights: np.ndarray, rows: np.ndarray, dual: np.ndarray, bias: Any) -> LinearMap:
         """The map that scores `weighted kernel against rows @ dual + bias`."""
         whole = np.zeros((self.blocks[0].shape[0], dual.shape[1]), np.float32)

@@ -1,5 +1,7 @@
 """Signs that samples are not independent. Each test gives links: an array of pairs of samples."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -79,18 +81,16 @@ def runs(distances: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return pairs[steps <= (np.median(steps) + 1) / 2]
 
 
-def frames(distances: np.ndarray, n_labelled: int) -> np.ndarray:
+def frames(distances: Callable[..., np.ndarray], labelled: np.ndarray, pool: np.ndarray) -> np.ndarray:
     """If the pool is a sequence of frames, links its neighbours, and labelled samples to their frames.
 
-    The pool is the last rows. One that is merely sorted by class is as alike at any small lag.
+    A pool that is merely sorted by class is as alike at any small lag.
     """
-    pool = distances[n_labelled:, n_labelled:]
     if len(pool) < 3 * _FAR_LAG:
         return NO_LINKS
-    step, far = np.median(pool.diagonal(1)), np.median(pool.diagonal(_FAR_LAG))
-    if step >= _FRAME_RATIO * far:
+    steps, far = distances(pool[:-1], pool[1:]), np.median(distances(pool[:-_FAR_LAG], pool[_FAR_LAG:]))
+    if np.median(steps) >= _FRAME_RATIO * far:
         return NO_LINKS
-    starts = np.flatnonzero(pool.diagonal(1) < far) + n_labelled
-    nearest = distances[:n_labelled, n_labelled:].argmin(axis=1) + n_labelled
-    attached = np.flatnonzero(distances[np.arange(n_labelled), nearest] < far)
-    return np.column_stack([np.r_[starts, attached], np.r_[starts + 1, nearest[attached]]])
+    nearest = pool[distances(labelled[:, None], pool).argmin(axis=1)]
+    pairs = np.column_stack([np.r_[pool[:-1], labelled], np.r_[pool[1:], nearest]])
+    return pairs[distances(*pairs.T) < far]
