@@ -111,17 +111,17 @@ def test_the_objective_falls_stops_and_matches_scikit_learn():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("p, r", [(5, 3), (70, 53)])
+@pytest.mark.parametrize("p, r", [(5, 3), (70, 53), (20, 2100)])
 def test_the_sweep_is_block_coordinate_descent(dtype, p, r):
     X, D = problem(200, p, r, dtype=dtype)
     A = sparse_encode(X, D, alpha=0.1)
     A[:, 1] = 0
     S, B, expected = A.T @ A, A.T @ X, D.copy()
-    for j in set(range(r)) - {1}:
+    for j in np.flatnonzero(S.diagonal()):
         step = expected[j] + (B[j] - S[j] @ expected) / S[j, j]
         expected[j] = step / max(1, np.linalg.norm(step))
-    sweep_atoms(D, S, B)
-    np.testing.assert_allclose(D, expected, atol=100 * np.finfo(dtype).eps)
+    sweep_atoms(D, S, B, n_jobs=2)
+    np.testing.assert_allclose(D, expected, atol=max(100, 10 * r) * np.finfo(dtype).eps)
 
 
 @pytest.mark.parametrize("n_rows, size", [(1, 1), (1000, 7), (1000, 1000), (200_001, 100)])

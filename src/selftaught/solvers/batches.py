@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
@@ -32,6 +33,7 @@ from selftaught.solvers.masks import NO_MASKED_CHUNKS, ONLY_ON_CPU, DenseRows, M
 from selftaught.solvers.problem import CodingProblem
 
 _ROWS_AT_ONCE = 1 << 16
+_LEAST_SHARE = 128  # atoms: for fewer, a thread of their own costs more than their sums
 
 
 class Batch(NamedTuple):
@@ -131,10 +133,19 @@ class Step(NamedTuple):
             # With the fit in its gaps, a row's whole error bounds the masked one from above and touches it.
             return rows.filled(codes.matrix(len(self.atoms)) @ self.atoms if masked else 0), codes
 
-        while group := list(islice(blocks, 8 * thread_count(self.n_jobs))):
-            for x, codes in for_each(work, group, self.n_jobs):
-                weights = self._weigh(sums, x, codes.reports[2], codes.values)
-                accumulate(x, *codes[:3], weights.astype(dtype), sums.S, sums.B)
+        def add(coded: list[Any], atoms: slice) -> None:
+            for arrays in coded:
+                accumulate(*arrays, sums.S, sums.B, atoms.start, atoms.stop)
+
+        threads = thread_count(self.n_jobs)
+        # Each thread adds to its own atoms' rows, so the order of every sum is fixed.
+        shares = row_blocks(len(self.atoms), max(_LEAST_SHARE, -(-len(self.atoms) // threads)))
+        while group := list(islice(blocks, 8 * threads)):
+            coded = [
+                (x, *codes[:3], self._weigh(sums, x, codes.reports[2], codes.values).astype(dtype))
+                for x, codes in for_each(work, group, self.n_jobs)
+            ]
+            for_each(partial(add, coded), shares, self.n_jobs)
 
     def _add_on_device(self, sums: BatchSums, parts: Iterable[tuple[Any, np.ndarray]]) -> None:
         from selftaught.solvers.tensors import TensorJob

@@ -65,7 +65,7 @@ class Online:
         source.add_sums(sums, batch, self.atoms, eased, self.usual_norm * max(1, tightness / 8))
         self.rows_seen, self.steps = self.rows_seen + n_rows, self.steps + 1
         # Without a penalty on the codes, nothing keeps the atoms from shrinking.
-        sweep_atoms(self.atoms, self.S, self.B, self.positive, unit=problem.is_pursuit)
+        sweep_atoms(self.atoms, self.S, self.B, self.positive, unit=problem.is_pursuit, n_jobs=source.n_jobs)
         self._review(self.S.diagonal() - earlier_use, n_rows, source)
         return sums.objective
 

@@ -26,12 +26,16 @@ def accumulate(
     weights: np.ndarray,
     S: np.ndarray,
     B: np.ndarray,
+    low: int,
+    high: int,
 ) -> None:
-    """Add A' W A to S and A' W X to B, for CSR codes A."""
+    """Add A' W A to S and A' W X to B, for CSR codes A, in the rows from `low` to `high`."""
     atoms, codes, n_features = pointer(indices), pointer(values), X.shape[1]
     for n in range(len(X)):
         start, stop = indptr[n], indptr[n + 1]
         for i in range(start, stop):
+            if not low <= atoms[i] < high:
+                continue
             weighted, row = weights[n] * codes[i], at(pointer(S), atoms[i] * len(S))
             for m in range(start, stop):
                 row[atoms[m]] += weighted * codes[m]
