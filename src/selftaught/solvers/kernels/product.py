@@ -30,7 +30,6 @@ from selftaught.solvers.kernels.vectors import (
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 STRIP_BYTES = 256 if "+avx512f" in _FEATURES else 64  # six rows of a strip fill most vector registers
 _load_strip = loader(lambda dtype: 8 * STRIP_BYTES // dtype.bitwidth)
-load_wide = loader(lambda dtype: max(8 * STRIP_BYTES // dtype.bitwidth, LANES))  # whole strips and vectors
 
 
 @side_part

@@ -14,7 +14,7 @@ import numpy as np
 from selftaught.solvers.jit_parts import part, side_part
 from selftaught.solvers.kernels.factor import Factor, advance, append, inverse_row, rotate, solve, sum_rows
 from selftaught.solvers.kernels.goal import NEAR_ROUNDING, ROUNDING, ROUNDING_GROWTH, Goal, Outcome
-from selftaught.solvers.kernels.product import dot, load_wide
+from selftaught.solvers.kernels.product import add_rows, dot
 from selftaught.solvers.kernels.scan import (
     Row,
     Scan,
@@ -29,12 +29,12 @@ from selftaught.solvers.kernels.scan import (
 )
 from selftaught.solvers.kernels.vectors import (
     LANES,
+    as_integers,
     at,
     filled,
     first,
     gather,
     greatest,
-    lane_count,
     larger,
     load,
     pick,
@@ -55,11 +55,12 @@ class _Table(NamedTuple):
     divisors: Any  # the squares, or for least squares the pivots; NaN for active atoms
     rows: Any  # of Q
     step: int
+    order: Any  # in which the rows are read
 
 
 def pursuit_room(padded: int, capacity: int) -> int:
     """The values of scratch space that `pursue` takes."""
-    return (capacity + 1) * (padded + LANES)
+    return (capacity + 1) * (padded + LANES) + capacity + -capacity % LANES
 
 
 @part
@@ -87,32 +88,19 @@ def _choose(s: Scan, goal: Goal, table: _Table, correlations: Any) -> Any:
 
 
 @part
-def _extend(
-    s: Scan, goal: Goal, table: _Table, k: int, products: Any, overlaps: Any, scale: Any, move: Any
-) -> Any:
-    """Add Q's row k, for an atom with these products and this column of Q; return the next best atom.
-
-    The fit moves by `move` along the atom's new direction.
-    """
-    best, starts, new = filled(products, 0), filled(s.candidates, 0), at(table.rows, k * table.step)
-    width = lane_count(load_wide(products, 0))
-    for done in range(0, s.padded, width):
-        left = s.padded - width - done if k & 1 else done  # to and fro, to start on what is still cached
-        even, odd = load_wide(products, left), filled(load_wide(products, left), 0)
-        for i in range(0, k - 1, 2):
-            even = even - load_wide(table.rows, i * table.step + left) * overlaps[i]
-            odd = odd - load_wide(table.rows, (i + 1) * table.step + left) * overlaps[i + 1]
-        if k & 1:
-            odd = odd - load_wide(table.rows, (k - 1) * table.step + left) * overlaps[k - 1]
-        store(new, left, (even + odd) * scale)
-        for offset in range(0, width, LANES):
-            j = left + offset
-            q = load(new, j)
-            correlations = load(s.correlations, j) - q * move
-            divisors = load(table.divisors, j) - q * goal.least_squares * q
-            store(s.correlations, j, correlations)
-            store(table.divisors, j, divisors)
-            best, starts = _scored(goal, correlations, divisors, j, best, starts)
+def _extend(source: Any, s: Scan, goal: Goal, table: _Table, k: int, atom: int, scale: Any, move: Any) -> Any:
+    """Add Q's row k for this atom, along whose new direction the fit moves; return the next best atom."""
+    new, best, starts = at(table.rows, k * table.step), filled(table.rows, 0), filled(s.candidates, 0)
+    products = gram_row(source, s, atom, new)
+    add_rows(new, products, s.padded, table.rows, table.step, table.order, s.couplings, k, -1.0)
+    for j in range(0, s.padded, LANES):
+        q = load(new, j) * scale
+        correlations = load(s.correlations, j) - q * move
+        divisors = load(table.divisors, j) - q * goal.least_squares * q
+        store(new, j, q)
+        store(s.correlations, j, correlations)
+        store(table.divisors, j, divisors)
+        best, starts = _scored(goal, correlations, divisors, j, best, starts)
     return _winner(best, starts)
 
 
@@ -143,7 +131,8 @@ def _correlate_active(source: Any, s: Scan, f: Factor, k: int, row: Row) -> None
 @part
 def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> Outcome:
     """Add atoms up to the factor's capacity, or until the squared residual is at most `max_error`."""
-    table, zero, one = _Table(room, at(room, s.padded), s.padded + LANES), rounded(room, 0), rounded(room, 1)
+    step, zero, one = s.padded + LANES, rounded(room, 0), rounded(room, 1)
+    table = _Table(room, at(room, step), step, as_integers(at(room, (f.capacity + 1) * step)))
     k, steps_left, energy = 0, goal.max_iter, np.float64(dot(row.x, row.x, s.n_features))
     if not energy + row.largest_norm < np.inf:
         return Outcome(0, np.inf, False, 0.0)
@@ -158,19 +147,19 @@ def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> 
         if not (stale or stuck) and k < most and error > goal.max_error and steps_left > 0:
             correlation, pivot = s.correlations[atom], s.squares[atom]
             for i in range(k):
-                s.couplings[i] = overlap = table.rows[i * table.step + atom]
+                table.order[i] = m = k - 1 - i if k & 1 else i  # to and fro, to start on what is cached
+                s.couplings[i] = overlap = table.rows[m * step + atom]
                 pivot -= overlap * overlap
             useful = larger(correlation, correlation * goal.flip) * s.weights[atom] > noise
             stuck = not (useful and pivot > _LEAST_PIVOT * f.epsilon * s.squares[atom])
             if not stuck:
-                sum_rows(f, k, s.couplings, 1)
+                sum_rows(f, k, at(table.rows, atom), step)
                 append(f, k, atom, zero, one if goal.flip > 0 else zero, pivot, filled(room, 0))
                 scale, table.divisors[atom], s.weights[atom] = one / np.sqrt(pivot), np.nan, np.nan
                 move = correlation * scale
                 _, blocker = advance(f, k + 1, inverse_row(f, k), -move, one)
                 if k + 1 < most or goal.flip > 0:  # else no step can follow
-                    products = gram_row(source, s, atom, at(table.rows, k * table.step))
-                    atom = _extend(s, goal, table, k, products, s.couplings, scale, move)
+                    atom = _extend(source, s, goal, table, k, atom, scale, move)
                 k, steps_left, error = k + 1, steps_left - 1, error - np.float64(move) * move
         else:
             if stale:
