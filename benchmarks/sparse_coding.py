@@ -1,6 +1,6 @@
 """Time sparse coding and dictionary learning beside the peers, on two threads.
 
-python benchmarks/sparse_coding.py SHARED [lasso] [slow-peers] [omp] [learning] [--plot FILE]
+python benchmarks/sparse_coding.py SHARED [lasso] [slow-peers] [learning] [--plot FILE]
 """
 
 import argparse
@@ -11,12 +11,16 @@ from itertools import product
 import numpy as np
 from scipy.stats import gmean
 from sparse_coding_peers import (
+    LASSO_CHOICES,
     SLOW_PEERS,
     THREADS,
     fastest_slow_peer,
     fastest_spams,
+    figure,
+    header,
     objective,
     run_spams,
+    show,
     spams_processes,
     timed,
 )
@@ -26,20 +30,6 @@ from threadpoolctl import threadpool_limits
 from selftaught import DictionaryLearner, sparse_encode
 
 encode = partial(sparse_encode, n_jobs=THREADS, sparse_output=True)
-
-
-def show(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells):
-    print()
-    show(*cells)
-    show(*["---"] * len(cells))
-
-
-def figure(value, unit=""):
-    return f"{float(f'{value:.3g}'):,.10g}{unit}" if np.isfinite(value) else "missed"
 
 
 def product_time(X, D):
@@ -53,7 +43,18 @@ def product_time(X, D):
 
 def lasso(problems, slow_peers):
     peers, results = ["SPAMS", *(SLOW_PEERS if slow_peers else [])], []
-    header("Data", "p", "Atoms", "Rows", "Non-zeros", "X D', ms", "Ours, ms", *peers, "Excess objective")
+    header(
+        "Data",
+        "p",
+        "Atoms",
+        "Rows",
+        "Non-zeros",
+        "X D', ms",
+        "Ours, ms",
+        "Ours / X D'",
+        *peers,
+        "Excess objective",
+    )
     for shape, X, D in problems:
         run = partial(sparse_encode, X, D, alpha=shape.alpha, n_jobs=THREADS)
         codes = encode(X, D, alpha=shape.alpha)
@@ -62,38 +63,31 @@ def lasso(problems, slow_peers):
         def target(n, X=X, D=D, codes=codes, alpha=shape.alpha):
             return objective(X[:n], D, codes[:n], alpha) * (1 + 1e-6)
 
-        ours, choices = timed(run, 0.6)[0], [{"cholesky": False}, {"cholesky": True}]
-        spams, reached = fastest_spams(
-            "lasso", X, D, shape.alpha, target, choices, lambda1=shape.alpha, mode=2
-        )
+        def good(found, X=X, D=D, alpha=shape.alpha, target=target):
+            return objective(X, D, found, alpha) <= target(found.shape[0])
+
+        ours = timed(run, 0.6)[0]
+        spams, theirs = fastest_spams("lasso", X, D, good, LASSO_CHOICES, lambda1=shape.alpha, mode=2)
+        reached = objective(X, D, theirs, shape.alpha)
         times = [spams] + [fastest_slow_peer(name, X, D, shape.alpha, target) for name in peers[1:]]
         limit, excess = product_time(X, D), objective(X, D, codes, shape.alpha) / reached - 1
         sizes = (X.shape[1], f"{len(D):,}", f"{len(X):,}", round(codes.nnz / len(X)))
         ratios = [figure(seconds / ours, "x") for seconds in times]
-        show(shape.name, *sizes, figure(1e3 * limit), figure(1e3 * ours), *ratios, f"{excess:.0e}")
+        show(
+            shape.name,
+            *sizes,
+            figure(1e3 * limit),
+            figure(1e3 * ours),
+            figure(ours / limit),
+            *ratios,
+            f"{excess:.0e}",
+        )
         results.append(
             (f"{shape.name}, {sizes[1]} atoms, {sizes[2]} rows, {sizes[3]} non-zeros", limit, ours, *times)
         )
     ratios = np.array([result[3:] for result in results]) / [[result[2]] for result in results]
-    show("Geometric mean", *[""] * 6, *(figure(gmean(r[np.isfinite(r)]), "x") for r in ratios.T), "")
+    show("Geometric mean", *[""] * 7, *(figure(gmean(r[np.isfinite(r)]), "x") for r in ratios.T), "")
     return peers, results
-
-
-def omp(problems):
-    header("Data", "Atoms", "Rows", "Non-zeros", "Ours, ms", "SPAMS", "Our error / its error")
-    for shape, X, D in problems:
-        X = X[: max(100, len(X) // 2)]
-        count = round(encode(X[:500], D, alpha=shape.alpha).nnz / len(X[:500]))
-        settings = {"algorithm": "omp", "n_nonzero_coefs": count}
-        codes = encode(X, D, **settings)
-        ours = timed(partial(sparse_encode, X, D, n_jobs=THREADS, **settings), 0.5)[0]
-
-        def target(n, X=X, D=D, codes=codes):
-            return 2 * objective(X[:n], D, codes[:n], 0)  # only rules out a failed run
-
-        spams, error = fastest_spams("omp", X, D, 0, target, [{}], L=count)
-        ratios = (figure(spams / ours, "x"), f"{objective(X, D, codes, 0) / error:.2f}")
-        show(shape.name, f"{len(D):,}", f"{len(X):,}", count, figure(1e3 * ours), *ratios)
 
 
 def learning(shared):
@@ -114,18 +108,12 @@ def learning(shared):
         def score(D, held_out=held_out, alpha=shape.alpha):
             return objective(held_out, D, encode(held_out, D.astype(np.float32), alpha=alpha), alpha)
 
-        spams, goal = train_spams(X, shape, score)
+        spams, goal = train_spams(X, shape, score, lambda1=shape.alpha)
         learner = DictionaryLearner(
             shape.atoms, alpha=shape.alpha, max_iter=1, random_state=0, n_jobs=THREADS
         )
         one_pass = timed(partial(learner.fit, X))[0]
-        for share in (0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1, 2, 3):
-            learner.set_params(max_iter=max(1, int(share)))
-            ours = timed(partial(learner.fit, X[: int(share * len(X))]), 0.1)[0]
-            if score(learner.components_) <= goal:
-                break
-        else:
-            ours = np.inf
+        ours, n_rows = time_to_reach(learner, X, score, goal)
         # The two losses are compared at equal sparsity: alpha over the usual residual.
         residuals = held_out - encode(held_out, learner.components_, alpha=shape.alpha) @ learner.components_
         learner.set_params(
@@ -137,22 +125,26 @@ def learning(shared):
             shape.name,
             shape.atoms,
             *theirs,
-            f"{int(share * len(X)):,}",
+            f"{n_rows:,}",
             figure(ours),
             figure(spams / ours, "x"),
             f"{robust:.2f}x",
         )
 
 
-def train_spams(X, shape, score):
+def time_to_reach(learner, X, score, goal):
+    """The time and the rows of the first fit, on a growing share of X, that scores at most `goal`."""
+    for share in (0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1, 2, 3, 5):
+        learner.set_params(max_iter=max(1, int(share)))
+        seconds = timed(partial(learner.fit, X[: int(share * len(X))]), 0.1)[0]
+        if score(learner.components_) <= goal:
+            return seconds, int(share * len(X))
+    return np.inf, 0
+
+
+def train_spams(X, shape, score, **problem):
     """One pass of trainDL in its fastest working setting, and the held-out objective that it reaches."""
-    settings = {
-        "K": shape.atoms,
-        "lambda1": shape.alpha,
-        "batchsize": 512,
-        "numThreads": THREADS,
-        "verbose": False,
-    }
+    settings = {"K": shape.atoms, "batchsize": 512, "numThreads": THREADS, "verbose": False} | problem
     trials = []
     for kernels, dtype in product(spams_processes(), (np.float32, np.float64)):
         seconds, D = run_spams("trainDL", X[:8192], kernels, dtype, 0, iter=8, **settings)
@@ -181,7 +173,7 @@ def plot(peers, results, file):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared")
-    parser.add_argument("parts", nargs="*", default=["lasso", "slow-peers", "omp", "learning"])
+    parser.add_argument("parts", nargs="*", default=["lasso", "slow-peers", "learning"])
     parser.add_argument("--plot")
     parser.add_argument("--dictionaries", help="a folder that keeps the dictionaries between runs")
     arguments = parser.parse_args()
@@ -195,7 +187,5 @@ if __name__ == "__main__":
             table = lasso(problems(), "slow-peers" in arguments.parts)
             if arguments.plot:
                 plot(*table, arguments.plot)
-        if "omp" in arguments.parts:
-            omp(problems())
         if "learning" in arguments.parts:
             learning(arguments.shared)

@@ -14,6 +14,21 @@ from threadpoolctl import threadpool_info
 
 THREADS = 2
 DTYPES = (np.float32, np.float64)
+LASSO_CHOICES = [{"cholesky": False}, {"cholesky": True}]
+
+
+def show(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*cells):
+    print()
+    show(*cells)
+    show(*["---"] * len(cells))
+
+
+def figure(value, unit=""):
+    return f"{float(f'{value:.3g}'):,.10g}{unit}" if np.isfinite(value) else "missed"
 
 
 def timed(run, seconds=0.3):
@@ -26,17 +41,22 @@ def timed(run, seconds=0.3):
     return best, result
 
 
-def objective(X, D, codes, alpha):
-    D, total = D.astype(float), 0.0
-    for start in range(0, len(X), 10_000):
-        A = codes[start : start + 10_000].astype(float)
-        total += 0.5 * ((X[start : start + 10_000] - A @ D) ** 2).sum() + alpha * abs(A).sum()
-    return total / len(X)
+def objective(X, D, codes, alpha, seen=None):
+    """The mean over the first rows of X, as many as there are codes."""
+    D, total, n_rows = D.astype(float), 0.0, codes.shape[0]
+    for start in range(0, n_rows, 10_000):
+        rows = slice(start, min(start + 10_000, n_rows))
+        A = codes[rows].astype(float)
+        residuals = (X[rows] - A @ D) * (1 if seen is None else seen[rows])
+        total += 0.5 * (residuals**2).sum() + alpha * abs(A).sum()
+    return total / n_rows
 
 
 def _spams(name, X, settings, seconds):
     import spams
 
+    if "B" in settings:
+        settings["B"] = settings["B"][: len(X)].T
     seconds, result = timed(partial(getattr(spams, name), X.T, **settings), seconds)
     return seconds, result.T
 
@@ -61,8 +81,8 @@ def run_spams(name, X, kernels, dtype, seconds=0.2, **settings):
     return result
 
 
-def fastest_spams(name, X, D, alpha, target, choices, **settings):
-    """The time on all of X of the setting that is fastest on a sample, of those that reach `target(rows)`."""
+def fastest_spams(name, X, D, good, choices, **settings):
+    """The time on all of X, and the codes, of the setting that is fastest on a sample with `good(codes)`."""
     sample, trials = X[: max(100, len(X) // 25)], []
     threads = {THREADS} if len(X) > 100 else {1, THREADS}
     for kernels, dtype, count, choice in product(spams_processes(), DTYPES, threads, choices):
@@ -70,10 +90,10 @@ def fastest_spams(name, X, D, alpha, target, choices, **settings):
             run_spams, name, kernels=kernels, dtype=dtype, D=D, numThreads=count, **choice, **settings
         )
         seconds, codes = run(sample, seconds=0.03)
-        if objective(sample, D, codes.tocsr(), alpha) <= target(len(sample)):
+        if good(codes.tocsr()):
             trials.append((seconds, len(trials), run))
     seconds, codes = min(trials)[2](X)
-    return seconds, objective(X, D, codes.tocsr(), alpha)
+    return seconds, codes.tocsr()
 
 
 def _scikit_learn(X, D, alpha):

@@ -41,6 +41,12 @@ LEARNING = [
     Shape("vibration", 128, 1024, 0.15, 102_400),
     Shape("grey", 16, 512, 0.1, 102_400),
 ]
+K_SPARSE = [  # with the non-zeros of each code
+    (Shape("grey", 6, 64, 0, 512_000), 4),
+    (Shape("grey", 8, 256, 0, 204_800), 8),
+    (Shape("vibration", 128, 1024, 0, 102_400), 10),
+    (Shape("grey", 16, 512, 0, 102_400), 16),
+]
 
 
 @cache
