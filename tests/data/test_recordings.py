@@ -182,7 +182,7 @@ def test_a_long_table_gives_a_series_for_each_id_in_the_order_of_time(saved, cap
 
 
 @pytest.mark.parametrize(
-    ("name", "kind", "how"), [("a.tsv", None, {"delimiter": "\t"}), ("a.txt", "signal", {})]
+    ("name", "kind", "how"), [("a.tsv", None, {"delimiter": "\t"}), ("a.txt", "signal", {"fmt": "%26.17e"})]
 )
 def test_a_class_number_before_each_series_is_its_label(tmp_path, name, kind, how):
     series = np.vstack([SIGNAL, -SIGNAL])

@@ -78,9 +78,10 @@ def test_classes_that_only_look_like_lists(classes):
 
 def test_tags_may_be_joined_by_spaces_and_the_model_remembers_how():
     tags = ["clear", "clear road", "road water", "clear water", "clear road water"]
-    samples, _ = read(table(tags, "tags"), label="tags")
+    assert read(table(tags[1:3], "tags"), label="tags")[1].tolist() == [[1, 1, 0], [0, 1, 1]]
+    samples, _ = read(table(tags, "labels"))
     assert samples.label_names == ("clear", "road", "water")
-    assert read(table(["road water"], "tags"), like=samples.schema)[1].tolist() == [[1, 1]]
+    assert read(table(["road water"], "labels"), like=samples.schema)[1].tolist() == [[1, 1]]
 
 
 def test_a_labelling_tools_tasks(saved):

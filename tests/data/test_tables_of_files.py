@@ -58,6 +58,25 @@ def test_what_leaves_the_files_open_is_refused(pictures, saved):
     assert greys(read(path, columns={"after": "file"})[0]) == [101]
 
 
+def test_a_file_in_several_rows_has_all_their_labels(pictures, saved):
+    rows = "".join(f"train/day/p{i}.png,{label}\n" for i, label in zip("00112", "ababa", strict=True))
+    samples, y = read(saved("file,label\n" + rows))
+    assert (greys(samples), y.tolist()) == ([0, 1, 2], [[1, 1], [1, 1], [1, 0]])
+
+
+def test_numbers_under_file_or_text_are_features_unless_they_name_files(tmp_path, saved):
+    path = saved("file,text,label\n7,0,a\n7,1,b\n")
+    assert read(path)[0].schema.columns == ("file", "text")
+    Image.new("L", (8, 8), 5).save(tmp_path / "007.png")
+    assert greys(read(path)[0]) == [5, 5]
+
+
+def test_a_decoded_sound_in_a_cell():
+    frame = pd.DataFrame({"audio": [{"array": WAVE, "sampling_rate": 1000, "path": "gone.wav"}]})
+    [clip] = as_samples(frame).decode()[0]
+    assert (clip.wave.tolist(), clip.rate) == (WAVE.tolist(), 1000)
+
+
 def test_many_measurements_beside_file_names_are_the_features(pictures, caplog):
     frame = pd.DataFrame(np.random.default_rng(0).random((4, 10))).add_prefix("m")
     frame.assign(source=[f"train/day/p{i}.png" for i in range(4)]).to_csv(pictures / "t.csv", index=False)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +29,13 @@ def test_columns_that_help_are_used_and_then_needed(tmp_path):
             model.predict(bare)
 
 
+def test_five_labels_per_class_are_enough_where_a_column_is_decisive():
+    frame, y = tickets(10, 0)[0], np.arange(10) % 2
+    assert (
+        SelfTaughtClassifier(n_jobs=1).fit(frame.assign(amount=frame.amount + 6 * y), y).schema_.takes_beside
+    )
+
+
 def test_columns_that_do_not_help_leave_the_model_of_the_texts_alone():
     frame, topic, _ = tickets(40, 0)
     texts = frame.text.tolist()
@@ -42,13 +51,15 @@ def test_columns_that_the_pool_lacks_are_not_used():
 
 
 def test_the_held_out_losses_are_those_of_refitting():
-    from sklearn.kernel_ridge import KernelRidge
+    from sklearn.dummy import DummyRegressor
+    from sklearn.linear_model import Ridge
     from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
     X, groups = np.random.default_rng(0).normal(size=(24, 3)), np.arange(24) % 5
     centred = (targets := np.c_[X[:, 0] > 0, X[:, 0] <= 0]) - targets.mean(axis=0)
-    scores = cross_val_predict(KernelRidge(_PENALTY), X, centred, groups=groups, cv=LeaveOneGroupOut())
+    held_out = partial(cross_val_predict, X=X, y=centred, groups=groups, cv=LeaveOneGroupOut())
+    scores = held_out(Ridge(_PENALTY)) - held_out(DummyRegressor())
     errors = centred - scores * np.linalg.lstsq(scores.reshape(-1, 1), centred.ravel())[0]
     np.testing.assert_allclose(
-        _held_out_losses(X @ X.T, targets, groups), np.bincount(groups, (errors**2).sum(1))
+        _held_out_losses(X @ X.T, targets, groups), np.bincount(groups, (errors**2).sum(1)), rtol=1e-5
     )

@@ -110,7 +110,7 @@ def _split(text: str, dialect: Dialect, line: int, quoting: bool = True, count: 
     locate = partial(_line_of, text, _row_pattern(dialect) if quoting else r"[^\r\n]*+(?:\r\n?|\n)", line)
     mark = dialect.delimiter
     if mark == " ":
-        text = re.sub(r"(?m) +(?= |\r|$)|^ +", "", text)
+        text = re.sub(r"(?m)^ +| +(?= |\r|$)", "", text)
     elif (
         quoting and ' "' in text and (f'{mark} "' in text or f"{mark}  " in text)
     ):  # Arrow takes no space there

@@ -18,6 +18,7 @@ from selftaught.errors import InputError
 _CLOCKS = {"time", "timestamp", "datetime", "date", "epoch", "elapsed", "clock", "ticks", "millis", "micros"}
 _CLOCKS |= {"timestep", "zeit", "tiempo", "tijd"}
 _CLOCKS_IF_FIRST_WORD = {"t", "ts", "sec", "secs", "second", "seconds", "ms", "frame", "step", "cycle"}
+_AXES = (["x", "value"], ["x", "axis"])
 WHOSE = {"subject", "user", "person", "session", "trial", "series", "recording", "run"}
 CLASS_CODES = {"labels", "class", "target", "activity"}
 _MOST_FOOTER_ROWS = 100
@@ -44,7 +45,7 @@ def is_clock_name(name: str) -> bool:
     words = name_words(name)
     if words[0] == "t" and name.lstrip("# ").startswith("T"):
         return any(word.strip(")]") in ("s", "ms", "sec") for word in words[1:])
-    return bool(_CLOCKS.intersection(words)) or words[0] in _CLOCKS_IF_FIRST_WORD
+    return bool(_CLOCKS.intersection(words)) or words[0] in _CLOCKS_IF_FIRST_WORD or words in _AXES
 
 
 class Channels:

@@ -1,5 +1,6 @@
 """Tables whose values have types of their own: Parquet and data frames."""
 
+import io
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from selftaught.data.messages import parsing
 from selftaught.data.schema import Request
 from selftaught.data.sheets.sheet import Sheet, numbered_names, rows_per_batch, text_array
 from selftaught.data.spelling import SEPARATOR, joined, label_text
@@ -121,7 +123,20 @@ def _of_struct(array: pa.Array, fields: dict[str, pa.Array]) -> pa.Array:
             return _plain(fields["path"])
         if "binary" in str(fields["bytes"].type):
             return fields["bytes"].cast(pa.large_binary())
+    if {"array", "sampling_rate"} <= fields.keys():  # or a sound that it has decoded
+        pairs = zip(
+            fields["array"].to_numpy(zero_copy_only=False), fields["sampling_rate"].to_pylist(), strict=True
+        )
+        return pa.array([rate and _as_wav(wave, rate) for wave, rate in pairs], pa.large_binary())
     return array
+
+
+def _as_wav(wave: np.ndarray | None, rate: int) -> bytes | None:
+    import soundfile
+
+    with parsing("a sound"):
+        soundfile.write(file := io.BytesIO(), [] if wave is None else wave, rate, "FLOAT", format="WAV")
+    return file.getvalue()
 
 
 def _text(value: Any) -> str | None:

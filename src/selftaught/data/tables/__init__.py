@@ -14,7 +14,7 @@ from selftaught.data.sheets import cells
 from selftaught.data.sheets.formats import open_sheet
 from selftaught.data.sheets.sheet import Batch, Sheet
 from selftaught.data.tables.content import read_content
-from selftaught.data.tables.files import ReadEach
+from selftaught.data.tables.files import ReadEach, one_row_per_file
 from selftaught.data.tables.label_cells import label_cells, with_label_cells
 from selftaught.data.tables.roles import Roles, find_roles
 from selftaught.data.tables.stretches import grouped_by_file
@@ -52,6 +52,8 @@ def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: Rea
             samples, y = replace(samples[:0], unlabelled=samples), np.array([], dtype=str)
         if y is not None and not groups and roles.of("start"):
             samples = grouped_by_file(samples, y)
+        elif y is not None and roles.of("file") and not roles.suggested:
+            samples, y = one_row_per_file(samples, y, title)
     return samples.with_schema(_schema(samples.schema, roles, request)), y
 
 

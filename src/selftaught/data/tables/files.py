@@ -8,12 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from selftaught.data.checksums import CHECKSUM_COLUMN, check_unchanged
 from selftaught.data.items import file_samples, item_samples
 from selftaught.data.joining import join
-from selftaught.data.messages import notice
+from selftaught.data.labels import label_sets, with_label_sets
+from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import Request, find_columns
 from selftaught.data.sheets import cells
@@ -23,6 +25,7 @@ from selftaught.data.tables.spool import FileSpool
 from selftaught.data.tables.stretches import stretches
 from selftaught.errors import InputError
 
+_SEVERAL_LABELS_SHARE = 0.1  # of the files; fewer with two labels are slips
 ReadEach = Callable[[Sequence[Any], Request], list[Labelled]]
 
 
@@ -60,13 +63,29 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
         samples = stretches(samples, of_row, {sheet.names[column]: columns[column] for column in span}, path)
     else:
         roles.found |= dict.fromkeys(span, "ignore")
-        if request.labelled and not any(rows) and (again := len(files) - len(set(files))):
-            notice(
-                f"{path or 'the data'}: {again:,} rows name a file again, and each stands for all of it. "
-                "Join a file's labels with '|'; or for stretches, give --column NAME=start and NAME=end"
-            )
     check_unchanged(samples, checksums)
     return samples
+
+
+def one_row_per_file(samples: Samples, y: np.ndarray, title: object) -> Labelled:
+    """Where files often come again under another label, each is one sample with all its labels."""
+    places = list(map(samples.locate, range(len(samples))))
+    if len(set(places)) == len(places):
+        return samples, y
+    own = label_sets(y, samples.label_names)
+    labels: dict[Any, set[str]] = {}
+    firsts: dict[Any, int] = {}
+    for row, place in enumerate(places):
+        labels.setdefault(place, set()).update(own[row])
+        firsts.setdefault(place, row)
+    torn = [firsts[place] for place in labels if len(labels[place]) > len(own[firsts[place]])]
+    if len(torn) < max(2, _SEVERAL_LABELS_SHARE * len(labels)):
+        if torn:
+            notice(f"{title}: {listing(samples.names[torn], 3)} came more than once, with different labels")
+        return samples, y
+    notice(f"{title}: files come in several rows with different labels, so each has all of those labels")
+    merged = replace(samples[list(firsts.values())], unlabelled=samples.unlabelled)
+    return with_label_sets(merged, list(labels.values()))
 
 
 def _kind_of_content(contents: pa.Array, name: str) -> str:

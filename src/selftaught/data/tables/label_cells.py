@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from selftaught.data import limits
 from selftaught.data.label_lists import chosen_labels, find_joiner, split_labels
 from selftaught.data.labels import label_matrix, with_known_labels, with_label_columns
+from selftaught.data.messages import listing, notice
 from selftaught.data.samples import Labelled, Samples
 from selftaught.data.schema import plain_name
 from selftaught.data.sheets import cells
@@ -17,6 +18,7 @@ from selftaught.data.spelling import SEPARATOR, joined
 from selftaught.errors import InputError
 
 _SEVERAL = ("labels", "tags", "genres", "categories", "classes", "topics")
+_LIKE_GAPS = ("?", "nan", "null", "n/a", "#n/a", "<na>")
 _MARKS = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
 
 
@@ -51,6 +53,15 @@ def with_label_cells(
         "characters in a label cell",
     )
     joiner = joiner or find_joiner(distinct.tolist(), plain_name(name) in _SEVERAL, title)
+    if (
+        not joiner
+        and plain_name(name) == "tags"
+        and not any(SEPARATOR in cell or "[" in cell for cell in distinct)
+    ):
+        words = " ".join(distinct).split()
+        joiner = " " * (len(set(words)) < len(words))
+    if gaps := [cell for cell in distinct if cell.lower() in _LIKE_GAPS]:
+        notice(f"{title}: {listing(gaps)} counts as a class; if it means no label, leave those cells blank")
     lists, known = [split_labels(cell, joiner) for cell in distinct], distinct != ""
     if marks := _by_position([own for own, filled in zip(lists, known, strict=True) if filled]):
         y = np.zeros((len(lists), len(marks[0])), dtype=np.int8)

@@ -51,7 +51,9 @@ def _files_below(home: Path, kind: str | None) -> dict[str, list[str]]:
     for folder, name in islice(_walk(home), _MOST_SEARCHED):
         index[name].append(folder + name)
         if (own := kind_of_file(name, kind)) and own == (kind or own):
-            index[name.rpartition(".")[0]].append(folder + name)
+            stem = name.rpartition(".")[0]
+            for key in {stem, stem.lstrip("0") or "0" if stem.isdecimal() else stem}:  # 007 is saved as 7
+                index[key].append(folder + name)
     return index
 
 

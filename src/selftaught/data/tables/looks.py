@@ -34,7 +34,7 @@ def file_column(
     elif not found:
         ids = [column for column in others if _is_row_id(sheet, column) or _is_key(sheet.names[column])]
         if kind in ("image", "audio") or (path and ids == others):
-            found = [c for c in ids or others if find_files(_first_cells(sheet, c), path, kind)][:1]
+            found = [c for c in ids or others if finds_files(sheet, c, path, kind)][:1]
     usual = [column for column in found if plain_name(sheet.names[column]) in _FILE_NAMES]
     if len(found) > 1 and not usual:
         names = [sheet.names[column] for column in found]
@@ -46,7 +46,7 @@ def _named_files(
     sheet: Sheet, others: list[int], named: list[int], kind: str | None, path: Path | None, beside_text: bool
 ) -> list[int]:
     """Files that are absent, or stand beside texts or many measurements, only say where a row is from."""
-    present = [column for column in named if find_files(_first_cells(sheet, column), path, kind)]
+    present = [column for column in named if finds_files(sheet, column, path, kind)]
     if kind or (not beside_text and (len(others) <= 2 or stand_alone(sheet, others, named))):
         return present or named
     if present and not beside_text and sum(_is_measurement(sheet, c) for c in others) <= _MOST_MEASUREMENTS:
@@ -105,6 +105,14 @@ def _is_row_id(sheet: Sheet, column: int) -> bool:
 def _is_measurement(sheet: Sheet, column: int) -> bool:
     values = cells.numbers(sheet.head[column][:_JUDGED_CELLS], False)[0]
     return len(np.unique(values[~np.isnan(values)])) > 2
+
+
+def holds_numbers(sheet: Sheet, column: int) -> bool:
+    return cells.are_numbers(sheet.head[column]) and bool(_first_cells(sheet, column))
+
+
+def finds_files(sheet: Sheet, column: int, path: Path | None, kind: str | None) -> bool:
+    return bool(find_files(_first_cells(sheet, column), path, kind))
 
 
 def _first_cells(sheet: Sheet, column: int) -> list[str]:

@@ -117,6 +117,15 @@ def _find_content(roles: Roles, request: Request, path: Path | None) -> None:
     if roles.of("file") or roles.of("text"):
         return
     file, text = (at if at in roles.open else None for at in find_columns(["file", "text"], sheet.names))
+    if not kind and len(roles.open) > 1:  # under these names, numbers are features like any others
+        text = None if text is not None and looks.holds_numbers(sheet, text) else text
+        file = (
+            None
+            if file is not None
+            and looks.holds_numbers(sheet, file)
+            and not looks.finds_files(sheet, file, path, kind)
+            else file
+        )
     text = text if kind in (None, "text") or (file is None and kind != "signal") else None
     if file is not None and (text is None or looks.names_files(sheet, file, ("image", "audio"))):
         roles.found[file] = "file"

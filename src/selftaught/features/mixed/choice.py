@@ -16,6 +16,7 @@ from selftaught.learning.ridge import Ridge
 
 _SHARES = (0.03, 0.1, 0.3, 0.6, 0.9)  # of the columns in the kernel; the head goes on from the best
 _PENALTY = 0.1  # about what the head chooses
+_INTERCEPT = 1e6  # added to the kernel, so large that the intercept goes unpenalised
 _MOST_ROWS = 1000  # a gain that so many cannot show is too small to matter
 _LEAST_GAIN = 2.5  # in standard errors, since a model that takes the columns needs them ever after
 
@@ -59,12 +60,16 @@ def _best_share(samples: Samples, targets: np.ndarray, groups: np.ndarray, optio
 
 
 def _held_out_losses(kernel: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each group's squared error under a ridge fitted to the others, once its scores are best scaled."""
+    """Each group's squared error under a ridge fitted to the others, once its scores are best scaled.
+
+    Scores count from the others' mean, which would otherwise give the held-out labels away.
+    """
     centred = targets - targets.mean(axis=0)
-    inverse = Ridge(kernel.astype(np.float64), _PENALTY).inverse
+    inverse = Ridge(kernel.astype(np.float64) + _INTERCEPT, _PENALTY).inverse
     dual, scores = inverse @ centred, centred.copy()
     for group in range(groups.max() + 1):
         own = np.flatnonzero(groups == group)
-        scores[own] -= np.linalg.solve(inverse[np.ix_(own, own)], dual[own])
+        mean_of_others = -centred[own].sum(axis=0) / (len(groups) - len(own))
+        scores[own] -= np.linalg.solve(inverse[np.ix_(own, own)], dual[own]) + mean_of_others
     slope = max(0.0, np.vdot(scores, centred) / max(np.vdot(scores, scores), 1e-12))
     return np.bincount(groups, ((centred - slope * scores) ** 2).sum(axis=1))
