@@ -29,7 +29,7 @@ class Samples:
     origin: tuple[Any, Request] | None = None  # lets a model with other columns read them again
     unlabelled: "Samples | None" = None  # the source's samples that have no label; a subset has none
     guesses: tuple[str, ...] = ()  # what folders were taken for, in lines for people to read
-    needs_values: bool = False  # whether a row with none, or a blank text, is unreadable
+    needs_values: bool = False  # whether a table row with none is unreadable
 
     @property
     def kind(self) -> str:
@@ -92,9 +92,9 @@ class Samples:
         items, problems = self.fetch()
         if self.kind == "text" and not self.schema.takes_beside:
             items = [str(item) if isinstance(item, Record) else item for item in items]
-        if self.needs_values:
-            problems = dict.fromkeys(_empty_rows(items), "holds no value") | problems
         if isinstance(items, Table):
+            empty = np.flatnonzero(items.is_empty()).tolist() if self.needs_values else []
+            problems = dict.fromkeys(empty, "holds no value") | problems
             problems = dict.fromkeys(_infinite_rows(items), "holds an infinite number") | problems
             items = items[np.delete(np.arange(len(items)), list(problems))] if problems else items
             return items, dict(sorted(problems.items()))
@@ -156,13 +156,6 @@ def _subset(rows: Any, key: slice | np.ndarray) -> range | np.ndarray:
     if len(key) and not -len(rows) <= key.min() <= key.max() < len(rows):
         raise IndexError(f"an index is out of range for {len(rows)} samples")
     return rows.start + rows.step * np.where(key < 0, key + len(rows), key)
-
-
-def _empty_rows(items: Any) -> list[int]:
-    if isinstance(items, Table):
-        return np.flatnonzero(items.is_empty()).tolist()
-    blank = [row for row, item in enumerate(items) if isinstance(item, str) and not item.strip()]
-    return [row for row in blank if not isinstance(items[row], Record) or items[row].row.is_empty()[0]]
 
 
 def _infinite_rows(table: Table) -> list[int]:

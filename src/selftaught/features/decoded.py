@@ -4,14 +4,14 @@ import hashlib
 import threading
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from selftaught.data import Clip, Samples, Table
+from selftaught.data import Clip, Samples, Schema, Table
 from selftaught.data.values import Record
 from selftaught.execution import map_blocks, row_blocks, tracked
 
@@ -39,6 +39,10 @@ class KeptSamples(Samples):
         """The rows of a table were parsed when it was opened, so they need no keeping."""
         fields: dict[str, Any] = vars(samples) | {"store": _Store()}
         return samples if samples.kind == "table" else cls(**fields)
+
+    def with_schema(self, schema: Schema) -> Samples:
+        """What was decoded for another schema is forgotten."""
+        return Samples.with_schema(replace(self, store=_Store()), schema)
 
     def decode(self, min_side: int | None = None, rate: int | None = None) -> tuple[Any, dict[int, str]]:
         rows = np.asarray(self.rows).tolist()
