@@ -11,16 +11,25 @@ BLANK = -1  # stands for the length of an empty text
 _WEAKER = {"image": 4, "signal": 10, "audio": 20}
 _NOISIER = 2  # the same for the correlation of neighbouring values, to which this floor is added
 _LEAST_CORRELATION = 0.1
+# Where the scripts begin: Latin, Greek, Cyrillic, Armenian to Arabic, Indic, Thai to Khmer, accented Latin,
+# Japanese and Chinese, Korean, and the rest.
+_SCRIPT_STARTS = np.array([0, 0x370, 0x400, 0x530, 0x900, 0xE00, 0x1E00, 0x2000, 0xAC00, 0xD800])
+# A text can only miss a script that fills over a fifth of every labelled one.
+_LEAST_SHARE, _FEWER_LETTERS, _FIRST_CHARACTERS = 0.05, 5, 300
 _LARGEST = 1e14  # float32 can still sum the squares
 _MOST_ROWS = 128  # of a picture; enough to tell it from a blank
 
 
 def vitals_of(values: Any) -> np.ndarray:
-    """Per sample: a recording's length; then the logs of its autocorrelation and of each channel's spread."""
+    """Per sample, a recording's length, and then the logarithms of some measures.
+
+    Those are the autocorrelation and each channel's spread, or a text's share of letters in each script.
+    """
     if isinstance(values, Table):
         return np.zeros((len(values), 1))
     if isinstance(values[0], str):
-        return np.array([[0 if text.strip() else BLANK] for text in values], float)
+        lengths = [0 if text.strip() else BLANK for text in values]
+        return np.column_stack([lengths, np.log(np.array([*map(_script_shares, values)]) + _LEAST_SHARE)])
     lengths, series = zip(*map(_length_and_series, values), strict=True)
     alike = len({own.shape for own in series}) == 1
     batches = [np.stack(series)] if alike else [own[None] for own in series]
@@ -29,7 +38,15 @@ def vitals_of(values: Any) -> np.ndarray:
 
 def tolerances(kind: str, n_measures: int) -> np.ndarray:
     """How far each logarithm may fall below those of the labelled samples."""
+    if kind == "text":
+        return np.full(n_measures, np.log(_FEWER_LETTERS))
     return np.log([_NOISIER] + [_WEAKER.get(kind, 1)] * n_measures)[:n_measures]
+
+
+def _script_shares(text: str) -> np.ndarray:
+    letters = "".join(filter(str.isalpha, text[:_FIRST_CHARACTERS])).encode("utf-32-le")
+    scripts = np.searchsorted(_SCRIPT_STARTS, np.frombuffer(letters, "<u4"), "right") - 1
+    return np.bincount(scripts, minlength=len(_SCRIPT_STARTS)) / max(1, len(scripts))
 
 
 def _length_and_series(value: Any) -> tuple[float, np.ndarray]:

@@ -7,17 +7,19 @@ from scipy.special import expit, logsumexp, softmax
 
 from selftaught.heads.calibration import NEUTRAL_SCORE, USUAL_SLOPE, Calibration, Scored
 from selftaught.heads.shares import likeliest_shares
+from selftaught.learning.folds import N_FOLDS
 from selftaught.learning.ridge import balanced_weights
-from selftaught.learning.thresholds import shrunk_f1_thresholds
+from selftaught.learning.thresholds import half_f1_thresholds
 
-_FEWEST_HELD_OUT = 4  # with fewer, the usual slope and thresholds serve
-_USUAL_THRESHOLD, _USUAL_REJECT_THRESHOLD = 0.35, 0.1
+_FEWEST_HELD_OUT = 4  # with fewer, the usual slope and threshold serve
+_USUAL_REJECT_THRESHOLD = 0.1
 # Temperature scaling tries these standard deviations of a usual sample's logits, which are far steadier
 # across tasks than the slope, and these powers. Each has a normal prior, the first in logarithms.
 _LOGIT_DEVIATIONS, _USUAL_LOGIT_DEVIATION, _LOG_UNCERTAINTY = np.geomspace(0.05, 16, 48), 3.0, 0.7
 _POWERS, _USUAL_POWER, _POWER_UNCERTAINTY = np.array([0.4, 0.7, 1.0]), 0.7, 0.15
 # Skill is accuracy above chance, from 0 to 1. Its estimate starts from this value, worth so many labels.
 _USUAL_SKILL, _SKILL_PRIOR = 0.75, 6
+_LEARNING_RATE = 1 / 3  # errors fall as this power of the labels, of which a fold has fewer
 _SHARES_NOISE = 0.7  # the variance of estimated shares, in units of error rate / (skill^2 * labels)
 # The priors of multi-label calibration: the mean slope; precisions of slope, shared offset and own offset.
 _USUAL_LOGISTIC_SLOPE, _PRECISIONS = 8.0, (0.1, 0.5, 2.0)
@@ -54,9 +56,7 @@ def label_thresholds(scores: np.ndarray, truth: np.ndarray) -> Calibration:
     """For multi-label data: Platt scaling, and the thresholds of best F1."""
     own, labelled = scores[:, : truth.shape[1]], truth.any(axis=1)
     slope, offsets = _logistic(own, truth)
-    thresholds = np.full(len(offsets), _USUAL_THRESHOLD)
-    if labelled.sum() >= _FEWEST_HELD_OUT:
-        thresholds = expit(shrunk_f1_thresholds(slope * own + offsets, truth))
+    thresholds = half_f1_thresholds(expit(slope * own + offsets), truth)
     return Calibration(slope, offsets, thresholds, bool(len(truth) and labelled.all()), 0.0)
 
 
@@ -83,17 +83,20 @@ def _temperature_scaled(
     right = weights @ (unit.decisions(held.scores) & truth).any(axis=1)
     skill = max(0, right / n * n_classes - 1) / (n_classes - 1)
     skill = (n * skill + _SKILL_PRIOR * _USUAL_SKILL) / (n + _SKILL_PRIOR)
-    error = (1 - skill) * (1 - 1 / n_classes)
-    new = held if pool is None else pool
-    confidences = np.exp(_log_likelihoods(unit.margins(new.scores), unit.decisions(new.scores)))
-    matched = np.interp(
-        1 - error, confidences @ weights / n if pool is None else confidences.mean(axis=1), logs
-    )
+    sizes = truth.sum(axis=0)[truth.any(axis=0)]
+    error = (1 - skill) * (1 - 1 / n_classes) * np.mean(1 - 1 / sizes.clip(2, N_FOLDS)) ** _LEARNING_RATE
+    matched = np.interp(1 - error, _confidences(unit, held) @ weights / n, logs)
+    if pool is not None:  # its own pseudo-labels may make the head surer of the pool than of other samples
+        matched = min(matched, np.interp(1 - error, _confidences(unit, pool).mean(axis=1), logs))
     found = replace(unit, slope=float(np.exp((matched + posterior.sum(axis=0) @ logs) / 2) / deviation))
     if pool is None or start.shares is None:
         return found
-    variance = _SHARES_NOISE * error / skill**2 * np.mean(1 / truth.sum(axis=0).clip(1)) / n_classes
+    variance = _SHARES_NOISE * error / skill**2 * np.mean(1 / sizes) / n_classes
     return replace(found, shares=likeliest_shares(found.probabilities(pool), start.shares, variance))
+
+
+def _confidences(unit: Calibration, scored: Scored) -> np.ndarray:
+    return np.exp(_log_likelihoods(unit.margins(scored.scores), unit.decisions(scored.scores)))
 
 
 def _log_likelihoods(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from selftaught.learning.metrics import Counts
+
+_FIRST_THRESHOLD, _ROUNDS = 0.35, 5  # half a usual F1; the iteration settles in a few rounds
+_PRIOR_SIZE = 2  # imagined labels, which keep the F1 of a rare label near the common one
 _ENOUGH_MEMBERS = 5  # beyond the first; a label with fewer has a very noisy threshold of its own
 
 
@@ -32,6 +36,19 @@ def shrunk_f1_thresholds(scores: np.ndarray, indicator: np.ndarray) -> np.ndarra
     common = f1_thresholds(scores[:, varied].reshape(-1, 1), indicator[:, varied].reshape(-1, 1))
     own_share = 0.5 * ((indicator.sum(axis=0) - 1) / _ENOUGH_MEMBERS).clip(0, 1)
     return common + own_share * (f1_thresholds(scores, indicator) - common)
+
+
+def half_f1_thresholds(probabilities: np.ndarray, indicator: np.ndarray) -> np.ndarray:
+    """For calibrated probabilities, half the best F1 is the best threshold (Lipton et al. 2014).
+
+    With few samples that is steadier than a search. These lie midway between the micro and macro answers.
+    """
+    thresholds = np.full(indicator.shape[1], _FIRST_THRESHOLD)
+    for _ in range(_ROUNDS):
+        hits, true, given = Counts.of(indicator, probabilities > thresholds)
+        micro = (2 * hits.sum() + _PRIOR_SIZE) / (true.sum() + given.sum() + _PRIOR_SIZE)
+        thresholds = (micro + (2 * hits + _PRIOR_SIZE * micro) / (true + given + _PRIOR_SIZE)) / 4
+    return thresholds
 
 
 def _candidates(scores: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ...]:
