@@ -17,14 +17,14 @@ def learned(kind, labelled, pool=None, encoder=None, **options):
 
 
 def named(front_end, values, augmentation=0):
-    """Each channel by its name, dense. Of a sparse one only the columns in use are kept."""
+    """Each feature block by its name, dense. Of a sparse one only the columns in use are kept."""
     found = front_end.encode(values, augmentation)
     dense = [m[:, np.unique(m.indices)].toarray() if sparse.issparse(m) else m for m in found]
-    return {channel.name: rows for channel, rows in zip(front_end.feature_blocks, dense, strict=True)}
+    return {block.name: rows for block, rows in zip(front_end.feature_blocks, dense, strict=True)}
 
 
 def joined(front_end, values, augmentation=0):
-    """All channels side by side, each of the spread that its weight asks for."""
+    """All feature blocks side by side, each of the spread that its weight asks for."""
     parts = zip(front_end.feature_blocks, named(front_end, values, augmentation).values(), strict=True)
     return np.hstack([rows * np.sqrt(c.weight / (rows.var(axis=0).sum() + 1e-12)) for c, rows in parts])
 

@@ -112,9 +112,9 @@ def test_micro_f1_on_the_official_splits(shared_data, name, floor):
 
 def test_folding_weights_in_keeps_the_scores():
     front_end, rows, rng = learned("table", mixed(50)), table_of(mixed(9, 1)), np.random.default_rng(0)
-    weights = [rng.normal(size=(channel.shape[1], 3)) for channel in front_end.encode(rows)]
+    weights = [rng.normal(size=(block.shape[1], 3)) for block in front_end.encode(rows)]
     scores = [
-        sum(channel @ part for channel, part in zip(own.encode(rows), parts, strict=True))
+        sum(block @ part for block, part in zip(own.encode(rows), parts, strict=True))
         for own, parts in ((front_end, weights), front_end.folded(weights))
     ]
     np.testing.assert_allclose(*scores, atol=1e-5)

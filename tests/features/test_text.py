@@ -28,7 +28,7 @@ def documents(topics, n, length, seed):
 
 
 def weight_of_topics(front_end):
-    return next(channel.weight for channel in front_end.feature_blocks if channel.name == "topics")
+    return next(block.weight for block in front_end.feature_blocks if block.name == "topics")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_contract_holds_for_odd_texts(tmp_path):
 @pytest.mark.parametrize("pool", [None, ["only one"], ["same words here"] * 50, ["?", "!"]])
 def test_a_pool_too_poor_for_word_vectors(pool, tmp_path):
     front_end = learned("text", ["red apple", "blue sky"], pool)
-    assert [channel.name for channel in front_end.feature_blocks] == ["words", "spelling"]
+    assert [block.name for block in front_end.feature_blocks] == ["words", "spelling"]
     check_contract(front_end, ["red sky", "apple"], tmp_path)
 
 

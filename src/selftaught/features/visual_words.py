@@ -12,9 +12,9 @@ from selftaught.features.examples import map_examples
 from selftaught.features.images.gradients import gradient_windows
 
 _CELLS = (2, 4, 6, 8)  # descriptors of radius 4, 8, 12 and 16 pixels
-_GRID_STEP = 10
-_LONGEST_SIDE = 320
-_EXAMPLE_IMAGES, _EXAMPLE_DESCRIPTORS = 300, 30_000
+_GRID_STEP = 10  # pixels
+_LONGEST_SIDE = 320  # as the paper's photos
+_EXAMPLE_IMAGES, _EXAMPLE_DESCRIPTORS = 300, 30_000  # a hundred descriptors for each word
 
 
 @dataclass(frozen=True)

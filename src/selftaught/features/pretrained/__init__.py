@@ -1,4 +1,4 @@
-"""A frozen pretrained model as one more channel of an image or text front end."""
+"""A frozen pretrained model as one more feature block of an image or text front end."""
 
 from selftaught.features.pretrained.front_end import PretrainedFrontEnd, with_encoder
 

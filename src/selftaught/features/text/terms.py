@@ -2,8 +2,9 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +32,7 @@ class Terms:
 
     stem_letters: int = 5  # words that begin alike share a column, as do numbers of one length
     run_letters: int = 4  # such runs outlast typos and span neighbouring words
-    word_opening: int = 50  # in terms; titles and first lines say most
+    word_opening: int = 50  # in terms; titles and first lines tell most
     run_opening: int = 250
     coarse_positions: bool = False  # to half an opening, so that a count does not tell the order of terms
     mask_digits: bool = False  # runs see every digit as 0
@@ -82,7 +83,7 @@ class Terms:
         examples = np.empty(len(distinct), int)
         examples[places] = np.arange(len(keys))
         strings = batch.strings(words.starts[examples], words.lengths[examples])
-        columns = np.fromiter(map(self.column_of, strings), int)[places]
+        columns = np.fromiter(map(_remembering(self), strings), int)[places]
         return columns + FIRST_NGRAM * words.is_ngram if self.n_buckets else columns
 
     def _runs(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
@@ -112,6 +113,12 @@ class Terms:
         return sparse.csr_array(
             (entries, (cells & N_COLUMNS - 1).astype(np.int32), starts), (n_rows, N_COLUMNS)
         )
+
+
+@lru_cache(maxsize=4)
+def _remembering(terms: Terms) -> Callable[[str], int]:
+    """`terms.column_of` with a cache, since most words recur from batch to batch."""
+    return lru_cache(maxsize=1 << 16)(terms.column_of)
 
 
 def _batches(texts: Sequence[str]) -> Iterator[Batch]:
