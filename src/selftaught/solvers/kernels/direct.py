@@ -24,7 +24,7 @@ from selftaught.solvers.kernels.vectors import (
     where,
 )
 
-_PATIENCE = 0.02  # lower than with a Gram matrix, since a scan costs more
+_PATIENCE = 0.15 / 8  # lower than with a Gram matrix, since a scan costs more
 _MOST_DOUBTFUL = 0.7  # above this share of the atoms, picking them out costs more than it spares
 _SAFE_SHARE = 0.999  # of the level: a bound below it holds despite rounding errors
 

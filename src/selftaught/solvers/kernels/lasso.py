@@ -140,7 +140,9 @@ def _search(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, moving: Any) 
         elif top > accepted:
             # In plain least squares, atoms within rounding error of the active span can add only noise.
             flat = 1e-12 if unit < 1e-10 * norm and top < 1e-6 * norm and not goal.floor else -np.inf
-            bar = larger(0.9 * accepted, row.patience * top * smaller(top / unit, _MOST_HASTE))
+            # Within a tolerance the order of the steps decides the code, and saved models rely on it.
+            haste = 1.0 if goal.tol else smaller(top / unit, _MOST_HASTE)
+            bar = larger(0.9 * accepted, row.patience * top * haste)
             k, taken = _admit(source, s, f, k, goal, correlations, rounded(f.value, level), bar, flat)
             steps, exhausted = steps + taken if taken >= 0 else goal.max_iter, taken == 0 and flat > 0
         if moving is not None:
