@@ -171,6 +171,14 @@ def test_partial_fit_makes_one_update_in_which_rows_count_alike():
     np.testing.assert_allclose(model.components_, unit(np.array([[earlier + 10, 10]])))
 
 
+def test_a_refused_batch_changes_nothing():
+    X = problem(2000)[0]
+    model, untroubled = (learner().partial_fit(X) for _ in range(2))
+    with pytest.raises(InputError, match="X contains NaN"):
+        model.partial_fit(np.vstack([X, X[:1] * np.nan]))
+    np.testing.assert_array_equal(model.partial_fit(X).components_, untroubled.partial_fit(X).components_)
+
+
 def test_an_unused_atom_is_drawn_anew_from_the_data():
     X, start = problem(400, p=4, r=6)
     X[:, 3], start[:, 3], start[0] = 0, 0, [0, 0, 0, 1]

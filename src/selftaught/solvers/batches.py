@@ -33,6 +33,7 @@ from selftaught.solvers.masks import NO_MASKED_CHUNKS, ONLY_ON_CPU, DenseRows, M
 from selftaught.solvers.problem import CodingProblem
 
 _ROWS_AT_ONCE = 1 << 16
+_ROWS_CHECKED = 1024
 _LEAST_SHARE = 128  # atoms: for fewer, a thread of their own costs more than their sums
 
 
@@ -193,6 +194,11 @@ class Source:
         self.n_rows = self.rows.shape[0]
         if not self.n_rows:
             raise InputError("X has no rows")
+
+    def check_finite(self) -> None:
+        """Look at all rows now, rather than as their turn comes. A cluster's rows stay where they are."""
+        for rows in () if isinstance(self.rows, ClusterRows) else row_blocks(self.n_rows, _ROWS_CHECKED):
+            check_finite(DenseRows.of(to_numpy(self.rows[rows]), self.dtype).filled(), "X")
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random rows, distinct if there are enough, with zeros for missing entries."""

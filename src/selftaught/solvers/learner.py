@@ -133,6 +133,7 @@ class DictionaryLearner(CodingEstimator):
         """
         problem, fresh = self._checked_problem(), not hasattr(self, "_online")
         source = Source(with_mask(self._rows(X, reset=fresh), mask), self.n_jobs, self.device)
+        source.check_finite()  # a batch that fails halfway would leave its mark on the running sums
         online = self._start(source, problem, (math.inf, math.inf)) if fresh else self._online
         history = [] if fresh else self.objective_history_
         history.append(online.learn(source, Batch(0, 1, 1, 0), problem) / source.n_rows)

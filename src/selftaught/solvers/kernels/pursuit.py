@@ -88,6 +88,17 @@ def _choose(s: Scan, goal: Goal, table: _Table, correlations: Any) -> Any:
 
 
 @part
+def _pivot(s: Scan, table: _Table, k: int, atom: int) -> Any:
+    """The atom's squared distance from the active span. Its column of Q is kept for `_extend`."""
+    pivot = s.squares[atom]
+    for i in range(k):
+        table.order[i] = m = k - 1 - i if k & 1 else i  # to and fro, to start on what is cached
+        s.couplings[i] = overlap = table.rows[m * table.step + atom]
+        pivot -= overlap * overlap
+    return pivot
+
+
+@part
 def _extend(source: Any, s: Scan, goal: Goal, table: _Table, k: int, atom: int, scale: Any, move: Any) -> Any:
     """Add Q's row k for this atom, along whose new direction the fit moves; return the next best atom."""
     new, best, starts = at(table.rows, k * table.step), filled(table.rows, 0), filled(s.candidates, 0)
@@ -130,7 +141,11 @@ def _correlate_active(source: Any, s: Scan, f: Factor, k: int, row: Row) -> None
 
 @part
 def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> Outcome:
-    """Add atoms up to the factor's capacity, or until the squared residual is at most `max_error`."""
+    """Add atoms up to the factor's capacity, or until the squared residual is at most `max_error`.
+
+    Each round adds an atom if it can, and else checks the code, and refines or returns it. The search is
+    `stuck` if the best atom is of no use, and the correlations are `stale` after a refinement or a drop.
+    """
     step, zero, one = s.padded + LANES, rounded(room, 0), rounded(room, 1)
     table = _Table(room, at(room, step), step, as_integers(at(room, (f.capacity + 1) * step)))
     k, steps_left, energy = 0, goal.max_iter, np.float64(dot(row.x, row.x, s.n_features))
@@ -145,11 +160,7 @@ def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> 
     while True:
         blocker = -1
         if not (stale or stuck) and k < most and error > goal.max_error and steps_left > 0:
-            correlation, pivot = s.correlations[atom], s.squares[atom]
-            for i in range(k):
-                table.order[i] = m = k - 1 - i if k & 1 else i  # to and fro, to start on what is cached
-                s.couplings[i] = overlap = table.rows[m * step + atom]
-                pivot -= overlap * overlap
+            correlation, pivot = s.correlations[atom], _pivot(s, table, k, atom)
             useful = larger(correlation, correlation * goal.flip) * s.weights[atom] > noise
             stuck = not (useful and pivot > _LEAST_PIVOT * f.epsilon * s.squares[atom])
             if not stuck:
