@@ -24,13 +24,21 @@ def overlapping(kind, rng):
     if kind == "image":
         source = ndimage.gaussian_filter(rng.normal(size=(48, 170)), 0.8)
         return [(128 + 100 * source).clip(0, 255).astype(np.uint8)[:, i * 24 : i * 24 + 48] for i in range(6)]
+    if kind == "text":
+        words = ["".join(letters) for letters in rng.choice(list("abcdefghij"), (140, 6))]
+        return [
+            " ".join(words[i * 20 : i * 20 + 40]) + ". Sent from my phone, so please excuse any typos"
+            for i in range(6)
+        ]
     length = 4000 if kind == "audio" else 256
     source = drift(rng, 4 * length)
     pieces = [source[i * length // 2 :][:length] * rng.uniform(0.01, 0.05) for i in range(6)]
-    return [(piece, 8000) if kind == "audio" else piece[None] for piece in pieces]
+    return [
+        (piece, 8000) if kind == "audio" else piece if kind == "table" else piece[None] for piece in pieces
+    ]
 
 
-@pytest.mark.parametrize("kind", ["signal", "audio", "image"])
+@pytest.mark.parametrize("kind", ["signal", "audio", "image", "text", "table"])
 def test_overlapping_pieces_are_grouped_by_their_source_in_any_order(kind):
     rng = np.random.default_rng(0)
     pieces, order = [piece for _ in range(4) for piece in overlapping(kind, rng)], rng.permutation(24)
@@ -67,6 +75,15 @@ def test_repeated_measurements_are_grouped_in_any_order(width, repeats, noise):
     groups = related(X, objects % 2).groups
     assert (groups[:, None] == groups)[objects[:, None] == objects].all()
     assert len(set(groups)) >= 19
+
+
+def test_answers_that_were_given_again_with_a_few_changes_are_grouped():
+    rng = np.random.default_rng(0)
+    people = rng.permutation(np.arange(20).repeat(4))
+    answers = pd.DataFrame(rng.choice(list("abcd"), (20, 25))[people]).add_prefix("q")
+    groups = related(answers.mask(rng.random(answers.shape) < 0.05, "a"), people % 2).groups
+    assert not (groups[:, None] == groups)[people[:, None] != people].any()
+    assert len(set(groups)) <= 24
 
 
 @pytest.mark.parametrize("kind", ["table", "image"])

@@ -200,3 +200,19 @@ def test_fit_says_what_it_took_each_column_for_and_predict_what_it_did_not_under
     assert result.rows[0]["label"] == "b"
     assert "1 in 'zip' ('7')" in result.err
     assert "NAME=ROLE" in run("fit", "a.csv", "--column", "zip", "-o", "m.taught", status=2).err
+
+
+def test_fit_counts_the_labels_and_predict_takes_the_shares(run, tmp_path):
+    rng, names = np.random.default_rng(0), ["ok"] * 30 + ["worn, x=2"] * 6 + ["new"]
+    rows = [f'{rng.normal(len(name)):.3f},{rng.normal():.3f},"{name}"\n' for name in names]
+    (tmp_path / "a.csv").write_text("a,b,label\n" + "".join(rows))
+    said = run("fit", "a.csv", "-o", "m.taught").out
+    assert "Labels per class: new 1, worn, x=2 6, ok 30." in said
+    assert "independent ones: new." in said
+    usual, rarer = (
+        np.array([float(row["confidence"]) for row in run("predict", "m.taught", "a.csv", *shares).rows])
+        for shares in ([], ["--shares", "worn, x=2=0.001,ok=0.9"])
+    )
+    assert (rarer[30:36] < usual[30:36]).all()
+    for wrong in "ok", "ok=2", "fine=0.5":
+        assert "share" in run("predict", "m.taught", "a.csv", "--shares", wrong, status=2).err

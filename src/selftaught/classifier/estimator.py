@@ -100,7 +100,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         labelled = task.labelled
         self.labels_, self.n_labelled_, self.needs_values_ = task.coding, len(labelled), True
         self.n_pool_, self._skipped = task.n_pool, task.pool.skipped
-        self.longest_recording_ = float(labelled.vitals[labelled.rows[labelled.rows >= 0], 0].max())
+        self.longest_recording_ = float(labelled.vitals[labelled.rows[labelled.rows >= 0], 0].max(initial=0))
         kept = labelled.fingerprints[-_MOST_FINGERPRINTS:]
         self.fingerprint_side_, self.fingerprint_bits_ = None, len(kept).bit_length() + _SPARE_BITS
         self.labelled_fingerprints_ = np.unique(kept >> (64 - self.fingerprint_bits_)).astype(np.int32)

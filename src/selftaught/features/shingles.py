@@ -11,13 +11,17 @@ _N_SHINGLES = 48  # per sample; samples that overlap by a third share several
 _LENGTH = 16  # values in a shingle
 _LEAST_DISTINCT = 12  # a stretch with fewer different values may recur by chance
 _PLAIN_GROUND = 0.3  # with more of one shade, a picture is a glyph or a drawing, whose strokes recur
+_SHORTEST_SERIES = 64  # a row of so many numbers may be a window of a signal
 _RESOLUTION = 1000  # steps within a shingle's range; finer ones would be lost to rescaling in float32
 
 
 def shingles_of(values: Any) -> np.ndarray:
-    """A row of hashes for each decoded image, sound or signal; 0 stands for none."""
+    """A row of hashes for each decoded image, sound, signal or long row; 0 stands for none."""
     hashes = np.zeros((len(values), _N_SHINGLES), np.int64)
-    if isinstance(values, Table) or isinstance(values[0], str):
+    if isinstance(values, Table):
+        is_series = isinstance(values.numbers, np.ndarray) and values.numbers.shape[1] >= _SHORTEST_SERIES
+        return shingles_of(values.numbers[:, None]) if is_series else hashes
+    if isinstance(values[0], str):
         return hashes
     for value, row in zip(values, hashes, strict=True):
         if isinstance(value, Clip):

@@ -8,7 +8,10 @@ from scipy.sparse.csgraph import connected_components
 
 NO_LINKS = np.zeros((0, 2), int)
 _LEAST_SHARED = 2  # shingles; smooth signals share a single one by chance
-_COPY_DISTANCE = 0.2  # squared, as a share of the median between classmates
+_PHRASE_WORDS, _FIRST_CHARACTERS = 6, 5000  # so many words in a row seldom recur by chance
+_SHARED_PHRASES, _LEAST_PHRASES = 0.3, 10  # of the shorter text's; and in all
+_BOILERPLATE = 8  # a phrase in more texts than this is a signature or a template
+_COPY_DISTANCE = 0.3  # squared, as a share of the median between classmates
 _FALSE_ALARMS = 0.01  # the chance that any of a set of independent samples passes for a near copy
 _MOST_COPIES, _MOST_DIMENSIONS = 60, 30  # looked for per sample; and credited to any data
 _LEAST_Z = 3.5  # standard errors by which neighbours in input order must be alike
@@ -37,6 +40,23 @@ def shared_content(shingles: np.ndarray) -> np.ndarray:
         (np.ones(len(samples)), (samples, hashes)), (len(shingles), len(hashes) + 1)
     ).sign()
     return np.column_stack((sparse.triu(holds @ holds.T, 1) >= _LEAST_SHARED).nonzero())
+
+
+def shared_phrases(texts: list[str]) -> np.ndarray:
+    """Links texts of which one repeats much of the other, as overlapping passages and quoting replies do."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    phrases = HashingVectorizer(
+        ngram_range=(_PHRASE_WORDS, _PHRASE_WORDS), n_features=1 << 30, binary=True, norm=None
+    )
+    found = phrases.transform(text[:_FIRST_CHARACTERS] for text in texts)
+    _, columns, counts = np.unique(found.indices, return_inverse=True, return_counts=True)
+    holds = sparse.csr_array(
+        (1.0 * (counts[columns] <= _BOILERPLATE), columns, found.indptr), (len(texts), len(counts) + 1)
+    )
+    shared, sizes = sparse.triu(holds @ holds.T, 1, "coo"), np.diff(found.indptr)
+    least = np.maximum(_SHARED_PHRASES * np.minimum(sizes[shared.row], sizes[shared.col]), _LEAST_PHRASES)
+    return np.column_stack([shared.row, shared.col])[shared.data >= least]
 
 
 def near_copies(distances: np.ndarray, classmates: np.ndarray) -> np.ndarray:
