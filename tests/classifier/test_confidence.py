@@ -127,3 +127,14 @@ def test_a_report_shows_no_absolute_path(tmp_path):
     page = (tmp_path / "r.html").read_text()
     assert "3.png" in page
     assert "private folder" not in page
+
+
+def test_a_pool_of_one_class_of_texts_is_set_aside(shared_data):
+    """Such a pool makes that class's own words look common, and so useless."""
+    texts, y = read(shared_data / "sms-spam" / "sms-spam.jsonl.gz")
+    ham, spam = (np.flatnonzero(y == label) for label in ("ham", "spam"))
+    own, test = np.r_[ham[:8], spam[:8]], np.r_[ham[300:500], spam[300:500]]
+    model = SelfTaughtClassifier().fit(texts[own], y[own], pool=texts[np.r_[ham[8:10], spam[8:250]]])
+    alone = SelfTaughtClassifier().fit(texts[own], y[own])
+    assert model.evidence_.pool_set_aside
+    assert model.score(texts[test], y[test]) > alone.score(texts[test], y[test]) - 0.015

@@ -15,6 +15,7 @@ from selftaught.heads.nystroem_ridge import NystroemLearner
 from selftaught.heads.paper import PaperLearner
 from selftaught.heads.protocol import Learner
 from selftaught.learning.folds import N_FOLDS, Split, consecutive_folds, fold_numbers, trainable_splits
+from selftaught.learning.ridge import balanced_weights
 
 _POOL_FOR_FOLDS = 1500  # twice as many take eight times as long, and add less than a point
 _PAPER_FOLDS = 3  # their fits are slow
@@ -25,6 +26,13 @@ class HeldOutScores(NamedTuple):
 
     samples: np.ndarray
     scores: np.ndarray
+
+    def separation(self, task: Task) -> float:
+        """The mean margin of the true class over its root mean square. It tells more than a count of hits."""
+        truth = task.targets[self.samples]
+        own, weights = self.scores[:, : truth.shape[1]], balanced_weights(truth) / len(truth)
+        margins = own[truth] - np.where(truth, -np.inf, own).max(axis=1)
+        return float(weights @ margins / np.sqrt(weights @ margins**2 + 1e-12))
 
     def decisions(self, task: Task) -> np.ndarray:
         """Predicted labels. No sample's truth shapes the thresholds that decide it."""

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 from scipy.special import betaincinv
 
-from selftaught.classifier.cross_validation import Folds, cross_validate, learner_for
+from selftaught.classifier.cross_validation import Folds, HeldOutScores, cross_validate, learner_for
 from selftaught.classifier.task import Task
 from selftaught.heads.protocol import Learner
 from selftaught.learning.folds import Split, groups_per_class
@@ -37,7 +37,7 @@ class Evidence:
 
     estimated_score: Interval | None = None
     pool_effect: Interval | None = None
-    pool_set_aside: bool = False  # it clearly hurt, so the model and its score are those without it
+    pool_set_aside: bool = False  # it seemed to hurt, so the model and its score are those without it
     n_related: int = 0  # labelled samples found to be related to others, and held out with those
     n_related_pool: int = 0  # pool samples found to be related to labelled ones, and kept out of the folds
     labels_per_class: tuple[int, ...] = ()
@@ -51,10 +51,27 @@ def enough_to_tell(task: Task, tested: np.ndarray) -> bool:
     return bool(2 * telling.sum() > np.count_nonzero(counts))
 
 
+def held_out_without_pool(method: str, folds: Folds, held: HeldOutScores) -> HeldOutScores | None:
+    """The same folds without the pool; None if there is no pool to judge, or too little to judge it by."""
+    task, splits, related = folds
+    all_related = related and related.in_pool.any() and not len(task.pool)
+    if not (task.n_pool and task.pool_teaches and enough_to_tell(task, held.samples)) or all_related:
+        return None
+    alone = task.untaught(keep_pool=False)
+    if method == "auto" and alone.front_end is task.front_end and not task.training_set.in_memory.all():
+        return held  # a streamed ridge learns from the pool through its front end only
+    return cross_validate(learner_for(method, alone, splits), alone, splits)
+
+
 def weigh_evidence(
-    method: str, folds: Folds, learner: Learner, tested: np.ndarray, decisions: np.ndarray
+    method: str,
+    folds: Folds,
+    learner: Learner,
+    tested: np.ndarray,
+    decisions: np.ndarray,
+    alone: HeldOutScores | None,
 ) -> Evidence:
-    """From the held-out `decisions` on the labelled samples `tested`."""
+    """From the held-out `decisions` on the labelled samples `tested`, and the scores without the pool."""
     task, splits, related = folds
     counts = Evidence(
         n_related=related.n_found if related else 0,
@@ -70,14 +87,8 @@ def weigh_evidence(
         (task.targets[train].sum(axis=0) / sizes)[task.targets[test].any(axis=0)] for train, test in splits
     ]
     score = bootstrap.score(decisions, np.mean(np.concatenate(shares)))
-    score, effect = _with_untested_classes(score, method, task, learner, tested), None
-    # A pool that is all related to the labelled samples leaves nothing by which to judge it.
-    if task.n_pool and task.pool_teaches and (len(task.pool) or not counts.n_related_pool):
-        alone, without_pool = task.untaught(keep_pool=False), decisions
-        # A streamed ridge learns from the pool through its front end only.
-        if method != "auto" or alone.front_end is not task.front_end or task.training_set.in_memory.all():
-            without_pool = cross_validate(learner_for(method, alone, splits), alone, splits).decisions(alone)
-        effect = bootstrap.gain(decisions, without_pool)
+    score = _with_untested_classes(score, method, task, learner, tested)
+    effect = None if alone is None else bootstrap.gain(decisions, alone.decisions(task))
     return replace(counts, estimated_score=score, pool_effect=effect)
 
 

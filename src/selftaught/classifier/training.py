@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selftaught.classifier.cross_validation import Folds, cross_validate, learner_for, plan_folds
-from selftaught.classifier.evidence import Evidence, enough_to_tell, weigh_evidence
+from selftaught.classifier.evidence import Evidence, enough_to_tell, held_out_without_pool, weigh_evidence
 from selftaught.classifier.results import HeldOut
 from selftaught.classifier.task import Task
 from selftaught.features.encoded import EncodedSamples
@@ -16,6 +16,7 @@ from selftaught.heads.calibration import Calibration, Scored
 from selftaught.heads.novelty import Novelty
 from selftaught.heads.overlap import pool_overlap
 from selftaught.heads.protocol import Fit, Head
+from selftaught.heads.shares import matched_shares
 from selftaught.learning.folds import Split, balanced_subset
 from selftaught.learning.kernels import cosines_of
 from selftaught.learning.metrics import balanced_score
@@ -23,6 +24,9 @@ from selftaught.learning.metrics import balanced_score
 _SAMPLES_FOR_CURVE, _TESTS_FOR_CURVE, _HALVINGS = 2000, 300, 4  # a rough curve is enough
 _POOL_FOR_SHARES, _LABELLED_FOR_OVERLAP = 1000, 100  # more would not make the shares any surer
 _LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few neighbours in its own pool
+# A pool with this share of one class teaches that its traits do not matter. So a small loss of separation
+# on the held-out samples is enough to set it aside.
+_LOPSIDED, _LEAST_LOSS = 0.7, 0.05
 _UNTESTED_SLOPE = 1 / 4  # of the usual, where each class is one recording, and may be told by that alone
 
 
@@ -36,13 +40,17 @@ class Trained(NamedTuple):
 
 
 def train(method: str, task: Task, estimate: bool = True) -> Trained:
-    """If the pool clearly hurts, the default method does without its lessons."""
+    """The default method does without a pool that clearly hurts, or that is lopsided and seems to."""
     folds = plan_folds(method, task) if estimate else Folds(task, [], None)
     learner = learner_for(method, folds.task, folds.splits)
     held = cross_validate(learner, folds.task, folds.splits)
     truth, decisions = task.targets[held.samples], held.decisions(folds.task)
-    evidence = weigh_evidence(method, folds, learner, held.samples, decisions)
-    if method == "auto" and evidence.pool_effect and evidence.pool_effect.high < 0:
+    alone, shares = held_out_without_pool(method, folds, held), _rough_shares(task)
+    evidence = weigh_evidence(method, folds, learner, held.samples, decisions, alone)
+    hurts = evidence.pool_effect is not None and evidence.pool_effect.high < 0
+    if alone is not None and shares is not None and shares.max() > _LOPSIDED:
+        hurts |= held.separation(task) < alone.separation(task) - _LEAST_LOSS
+    if method == "auto" and hurts:
         del learner  # its matrices are large
         trained = train(method, task.untaught(keep_pool=True))
         aside = replace(trained.evidence, pool_effect=evidence.pool_effect, pool_set_aside=True)
@@ -51,10 +59,8 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
         learner = learner_for(method, task, [])  # the model itself learns from the whole pool
     fit = learner.fit(np.arange(len(task.targets)))
     novelty = Novelty.learn(task.labelled[task.training_set.in_memory])
-    scored, pool = (
-        _judged(novelty, task.labelled[held.samples], held.scores),
-        _pool_of_targets(task, fit, novelty),
-    )
+    scored = _judged(novelty, task.labelled[held.samples], held.scores)
+    pool = None if shares is None else _familiar_pool(task, fit, novelty)
     calibration = calibrate(scored, truth, task.coding.multilabel, task.targets.mean(axis=0), pool)
     if evidence.n_related and not len(truth) and not task.coding.multilabel:
         calibration.slope *= _UNTESTED_SLOPE
@@ -67,16 +73,24 @@ def _judged(novelty: Novelty, samples: EncodedSamples, scores: np.ndarray) -> Sc
     return Scored(scores, *novelty.judge(samples.blocks, samples.vitals[samples.rows[:, 0]]))
 
 
-def _pool_of_targets(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:
-    """Some of the pool, without its junk, if it holds the target classes."""
+def _some_pool(task: Task) -> EncodedSamples:
+    return task.pool[random_rows(len(task.pool), _POOL_FOR_SHARES, np.random.default_rng(task.seed))]
+
+
+def _rough_shares(task: Task) -> np.ndarray | None:
+    """Of the classes in the pool, before any head is fitted; None unless it holds them."""
     if task.coding.multilabel or not len(task.pool):
         return None
-    pool = task.pool[random_rows(len(task.pool), _POOL_FOR_SHARES, np.random.default_rng(task.seed))]
-    labelled = task.labelled[in_memory := task.training_set.in_memory]
-    own = labelled.rows[balanced_subset(task.targets[in_memory], _LABELLED_FOR_OVERLAP, task.seed), 0]
-    kernel = pool.features.weighted(task.front_end.prior_weights, np.concatenate([own, pool.rows[:, 0]]))
-    if pool_overlap(*cosines_of(kernel), len(own)) < _LEAST_OVERLAP:
-        return None
+    in_memory = np.flatnonzero(task.training_set.in_memory)
+    own = in_memory[balanced_subset(task.targets[in_memory], _LABELLED_FOR_OVERLAP, task.seed)]
+    rows, n = np.concatenate([task.labelled.rows[own, 0], _some_pool(task).rows[:, 0]]), len(own)
+    kernel, targets = task.pool.features.weighted(task.front_end.prior_weights, rows), task.targets[own]
+    shares = matched_shares(kernel[:n, :n], kernel[:n, n:].mean(axis=1), targets[:, targets.any(axis=0)])
+    return shares if pool_overlap(*cosines_of(kernel), n) >= _LEAST_OVERLAP else None
+
+
+def _familiar_pool(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:
+    pool = _some_pool(task)
     scored = _judged(novelty, pool, fit.scores(pool.rows[:, 0]))
     return scored.take(scored.familiarity == 1) if (scored.familiarity == 1).any() else None
 

@@ -45,7 +45,9 @@ def fit_verdict(model: Any) -> str:
     sentence += f" ({score.low:.0%} to {score.high:.0%})"
     if effect is None:
         return sentence + "."
-    if effect.low <= 0 <= effect.high:
+    if effect.low <= 0 <= effect.high or (model.evidence_.pool_set_aside and effect.value > 0):
+        if model.evidence_.pool_set_aside:
+            return sentence + "; the pool is mostly of one class and seemed to hurt, so it was set aside."
         return sentence + "; the pool made no clear difference."
     points = f"{100 * abs(effect.value):.0f} points"
     if model.evidence_.pool_set_aside:
@@ -62,7 +64,9 @@ def evidence_lines(model: Any) -> list[str]:
     lines = [expected + f"{score.value:.2f} (90% interval {score.low:.2f} to {score.high:.2f})."]
     if effect is not None and model.n_pool_:
         verdict = "it helps" if effect.low > 0 else "it hurts" if effect.high < 0 else "no clear effect"
-        verdict += ", so this model does without it" * model.evidence_.pool_set_aside
+        if model.evidence_.pool_set_aside:
+            verdict = verdict if effect.high < 0 else "but it is mostly of one class and narrowed the margins"
+            verdict += ", so this model does without it"
         lines.append(
             f"Effect of the pool: {effect.value:+.2f} ({effect.low:+.2f} to {effect.high:+.2f}), {verdict}."
         )

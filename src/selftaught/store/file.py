@@ -16,7 +16,7 @@ from selftaught.errors import InputError
 from selftaught.store.atomic import replacing
 from selftaught.store.tree import flatten, import_classes, rebuild
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 4_000_000_000
 
 
