@@ -16,7 +16,7 @@ from selftaught.features.images.intensity import Intensity
 from selftaught.features.windows import WindowCoder
 
 _MOST_IMAGES = 300  # more give no better atoms
-_WINDOWS_PER_ATOM, _MOST_WINDOWS = 40, 50_000  # twice as many give no more accuracy
+_WINDOWS_PER_ATOM = 80  # a pass over fewer leaves the atoms rough
 _SURVEYED_PIXELS = 1024  # of each image, for the intensity scale
 _GLYPH_AUGMENTATIONS = 17  # photos gain nothing from small warps
 # The largest change to each entry of a warp: zoom, shear and shift, about as much as handwriting varies.
@@ -46,8 +46,7 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> ImageFro
         jitters=_jitters(_GLYPH_AUGMENTATIONS if small else 1),
         views=[],
     )
-    totals = [min(_WINDOWS_PER_ATOM * recipe.n_atoms, _MOST_WINDOWS) for recipe in chosen]
-    counts = [total // min(len(labelled), _MOST_IMAGES) + 1 for total in totals]
+    counts = [_WINDOWS_PER_ATOM * recipe.n_atoms // min(len(labelled), _MOST_IMAGES) + 1 for recipe in chosen]
 
     def draw(image: np.ndarray, own: np.random.Generator) -> list[np.ndarray]:
         """Some of the image's windows for each recipe."""

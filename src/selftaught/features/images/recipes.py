@@ -18,11 +18,11 @@ class Recipe(NamedTuple):
 
 
 _THRESHOLD = {"alpha": 0.25, "damping": 1.0}
-# Most of a photo's time goes here. Exact codes of all 128 dimensions score no better.
+# Most of a photo's time goes here. Sparser codes lose accuracy on photos of many classes.
 _LASSO = {
     "coding": "positive lasso",
-    "alpha": 0.15,
-    "sparsity": 0.15,
+    "alpha": 0.1,
+    "sparsity": 0.12,
     "damping": None,
     "n_axes": 80,
     "tolerance": 0.3,
@@ -53,7 +53,7 @@ LARGE = [
         {"alpha": 0.25, "damping": 0.1},
     ),
     Recipe(
-        Windows("grain", (), size=11, step=800, floor=0.03),
+        Windows("grain", (), size=11, step=1600, floor=0.03),
         [Pooling("texture", 0.3, 1, "sums")],
         256,
         {"alpha": 0.25, "damping": 0.7},
