@@ -1,4 +1,4 @@
-"""Rerun the experiments of the two papers, and print the tables of docs/papers.md.
+"""Rerun the experiments of the two papers, and print the tables of docs/explanation/papers.md.
 
 python benchmarks/papers.py SHARED [EXPERIMENT...]
 """

@@ -1,4 +1,4 @@
-"""Raina's experiment on Caltech-101, and the l2,1 loss on pools with junk, for docs/papers.md.
+"""Raina's experiment on Caltech-101, and the l2,1 loss on pools with junk, for docs/explanation/papers.md.
 
 python benchmarks/papers_claims.py SHARED [caltech101] [junk_letters] [junk_scene]
 """

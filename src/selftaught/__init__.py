@@ -13,6 +13,13 @@ _PUBLIC = {
     "data": ["Pool", "read"],
     "methods": ["DSTL", "JSTL", "RASTL", "RDSTL", "RSTL", "STL", "fisher_kernel"],
     "classifier": ["SelfTaughtClassifier", "SelfTaughtFeatures", "load"],
+    "classifier.counting": ["count"],
+    "classifier.events": ["SelfTaughtDetector"],
+    "classifier.explaining": ["explain"],
+    "classifier.one_class": ["SelfTaughtOneClass"],
+    "classifier.similarity": ["similar"],
+    "classifier.suggesting": ["suggest"],
+    "page": ["label"],
 }
 _HOME = {name: package for package, names in _PUBLIC.items() for name in names}
 __all__ = list(_HOME)

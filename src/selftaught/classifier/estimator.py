@@ -82,7 +82,14 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         self.n_jobs = n_jobs
 
     def fit(
-        self, X: Any, y: Any = None, pool: Any = None, groups: Any = None, *, estimate: bool = True
+        self,
+        X: Any,
+        y: Any = None,
+        pool: Any = None,
+        groups: Any = None,
+        *,
+        estimate: bool = True,
+        describe: Any = None,
     ) -> "SelfTaughtClassifier":
         """Learn from `X` and its labels, which a folder or file may carry itself.
 
@@ -90,8 +97,10 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         Samples that share a value of `groups` are held out together when the score is estimated.
         `X` may also be what `prepare` gave, and then only the head is fitted.
         Without `estimate` there are no folds, so no evidence, and only a rough calibration.
+        `describe` gives an encoder that reads text a sentence per class, in place of the class's name:
+        a dict, or a table with the columns `label` and `text`.
         """
-        task = self.prepare(X, y, pool, groups)
+        task = self.prepare(X, y, pool, groups).described(describe)
         with single_threaded_blas():
             trained = training.train(self.method, task, estimate)
         self._adopt(trained.task.labelled)

@@ -15,10 +15,16 @@ from selftaught.errors import InputError
 from selftaught.features.kinds import FRONT_END_MODULES
 from selftaught.store import read_model
 
+_OTHER_MODULES = [
+    "selftaught.methods.by_name",
+    "selftaught.classifier.one_class",
+    "selftaught.classifier.events",
+]
+
 
 def load(path: str | os.PathLike[str]) -> Any:
     """The estimator that `save` wrote to `path`."""
-    model = read_model(path, [*FRONT_END_MODULES, "selftaught.methods.by_name"])
+    model = read_model(path, [*FRONT_END_MODULES, *_OTHER_MODULES])
     if not isinstance(model, BaseEstimator):
         raise InputError(f"{path} is damaged: it holds no estimator")
     try:

@@ -169,6 +169,9 @@ class Task:
         pool = self.pool[~np.isin(self.pool.positions, new.positions)]
         return replace(self, labelled=labelled, pool=pool, coding=coding, targets=targets, groups=groups)
 
+    def described(self, descriptions: Any) -> "Task":
+        return self
+
     def subset(self, samples: np.ndarray) -> "Task":
         """With only these labelled samples."""
         labelled, targets, groups = self.labelled[samples], self.targets[samples], self.groups[samples]

@@ -7,8 +7,13 @@ import typer
 
 from selftaught import __version__
 from selftaught.cli.compare import compare
+from selftaught.cli.count import count
 from selftaught.cli.demo import demo
+from selftaught.cli.detect import detect
 from selftaught.cli.exits import guarded
+from selftaught.cli.explain import explain
+from selftaught.cli.label import label
+from selftaught.cli.similar import similar
 from selftaught.cli.train import fit, learn
 from selftaught.cli.use import encode, evaluate, predict, suggest
 
@@ -20,7 +25,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, fit, predict, evaluate, suggest, learn, encode, compare):
+for command in (
+    demo,
+    label,
+    suggest,
+    similar,
+    fit,
+    predict,
+    count,
+    detect,
+    evaluate,
+    explain,
+    learn,
+    encode,
+    compare,
+):
     app.command()(command)
 
 

@@ -10,6 +10,7 @@ from selftaught.errors import InputError
 
 PREDICTION_COLUMNS = ["sample", "label", "confidence", "status"]
 SPAN_COLUMNS = ["start", "end"]
+_MODELS = ("SelfTaughtClassifier", "SelfTaughtOneClass", "SelfTaughtDetector")
 _LONGEST_HEADER = 10_000_000
 
 
@@ -75,7 +76,7 @@ def _is_encoded(path: Path) -> bool:
     return names ^ {"sample", "status"} in ({"X"}, {"data", "indices", "indptr", "format", "shape"})
 
 
-MODEL = Product("a model that fit wrote", lambda path: _stored_class(path) == "SelfTaughtClassifier")
+MODEL = Product("a model that fit wrote", lambda path: _stored_class(path) in _MODELS)
 FEATURES = Product("a file that learn wrote", lambda path: _stored_class(path) == "SelfTaughtFeatures")
 REPORT = Product("an earlier report", _is_report)
 ENCODED = Product("a file that encode wrote", _is_encoded)

@@ -31,6 +31,14 @@ def fit(
     encoding: opt.Encoding = None,
     vary: opt.Vary = None,
     encoder: opt.Encoder = None,
+    descriptions: Annotated[
+        Path | None,
+        Option(
+            "--describe",
+            metavar="FILE",
+            help="A table of label and text: a sentence per class, for --encoder.",
+        ),
+    ] = None,
     seed: opt.Seed = 0,
     jobs: opt.Jobs = None,
     device: opt.Device = None,
@@ -43,7 +51,7 @@ def fit(
     from selftaught.data.unlabelled import set_aside, whole_pool
     from selftaught.report.verdict import describe, evidence_lines
 
-    check_outputs([output, report], [*labelled, *(pool or [])])
+    check_outputs([output, report], [*labelled, *(pool or []), *filter(None, [descriptions])])
     earlier.MODEL.check(output)
     earlier.REPORT.check(report)
     with working(device=device):
@@ -71,7 +79,7 @@ def fit(
             method=method, vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs
         )
         pools = [own for own in (learned, unlabelled) if own is not None] or None
-        task = model.prepare(samples, y, pool=pools)
+        task = model.prepare(samples, y, pool=pools).described(descriptions)
         model.fit(task)
         model.save(output)
         tell_skipped(model.skipped_)

@@ -1,0 +1,6 @@
+"""The command label."""
+
+
+def label() -> None:
+    """Label a heap on a local page."""
+    raise NotImplementedError

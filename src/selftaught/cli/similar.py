@@ -1,0 +1,6 @@
+"""The command similar."""
+
+
+def similar() -> None:
+    """Rank a pool by likeness to examples."""
+    raise NotImplementedError
