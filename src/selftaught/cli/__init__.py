@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from collections.abc import Callable
 
 import typer
 
@@ -12,35 +13,39 @@ from selftaught.cli.demo import demo
 from selftaught.cli.detect import detect
 from selftaught.cli.exits import guarded
 from selftaught.cli.explain import explain
+from selftaught.cli.help import GroupedByJob, WithExample
 from selftaught.cli.label import label
 from selftaught.cli.similar import similar
 from selftaught.cli.train import fit, learn
 from selftaught.cli.use import encode, evaluate, predict, suggest
 
+_ABOUT = """Sort images, sounds, signals, texts or table rows into classes, from a few labelled samples and a
+pool of unlabelled ones.
+
+To see it work, run 'selftaught demo'. If you have no labels yet, start with 'selftaught label'.
+"""
+_JOBS: dict[str, list[Callable[..., None]]] = {
+    "Try it": [demo],
+    "Get labels": [label, suggest, similar],
+    "Train a model": [fit, learn],
+    "Use a model": [predict, count, detect, encode],
+    "Check a model": [evaluate, explain],
+    "Research": [compare],
+}
+
 app = typer.Typer(
-    help="Classifiers from a few labelled samples and a pool of unlabelled ones. Try: selftaught demo",
+    cls=GroupedByJob,
+    help=_ABOUT,
+    epilog="'selftaught COMMAND --help' gives a command's options and an example.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    demo,
-    label,
-    suggest,
-    similar,
-    fit,
-    predict,
-    count,
-    detect,
-    evaluate,
-    explain,
-    learn,
-    encode,
-    compare,
-):
-    app.command()(command)
+for job, commands in _JOBS.items():
+    for command in commands:
+        app.command(cls=WithExample, rich_help_panel=job)(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -52,7 +57,7 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: bool = typer.Option(
-        False, "--version", callback=_print_version, is_eager=True, help="Print it."
+        False, "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
     ),
 ) -> None:
     pass

@@ -10,12 +10,14 @@ from selftaught.cli.files import as_paths
 from selftaught.errors import InputError
 
 _METHODS = (
-    "Of svm, tsvm, green, mlft, mlls, ktw, stc, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl, rd-stl "
-    "and auto.  [default: all but auto]"
+    "The methods to run: any of svm, tsvm, green, mlft, mlls, ktw, stc, stl, stl-fisher, pca, j-stl, r-stl, "
+    "ra-stl, d-stl, rd-stl and auto.  [default: all but auto]"
 )
+_GRID = "The settings to try: short (a few for each method) or paper (every decade from 1e-5 to 1e5)."
+_DECISION = "How d-stl and rd-stl choose a class: kernel (kernel ridge regression) or paper (as published)."
 _FEATURES = (
-    "words (the paper's 300 visual words), learned (as fit --method uses) or columns.  "
-    "[default: columns for a table of numbers, else learned]"
+    "What the methods see: words (the paper's 300 visual words), learned (the features of fit --method) or "
+    "columns (the table's own).  [default: columns for a table of numbers, else learned]"
 )
 _COLUMNS = {
     "macro_precision": "macro prec.",
@@ -31,15 +33,11 @@ def compare(
         list[str] | None, Option("--pool", metavar="POOL", help="Unlabelled samples (repeatable).")
     ] = None,
     methods: Annotated[list[str] | None, Option("--methods", metavar="NAME,...", help=_METHODS)] = None,
-    grid: Annotated[
-        str, Option("--grid", metavar="NAME", help="short, or paper for every decade from 1e-5 to 1e5.")
-    ] = "short",
-    decision: Annotated[
-        str, Option("--decision", metavar="RULE", help="For d-stl and rd-stl: kernel, or paper.")
-    ] = "kernel",
+    grid: Annotated[str, Option("--grid", metavar="NAME", help=_GRID)] = "short",
+    decision: Annotated[str, Option("--decision", metavar="RULE", help=_DECISION)] = "kernel",
     features: Annotated[str | None, Option("--features", metavar="NAME", help=_FEATURES)] = None,
     pool_size: Annotated[
-        int, Option("--pool-size", metavar="N", min=1, help="Use at most so many pool samples.")
+        int, Option("--pool-size", metavar="N", min=1, help="Use at most N pool samples.")
     ] = 2000,
     kind: opt.Kind = None,
     label: opt.Label = None,
@@ -50,7 +48,14 @@ def compare(
     jobs: opt.Jobs = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Cross-validate the papers' methods and their baselines on your data."""
+    """Compare the published self-taught methods on your data.
+
+    This cross-validates the methods of Raina et al. (2007) and of Wang, Nie and Huang (2013) beside their
+    baselines, each with and without the pool. It writes no model; use fit for that.
+
+    Example:
+        selftaught compare labelled/ --pool unlabelled/ --methods svm,stl,rd-stl
+    """
     from selftaught.data import as_samples, read_labelled
     from selftaught.data.beside import texts_alone
     from selftaught.data.unlabelled import set_aside, whole_pool
