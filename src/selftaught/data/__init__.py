@@ -3,7 +3,7 @@
 from selftaught.data.reading import as_samples, read, read_labelled
 from selftaught.data.samples import Pool, Samples
 from selftaught.data.schema import KINDS, Schema
-from selftaught.data.segmenting import segments
+from selftaught.data.segmenting import in_pieces, segments
 from selftaught.data.values import Clip, Table
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Schema",
     "Table",
     "as_samples",
+    "in_pieces",
     "read",
     "read_labelled",
     "segments",

@@ -10,19 +10,28 @@ from scipy import sparse
 
 from selftaught.data.messages import listing
 from selftaught.data.samples import Samples
+from selftaught.data.segmenting import piece_of
 from selftaught.data.values import Table
 from selftaught.errors import InputError
 
 CHECKSUM_COLUMN = "sample_checksum"
+_MOST_HASHED = 1 << 23  # bytes of a long recording, which may have many rows
 
 
 def checksum(sample: Samples) -> str:
-    """Of one sample's file, or of its values if the file holds many: other rows may then change freely."""
+    """Of one sample's file, or of its values if the file holds many: other rows may then change freely.
+
+    A stretch has the checksum of its recording, so its start and end may be corrected.
+    """
+    sample, span = piece_of(sample)
     items = sample.fetch()[0]
     item = items.numbers if isinstance(items, Table) else items[0]
     if isinstance(item, Path):
         with item.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
+            if span and (size := item.stat().st_size) > _MOST_HASHED:
+                digest = hashlib.sha256(b"%d" % size + file.read(_MOST_HASHED))
+            else:
+                digest = hashlib.file_digest(file, "sha256")
     elif isinstance(item, str | bytes):
         digest = hashlib.sha256(item if isinstance(item, bytes) else item.encode(errors="replace"))
     else:
@@ -39,7 +48,7 @@ def check_unchanged(samples: Samples, checksums: Sequence[str]) -> None:
         try:
             if expected and checksum(samples[row]) != expected.lower():
                 changed.append(samples.names[row])
-        except OSError:
+        except (OSError, InputError):
             continue
     if changed:
         raise InputError(

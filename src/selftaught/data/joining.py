@@ -23,11 +23,11 @@ class Joined(Source):
         return gathered(rows, np.searchsorted(self.starts, rows, "right") - 1, self._fetch_part)
 
     def name(self, row: int) -> str:
-        part, own = self._place(row)
+        part, own = self.place(row)
         return self.prefixes[part] + self.parts[part].source.name(own)
 
     def locate(self, row: int) -> tuple[Path | None, int | None]:
-        part, own = self._place(row)
+        part, own = self.place(row)
         return self.parts[part].source.locate(own)
 
     def files(self) -> list[Path]:
@@ -37,7 +37,8 @@ class Joined(Source):
         items, problems = self.parts[part][rows - self.starts[part]].fetch()
         return items if isinstance(items, Table) else list(items), problems
 
-    def _place(self, row: int) -> tuple[int, int]:
+    def place(self, row: int) -> tuple[int, int]:
+        """The part that holds a row, and the row in that part's source."""
         part = int(np.searchsorted(self.starts, row, "right")) - 1
         return part, int(self.parts[part].rows[row - self.starts[part]])
 

@@ -1,19 +1,22 @@
 """Long recordings cut into pieces, to be labelled one by one."""
 
-import threading
-from dataclasses import replace
-from typing import Any
+import logging
 
 import numpy as np
 
+from selftaught.data.joining import Joined
+from selftaught.data.recordings import Cuts, Recording, Recordings
 from selftaught.data.samples import Samples
 from selftaught.data.schema import PLURALS
-from selftaught.data.sources import Fetched, Source, gathered
-from selftaught.data.values import Clip
 from selftaught.errors import InputError
 from selftaught.execution import tracked
 
 _FEWEST_AUDIO_SAMPLES = 1000
+# With no labelled sample to go by: the length of a piece, and the length up to which a recording is a
+# sample as it is. In seconds and in points, as long as the usual clips and series of public data sets.
+_UNGUIDED = {"audio": (5.0, 60.0), "signal": (1024.0, 20_000.0)}
+_LONG = 3  # times the longest labelled recording
+_MOST_PROBES = 256  # recordings that are measured to see whether a pool has long ones
 
 
 def segments(samples: Samples, n: float) -> Samples:
@@ -27,62 +30,105 @@ def segments(samples: Samples, n: float) -> Samples:
     seconds = samples.kind == "audio" and n < _FEWEST_AUDIO_SAMPLES
     if not 0 < n < 1e12 or (n != int(n) and not seconds):
         raise InputError(f"a segment's length must be a positive whole number of points, not {n:g}")
-    source = Segments(samples, n, seconds)
-    groups = None if samples.groups is None else samples.groups[source.spans[:, 0]]
-    return replace(samples, source=source, rows=range(len(source.spans)), groups=groups, origin=None)
+    return _as_samples(Segments(samples, n, seconds))
 
 
-class Recordings:
-    """Blocks come nearly in order, so keeping two recordings decodes each about once."""
+def in_pieces(pool: Samples, like: Samples | float | None = None) -> Samples:
+    """`pool` with its long recordings cut into pieces; or `pool` itself, if it has none.
 
-    def __init__(self, samples: Samples) -> None:
-        self.samples = samples
-        self._lock = threading.Lock()
-        self._recent: dict[int, Fetched] = {}
+    The pieces are as long as the labelled samples `like` usually are, or as the number `like` says, in
+    seconds for audio and else in points.
+    """
+    if pool.kind not in _UNGUIDED or not len(pool) or isinstance(pool.source, Segments):
+        return pool
+    n, longest = _UNGUIDED[pool.kind]
+    if len(lengths := _some_lengths(like) if isinstance(like, Samples) else [like] if like else []):
+        n, longest = float(np.median(lengths)), _LONG * float(np.max(lengths))
+    if _some_lengths(pool).max(initial=0) <= longest:
+        return pool
+    source = Segments(pool, n, pool.kind == "audio", longest)
+    cut = np.diff(source.firsts)[np.diff(source.firsts) > 1]
+    logging.getLogger("selftaught").info(
+        f"cut {len(cut):,} long recording{'s' * (len(cut) > 1)} into {cut.sum():,} pieces of "
+        + (f"{n:.3g} s" if pool.kind == "audio" else f"{n:,.0f} points")
+    )
+    return _as_samples(source)
 
-    def decoded(self, index: int) -> Fetched:
-        with self._lock:
-            if index not in self._recent:
-                self._recent = dict(list(self._recent.items())[-1:])
-                self._recent[index] = self.samples[index : index + 1].decode()
-            return self._recent[index]
+
+def piece_of(sample: Samples) -> tuple[Samples, dict[str, str]]:
+    """The recording that one sample was cut from, and the cells `start` and `end` that point to it there.
+
+    Any other sample comes back itself, with no cells.
+    """
+    source, row = sample.source, int(sample.rows[0])
+    while isinstance(source, Joined):
+        part, row = source.place(row)
+        source = source.parts[part].source
+    if not isinstance(source, Cuts):
+        return sample, {}
+    index = int(source.homes(np.array([row]))[0])
+    recording = source.recordings[index]
+    unit = (recording.rate or 1) if sample.kind == "audio" else 1
+    start, end = (f"{round(own / unit, 6):.14g}" for own in source.bounds(recording, row))
+    return source.recordings.samples[index : index + 1], {"start": start, "end": end}
 
 
-class Segments(Source):
-    def __init__(self, recordings: Samples, n: float, seconds: bool) -> None:
-        self.recordings = recordings
-        self._decoded = Recordings(recordings).decoded
-        self.units = np.ones(len(recordings))  # points per unit of `n`
-        spans = []
-        for index in tracked(range(len(recordings)), "Measuring recordings", len(recordings)):
-            values, _ = self._decoded(index)
-            length = _wave(values[0]).shape[-1] if values else 0
-            self.units[index] = values[0].rate if seconds and values else 1
-            step = max(1, round(n * self.units[index]))
-            stops = np.append(np.arange(step, length, step), length)
-            spans.append(np.column_stack([np.full(len(stops), index), np.maximum(stops - step, 0), stops]))
-        self.spans = np.concatenate(spans)
+class Segments(Cuts):
+    """Recordings of at most `longest` stay whole, under their own names."""
+
+    def __init__(self, recordings: Samples, n: float, seconds: bool, longest: float = 0) -> None:
+        self.recordings, self.longest = Recordings(recordings), longest
+        indices = tracked(range(len(recordings)), "Measuring recordings", len(recordings))
+        self.lengths, rates = (
+            np.array([_measure(self.recordings, index) for index in indices]).reshape(-1, 2).T
+        )
+        self.units = rates if seconds else np.ones_like(rates)  # points per unit of `n`
+        steps = np.where(self.lengths > longest * self.units, np.round(n * self.units), self.lengths)
+        self.steps = steps.astype(int).clip(1)
+        self.firsts = np.cumsum([0, *(-(-self.lengths // self.steps)).clip(1)])
+
+    def homes(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.firsts, rows, "right") - 1
+
+    def bounds(self, recording: Recording, row: int) -> tuple[int, int]:
+        return self._span(row)[1:]
 
     def place(self, row: int) -> tuple[str, str, str]:
         """The recording's name, and the piece's start and stop in the unit of its length."""
-        index, start, stop = self.spans[row].tolist()
-        unit = self.units[index]
-        return self.recordings.names[index], f"{round(start / unit, 4):.14g}", f"{round(stop / unit, 4):.14g}"
+        index, *span = self._span(row)
+        start, stop = (f"{round(own / int(self.units[index]), 4):.14g}" for own in span)
+        return self.recordings.samples.names[index], start, stop
 
     def name(self, row: int) -> str:
-        return "{}[{}:{}]".format(*self.place(row))
+        index, place = self._span(row)[0], self.place(row)
+        is_whole = self.longest and self.steps[index] >= self.lengths[index]
+        return place[0] if is_whole else "{}[{}:{}]".format(*place)
 
-    def fetch(self, rows: np.ndarray) -> Fetched:
-        return gathered(rows, self.spans[rows, 0], self._cut)
-
-    def _cut(self, index: int, rows: np.ndarray) -> Fetched:
-        values, problems = self._decoded(index)
-        if problems:
-            return [None] * len(rows), dict.fromkeys(range(len(rows)), problems[0])
-        whole = values[0]
-        pieces = [_wave(whole)[..., start:stop] for _, start, stop in self.spans[rows]]
-        return [Clip(piece, whole.rate) for piece in pieces] if isinstance(whole, Clip) else pieces, {}
+    def _span(self, row: int) -> tuple[int, int, int]:
+        index = int(self.homes(np.array(row)))
+        step = int(self.steps[index])
+        stop = int(min((row - self.firsts[index] + 1) * step, self.lengths[index]))
+        return index, max(stop - step, 0), stop
 
 
-def _wave(value: Any) -> np.ndarray:
-    return value.wave if isinstance(value, Clip) else value
+def _as_samples(source: Segments) -> Samples:
+    whole = source.recordings.samples
+    groups = None if whole.groups is None else whole.groups.repeat(np.diff(source.firsts))
+    rows = range(source.firsts[-1])
+    return Samples(whole.schema, source, rows, groups, encoding=whole.encoding, guesses=whole.guesses)
+
+
+def _measure(recordings: Recordings, index: int) -> tuple[int, int]:
+    """Length and rate. A recording that cannot be read has no length, and its one piece says why."""
+    try:
+        recording = recordings[index]
+    except InputError:
+        return 0, 1
+    return recording.length, recording.rate or 1
+
+
+def _some_lengths(samples: Samples) -> np.ndarray:
+    """Of evenly spaced readable samples, in seconds for audio and else in points."""
+    some = Recordings(samples[:: 1 + len(samples) // (_MOST_PROBES + 1)])
+    lengths, rates = np.array([_measure(some, index) for index in range(len(some.samples))]).reshape(-1, 2).T
+    return (lengths / rates if samples.kind == "audio" else lengths)[lengths > 0]

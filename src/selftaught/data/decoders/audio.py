@@ -3,8 +3,9 @@
 import io
 import mmap
 import os
-from collections.abc import Callable
-from contextlib import ExitStack
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,10 @@ from selftaught.errors import InputError
 
 _BLOCK = 1 << 20
 _RATES = range(1, 1_000_001)
+_UNKNOWN_LENGTH = 1 << 62
+# Frames decoded before a stretch. An MP3 frame leans on those before it, and libsndfile misses its mark
+# when it seeks into an Ogg file's last page, or only a little way ahead.
+_RUN_UP = {"MP3": 1 << 14, "OGG": 1 << 18}
 
 
 def decode_audio(item: Any, later_rate: int | None) -> Clip:
@@ -37,19 +42,56 @@ def decode_audio(item: Any, later_rate: int | None) -> Clip:
 
 def read_sound(item: Path | bytes, keep: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, int]:
     """What `keep` makes of each (frames, channels) block of a file or its content, joined, and the rate."""
+    with _decoding(), _opened(_mended(item)) as sound:
+        none = keep(np.empty((0, sound.channels), np.float32))
+        per_frame = int(np.prod(none.shape[1:]))
+        if sound.frames < _UNKNOWN_LENGTH:
+            limits.check(sound.frames * per_frame, limits.RECORDING_VALUES, "audio samples")
+        blocks = [none]
+        while len(block := sound.read(_BLOCK // sound.channels, dtype="float32", always_2d=True)):
+            blocks.append(keep(block))
+            limits.check(sum(part.size for part in blocks), limits.RECORDING_VALUES, "audio samples")
+        return np.concatenate(blocks), sound.samplerate
+
+
+class SoundReader:
+    """Any stretch of a sound file, without the rest. Threads may share it."""
+
+    def __init__(self, sound: Any) -> None:
+        self.length, self.rate, self.channels = sound.frames, sound.samplerate, sound.channels
+        self._sound, self._position, self._lock = sound, 0, threading.Lock()
+
+    @classmethod
+    def of(cls, path: Path) -> "SoundReader | None":
+        """None for a file that does not say its length, and so must be decoded whole."""
+        if not path.stat().st_size:
+            return None
+        with _decoding():
+            sound = _opened(_mended(path))
+        if 0 < sound.frames < _UNKNOWN_LENGTH and sound.samplerate in _RATES:
+            return cls(sound)
+        sound.close()
+        return None
+
+    def read(self, start: int, stop: int, mono: bool) -> np.ndarray:
+        """(frames, channels), or the mean of the channels. Less comes back if the file ends early."""
+        limits.check((stop - start) * self.channels, limits.RECORDING_VALUES, "audio samples")
+        with self._lock, _decoding():
+            position, self._position = self._position, _UNKNOWN_LENGTH  # should the decoder fail
+            run_up = _RUN_UP.get(self._sound.format, 0)
+            if not 0 <= start - position <= 2 * run_up:
+                position = self._sound.seek(max(0, start - run_up))
+            frames = self._sound.read(stop - position, dtype="float32", always_2d=True)
+            self._position = position + len(frames)
+        return _mono(frames[start - position :]) if mono else frames[start - position :]
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
     import soundfile
 
     try:
-        with _opened(_mended(item)) as sound:
-            none = keep(np.empty((0, sound.channels), np.float32))
-            per_frame = int(np.prod(none.shape[1:]))
-            if sound.frames < 1 << 62:  # else the header does not say
-                limits.check(sound.frames * per_frame, limits.RECORDING_VALUES, "audio samples")
-            blocks = [none]
-            while len(block := sound.read(_BLOCK // sound.channels, dtype="float32", always_2d=True)):
-                blocks.append(keep(block))
-                limits.check(sum(part.size for part in blocks), limits.RECORDING_VALUES, "audio samples")
-            return np.concatenate(blocks), sound.samplerate
+        yield
     except soundfile.LibsndfileError as error:
         raise InputError(f"damaged, or not WAV, FLAC, OGG, MP3 or AIFF ({error.error_string})") from None
 

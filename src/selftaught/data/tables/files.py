@@ -58,8 +58,9 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
     files = resolve(names, path, request.kind)
     samples = _rows_of(files, rows, request, read_each) if any(rows) else file_samples(files, names, request)
     if span and samples.kind in ("audio", "signal"):
-        first = {file: row for row, file in reversed(list(enumerate(files)))}
-        of_row = pa.array([first[file] for file in files]).to_numpy()
+        places = list(zip(files, rows or files, strict=True))
+        first = {place: row for row, place in reversed(list(enumerate(places)))}
+        of_row = np.array([first[place] for place in places])
         samples = stretches(samples, of_row, {sheet.names[column]: columns[column] for column in span}, path)
     else:
         roles.found |= dict.fromkeys(span, "ignore")

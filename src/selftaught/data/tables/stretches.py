@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from selftaught.data.recordings import Cuts, Recording, Recordings
 from selftaught.data.row_ids import name_words
 from selftaught.data.samples import Samples
-from selftaught.data.segmenting import Recordings
 from selftaught.data.sheets import cells
 from selftaught.data.sheets.sheet import Sheet
-from selftaught.data.sources import Fetched, Source, gathered
-from selftaught.data.values import Clip
 from selftaught.errors import InputError
 
 _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "time": 1.0}
@@ -73,7 +71,7 @@ def grouped_by_file(samples: Samples, y: np.ndarray) -> Samples:
     return replace(samples, groups=groups, guesses=(*samples.guesses, "groups: the stretches of each file"))
 
 
-class Stretches(Source):
+class Stretches(Cuts):
     def __init__(
         self, files: Samples, of_row: np.ndarray, spans: np.ndarray, in_seconds: bool, path: Path | None
     ) -> None:
@@ -84,32 +82,19 @@ class Stretches(Source):
         start, end = ("" if np.isnan(own) else f"{round(float(own), 6):.14g}" for own in self.spans[row])
         return f"{self.recordings.samples.names[self.of_row[row]]}[{start}:{end}]"
 
-    def files(self) -> list[Path]:
-        return super().files() + self.recordings.samples.source.files()
+    def homes(self, rows: np.ndarray) -> np.ndarray:
+        return self.of_row[rows]
 
-    def fetch(self, rows: np.ndarray) -> Fetched:
-        return gathered(rows, self.of_row[rows], self._cut)
-
-    def _cut(self, index: int, rows: np.ndarray) -> Fetched:
-        values, problems = self.recordings.decoded(index)
-        if problems:
-            return [None] * len(rows), dict.fromkeys(range(len(rows)), problems[0])
-        whole, rate = values[0] if isinstance(values[0], Clip) else (values[0], None)
-        length = whole.shape[-1]
-        unit = (rate or self.recordings.samples.schema.rate or 1) if self.in_seconds else 1
-        bounds = (
-            np.nan_to_num(self.spans[rows].clip(-1, length) * unit, nan=length)
-            .clip(-1, length)
-            .round()
-            .astype(int)
-        )
-        pieces = [whole[..., max(0, start) : end].copy() for start, end in bounds]
-        why = (
-            f"is no stretch of its file, which ends at {length / unit:g}; for whole files, set the start "
-            "aside, as in --column start=ignore"
-        )
-        empty = np.flatnonzero((bounds[:, 0] < 0) | (bounds[:, 0] >= bounds[:, 1])).tolist()
-        return [Clip(piece, rate) for piece in pieces] if rate else pieces, dict.fromkeys(empty, why)
+    def bounds(self, recording: Recording, row: int) -> tuple[int, int]:
+        length, unit = recording.length, (recording.rate or 1) if self.in_seconds else 1
+        span = np.nan_to_num(self.spans[row].clip(-1, length) * unit, nan=length)
+        start, end = span.clip(-1, length).round().astype(int).tolist()
+        if not 0 <= start < end:
+            raise InputError(
+                f"is no stretch of its file, which ends at {length / unit:g}; for whole files, set the start "
+                "aside, as in --column start=ignore"
+            )
+        return start, end
 
 
 def _words(name: str) -> set[str]:

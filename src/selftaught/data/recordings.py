@@ -1,0 +1,117 @@
+"""Recordings from which any stretch can be taken. A sound file is never decoded whole."""
+
+import threading
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from selftaught.data.decoders.audio import SoundReader, decode_audio
+from selftaught.data.messages import parsing
+from selftaught.data.samples import Samples
+from selftaught.data.schema import Schema
+from selftaught.data.sources import Fetched, Source, gathered
+from selftaught.data.suffixes import kind_of_file
+from selftaught.data.values import Clip
+from selftaught.errors import InputError
+
+
+class Recording(ABC):
+    length: int  # in points
+    rate: int | None  # points a second, where that is known
+
+    @abstractmethod
+    def cut(self, start: int, stop: int) -> Any:
+        """A `Clip`, or the (channels, time) array of a signal."""
+
+
+class Recordings:
+    """Stretches are asked for nearly in order, so keeping two recordings opens each about once."""
+
+    def __init__(self, samples: Samples) -> None:
+        self.samples = samples
+        self._lock = threading.Lock()
+        self._recent: dict[int, Recording] = {}
+
+    def __getitem__(self, index: int) -> Recording:
+        """`InputError` says why a recording cannot be read."""
+        with self._lock:
+            if index not in self._recent:
+                self._recent = dict(list(self._recent.items())[-1:])
+                self._recent[index] = _open(self.samples[index : index + 1])
+            return self._recent[index]
+
+    def __reduce__(self) -> Any:
+        return Recordings, (self.samples,)
+
+
+class Cuts(Source):
+    """Samples that are stretches of recordings."""
+
+    recordings: Recordings
+
+    @abstractmethod
+    def homes(self, rows: np.ndarray) -> np.ndarray:
+        """The recording of each row."""
+
+    @abstractmethod
+    def bounds(self, recording: Recording, row: int) -> tuple[int, int]:
+        """Where in its recording a row starts and stops, in points."""
+
+    def files(self) -> list[Path]:
+        return super().files() + self.recordings.samples.source.files()
+
+    def fetch(self, rows: np.ndarray) -> Fetched:
+        return gathered(rows, self.homes(rows), self._cut)
+
+    def _cut(self, index: int, rows: np.ndarray) -> Fetched:
+        pieces: list[Any] = [None] * len(rows)
+        try:
+            recording = self.recordings[index]
+        except InputError as error:
+            return pieces, dict.fromkeys(range(len(rows)), str(error))
+        problems = {}
+        for at, row in enumerate(rows.tolist()):
+            try:
+                pieces[at] = recording.cut(*self.bounds(recording, row))
+            except InputError as error:
+                problems[at] = str(error)
+        return pieces, problems
+
+
+class _Decoded(Recording):
+    def __init__(self, value: Any, schema: Schema) -> None:
+        self.is_sound = isinstance(value, Clip)
+        self.values, self.rate = value if self.is_sound else (value, schema.rate)
+        self.length = self.values.shape[-1]
+
+    def cut(self, start: int, stop: int) -> Any:
+        piece = self.values[..., start:stop].copy()  # a view would keep the whole recording alive
+        return Clip(piece, self.rate) if self.is_sound and self.rate else piece
+
+
+class _OnDisk(Recording):
+    def __init__(self, reader: SoundReader, as_signal: bool) -> None:
+        self.reader, self.as_signal = reader, as_signal
+        self.length, self.rate = reader.length, reader.rate
+
+    def cut(self, start: int, stop: int) -> Any:
+        with parsing("audio"):
+            frames = self.reader.read(start, stop, mono=not self.as_signal)
+        return frames.T.copy() if self.as_signal else decode_audio((frames, self.rate), None)
+
+
+def _open(sample: Samples) -> Recording:
+    (path, row), schema = sample.locate(0), sample.schema
+    if path and row is None and kind_of_file(path.name) == "audio":
+        with parsing("audio"):
+            reader = SoundReader.of(path)
+        if reader and (
+            schema.kind == "audio" or (reader.rate, reader.channels) == (schema.rate, schema.width)
+        ):
+            return _OnDisk(reader, as_signal=schema.kind == "signal")
+    values, problems = sample.decode()
+    if problems:
+        raise InputError(problems[0])
+    return _Decoded(values[0], schema)
