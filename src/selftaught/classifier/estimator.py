@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from selftaught.classifier import selection, training
+from selftaught.classifier import selection, suggesting, training
 from selftaught.classifier.base import FrontEndEstimator
 from selftaught.classifier.preparation import encode_task, read_task
-from selftaught.classifier.results import HeldOut, Prediction, Suggestion
+from selftaught.classifier.results import HeldOut, Prediction, RankedPrediction, Suggestion
 from selftaught.classifier.scoring import Scorer
 from selftaught.classifier.task import Task, drawn_positions
 from selftaught.classifier.transformer import part_pool
@@ -23,7 +23,7 @@ from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
 from selftaught.features.decoded import survey
-from selftaught.features.encoded import EncodedSamples, encode_together, first_copies
+from selftaught.features.encoded import EncodedSamples
 from selftaught.features.encoding import refuse_problems
 from selftaught.features.vitals import BLANK
 from selftaught.heads.calibration import Scored
@@ -110,6 +110,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         self.labels_, self.n_labelled_, self.needs_values_ = task.coding, len(labelled), True
         self.n_pool_, self._skipped = task.n_pool, task.pool.skipped
         self.longest_recording_ = float(labelled.vitals[labelled.rows[labelled.rows >= 0], 0].max(initial=0))
+        self._task_rows = len(labelled.vitals), labelled.rows[labelled.rows[:, 0] >= 0, 0]
         kept = labelled.fingerprints[-_MOST_FINGERPRINTS:]
         self.fingerprint_side_, self.fingerprint_bits_ = None, len(kept).bit_length() + _SPARE_BITS
         self.labelled_fingerprints_ = np.unique(kept >> (64 - self.fingerprint_bits_)).astype(np.int32)
@@ -178,32 +179,30 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         return self.calibration_.open_set_scores(scored)
 
     def predictions(
-        self, X: Any, reject: bool = False, shares: Mapping[Any, float] | None = None
-    ) -> Iterator[Prediction]:
-        """One prediction per sample, in order and in bounded memory. An unreadable sample keeps its place.
+        self, X: Any, reject: bool = False, shares: Mapping[Any, float] | None = None, top: int | None = None
+    ) -> Iterator[Any]:
+        """One `Prediction` per sample, in order and in bounded memory. An unreadable sample keeps its place.
 
         The confidence allows for how common each class is: `shares`, by default `class_shares_`.
+        With `top`, each is a `RankedPrediction` with so many classes.
         """
+        if top is not None and not (isinstance(top, Integral) and top >= 1):
+            raise InputError(f"top must be a whole number from 1 up, not {top!r}")
         samples = self._samples(X)
-        return self._predictions(samples, reject, None if shares is None else self._given_shares(shares))
+        given = None if shares is None else self._given_shares(shares)
+        return self._predictions(samples, reject, given, top=top or 0)
 
     def suggest(self, pool: Any, n: int = 20) -> list[Suggestion]:
         """The `n` pool samples most worth labelling next, the best first."""
-        pool = self._encoded(pool)
-        pool = pool[~self._was_labelled(pool.samples, pool.fingerprints)]
-        if not len(pool):
-            raise InputError("every sample of the pool is among the labelled ones already")
-        scored = self._scorer().score(pool.blocks, pool.vitals[pool.rows[:, 0]])
-        answers = list(self._answers(scored))
-        uncertainty = 1 - np.array([confidence for _, confidence, _ in self._answers(scored, shares=1.0)])
-        chosen = selection.worth_labelling(
-            pool.cosines(), uncertainty, self.calibration_.membership(scored), n
-        )
-        return [Suggestion(int(pool.positions[i]), *answers[i][:2]) for i in chosen]
+        check_is_fitted(self)
+        return suggesting.suggest(pool, n, model=self, random_state=self.random_state)
 
     def pool_outliers(self, pool: Any, n: int = 12) -> np.ndarray:
         """Positions of the `n` pool samples least like any others, the strangest first."""
-        pool = pool if isinstance(pool, EncodedSamples) else self._encoded(pool)
+        if not isinstance(pool, EncodedSamples):
+            samples = self._samples(pool)
+            drawn = drawn_positions(len(samples), self.front_end_.pool_budget, self._options().seed)
+            pool = suggesting.distinct_encoded(self.front_end_, samples, drawn, self.n_jobs)
         return pool.positions[selection.outliers(pool.cosines(), n)] if len(pool) else pool.positions
 
     def learning_curve(
@@ -215,23 +214,6 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         with single_threaded_blas():
             task = task.untaught(keep_pool=False) if self.evidence_.pool_set_aside else task
             return training.learning_curve(self.method, task)
-
-    def _encoded(self, pool: Any) -> EncodedSamples:
-        """A bounded random sample of `pool`, without repeats, as this model's front end sees it."""
-        check_is_fitted(self)
-        if not isinstance(pool, EncodedSamples):
-            samples = self._samples(pool)
-            part = (
-                samples,
-                drawn_positions(len(samples), self.front_end_.pool_budget, self._options().seed),
-                1,
-            )
-        elif pool.front_end is not self.front_end_:
-            part = pool.source, pool.positions, 1
-        else:
-            return pool
-        (encoded,) = encode_together(self.front_end_, [part], self.n_jobs)
-        return encoded[first_copies(encoded.fingerprints, np.zeros(0))]
 
     def _given_shares(self, shares: Mapping[Any, float]) -> np.ndarray:
         """Classes that are not named divide what is left evenly."""
@@ -255,6 +237,12 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
             fingerprints = survey(samples, self.n_jobs, min_side=self.fingerprint_side_)[0]
         return np.isin(fingerprints >> (64 - self.fingerprint_bits_), self.labelled_fingerprints_)
 
+    def _labelled_rows_in(self, pool: EncodedSamples) -> np.ndarray:
+        """The labelled samples' rows in the features of `pool`, if that came from this model's own task."""
+        n_rows, rows = getattr(self, "_task_rows", (0, np.zeros(0, int)))
+        is_own = n_rows == len(pool.vitals) and not np.isin(rows, pool.rows).any()
+        return rows if is_own else np.zeros(0, int)
+
     def _scorer(self, fingerprinted: bool = False) -> Scorer:
         return Scorer(self.front_end_, self.head_, self.novelty_, self.longest_recording_, fingerprinted)
 
@@ -266,8 +254,13 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         return Scored(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _predictions(
-        self, samples: Samples, reject: bool | None, shares: Any, fingerprints: list[np.ndarray] | None = None
-    ) -> Iterator[Prediction]:
+        self,
+        samples: Samples,
+        reject: bool | None,
+        shares: Any,
+        fingerprints: list[np.ndarray] | None = None,
+        top: int = 0,
+    ) -> Iterator[Any]:
         """Unless `reject` is None, a blank text gets no label. `fingerprints` collects the samples'."""
         samples = replace(samples, needs_values=self.needs_values_ and samples.kind == "table")
         for rows, result, problems in self._scorer(fingerprints is not None).batches(samples, self.n_jobs):
@@ -277,22 +270,35 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
                 rejected = (lengths == BLANK) & (scored.familiarity == 0) & (reject is not None)
                 rejected |= (self.calibration_.open_set_scores(scored) < 0) & bool(reject)
                 answers = self._answers(scored, rejected, shares)
+                if top:
+                    ranked = zip(answers, self._ranked(scored, shares, top), strict=True)
+                    answers = ((*answer, classes) for answer, classes in ranked)
                 if fingerprints is not None:
                     fingerprints.append(hashes)
             for i, name in enumerate(samples.names[rows]):
-                answer = ((), np.nan, f"unreadable: {problems[i]}") if i in problems else next(answers)
-                yield Prediction(name, *answer)
+                if i not in problems:
+                    yield (RankedPrediction if top else Prediction)(name, *next(answers))
+                else:
+                    failed = Prediction(name, (), np.nan, f"unreadable: {problems[i]}")
+                    yield RankedPrediction(*failed, ()) if top else failed
+
+    def _chances(self, scored: Scored, shares: Any) -> np.ndarray:
+        """The probabilities that allow for how common each class is."""
+        shares = self.class_shares_ if shares is None else np.array(shares)
+        return self.labels_.settle(self.calibration_.probabilities(scored, shares), 0.0, 1.0)
+
+    def _ranked(self, scored: Scored, shares: Any, top: int) -> Iterator[tuple[tuple[Any, float], ...]]:
+        chances = self._chances(scored, shares)
+        order = np.argsort(-chances, axis=1, kind="stable")[:, :top]
+        rows = zip(self.classes_[order].tolist(), np.take_along_axis(chances, order, 1).tolist(), strict=True)
+        return (tuple(zip(*row, strict=True)) for row in rows)
 
     def _answers(
         self, scored: Scored, rejected: Any = False, shares: Any = None
     ) -> Iterator[tuple[tuple[Any, ...], float, str]]:
         """Labels, confidence and status. For several labels, confidence is their mean probability."""
-        calibration, settle = self.calibration_, self.labels_.settle
-        given = settle(calibration.decisions(scored.scores), 0, 1).astype(bool)
-        probabilities = calibration.probabilities(
-            scored, self.class_shares_ if shares is None else np.array(shares)
-        )
-        probabilities, counts = settle(probabilities, 0.0, 1.0), given.sum(axis=1)
+        given = self.labels_.settle(self.calibration_.decisions(scored.scores), 0, 1).astype(bool)
+        probabilities, counts = self._chances(scored, shares), given.sum(axis=1)
         confidence = (probabilities * given).sum(axis=1) / counts.clip(1)
         confidence = np.where(counts, confidence, 1 - probabilities.max(axis=1))
         labels, ends = self.classes_[np.nonzero(given)[1]].tolist(), np.cumsum(counts).tolist()

@@ -12,8 +12,18 @@ class Prediction(NamedTuple):
     status: str  # "ok", "rejected" or "unreadable: why"
 
 
+class RankedPrediction(NamedTuple):
+    """A `Prediction` with the likeliest classes."""
+
+    sample: str
+    labels: tuple[Any, ...]
+    confidence: float
+    status: str
+    top: tuple[tuple[Any, float], ...]  # (class, probability), the likeliest first; empty if unreadable
+
+
 class Suggestion(NamedTuple):
-    """A pool sample worth labelling, with the model's guess."""
+    """A pool sample worth labelling, with the model's guess. Without a model: no labels, and NaN."""
 
     index: int  # type: ignore[assignment]
     labels: tuple[Any, ...]

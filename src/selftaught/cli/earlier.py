@@ -1,6 +1,7 @@
 """A command replaces only what looks like its own earlier output."""
 
 import csv
+import re
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -8,8 +9,7 @@ from typing import NamedTuple
 
 from selftaught.errors import InputError
 
-PREDICTION_COLUMNS = ["sample", "label", "confidence", "status"]
-SPAN_COLUMNS = ["start", "end"]
+_OF_PREDICTIONS = re.compile(r"oddness|start|end|(class|probability)_\d+")
 _MODELS = ("SelfTaughtClassifier", "SelfTaughtOneClass", "SelfTaughtDetector")
 _LONGEST_HEADER = 10_000_000
 
@@ -33,6 +33,21 @@ class Product(NamedTuple):
                 f"cannot write {output}: it is not {self.description}, and what it holds would be lost. "
                 "Choose another name, or delete it first"
             )
+
+
+def predictions(columns: list[str] | None) -> Product:
+    """With no column of the user's but the `columns` that are to be written again. None allows any."""
+
+    def is_own(path: Path) -> bool:
+        from selftaught.data.spreadsheet import from_cell
+
+        header = _header(path)
+        others = {from_cell(name) for name in header[4:] if not _OF_PREDICTIONS.fullmatch(name)}
+        return header[:4] == ["sample", "label", "confidence", "status"] and (
+            columns is None or others <= set(columns)
+        )
+
+    return Product("a table as predict wrote it", is_own)
 
 
 def suggestions(encoding: str | None) -> Product:
@@ -80,7 +95,3 @@ MODEL = Product("a model that fit wrote", lambda path: _stored_class(path) in _M
 FEATURES = Product("a file that learn wrote", lambda path: _stored_class(path) == "SelfTaughtFeatures")
 REPORT = Product("an earlier report", _is_report)
 ENCODED = Product("a file that encode wrote", _is_encoded)
-PREDICTIONS = Product(
-    "a table as predict wrote it",
-    lambda path: _header(path) in (PREDICTION_COLUMNS, PREDICTION_COLUMNS + SPAN_COLUMNS),
-)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from selftaught.cli.console import problem_list
 from selftaught.cli.earlier import Product
 from selftaught.errors import InputError
 
@@ -44,9 +45,28 @@ def check_not_among(output: Path | None, sources: list[str], samples: Any) -> No
         return
     in_tables = samples.locate(0)[1] is not None
     if suffix(output.name) in COLLECTIONS if in_tables else kind_of_file(output.name) == samples.kind:
-        for source in sources:
-            if any(_same(folder, source) for folder in output.resolve().parents):
-                raise InputError(f"cannot write {output}: inside {source}, it would be read as a sample")
+        check_not_inside(output, sources)
+
+
+def check_not_inside(output: Path, sources: list[str]) -> None:
+    for source in sources:
+        if any(_same(folder, source) for folder in output.resolve().parents):
+            raise InputError(f"cannot write {output}: inside {source}, it would be read as a sample")
+
+
+def read_for(model: Any, sources: list[str], output: Path | None, **options: Any) -> Any:
+    """The samples as `model` takes them, if there is one; checked against the command's `output`."""
+    from selftaught.data import as_samples
+
+    like = None if model is None else model.schema_
+    samples = as_samples(as_paths(sources) if sources[1:] else sources[0], like=like, **options)
+    check_not_among(output, sources, samples)
+    return samples
+
+
+def refuse_unreadable(unreadable: dict[str, str], consequence: str) -> None:
+    if unreadable:
+        raise InputError(f"{len(unreadable):,} could not be read ({consequence}):{problem_list(unreadable)}")
 
 
 def checkpoint_beside(output: Path) -> Path | None:
@@ -77,13 +97,12 @@ def check_table_output(output: Path | None, inputs: Iterable[str | Path], produc
 
 
 def write_table(output: Path | None, rows: Iterable[Sequence[str]], encoding: str | None = None) -> None:
-    from selftaught.data.writing import delimiter_for, staged, write_csv
+    from selftaught.data.writing import save_table, write_csv
 
     if output is None:
         write_csv(sys.stdout.buffer, rows, encoding=encoding)
-        return
-    with staged(output) as file:
-        write_csv(file, rows, delimiter_for(output), encoding)
+    else:
+        save_table(output, rows, encoding)
 
 
 def _same(output: Path, source: str | Path) -> bool:

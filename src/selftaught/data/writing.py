@@ -33,6 +33,11 @@ def staged(path: Path) -> Iterator[IO[bytes]]:
             shutil.copyfileobj(draft, file)
 
 
+def save_table(path: Path, rows: Iterable[Sequence[str]], encoding: str | None = None) -> None:
+    with staged(path) as file:
+        write_csv(file, rows, delimiter_for(path), encoding)
+
+
 def delimiter_for(path: Path) -> str:
     return "\t" if path.suffix.lower() == ".tsv" else ","
 

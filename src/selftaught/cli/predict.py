@@ -1,0 +1,93 @@
+"""The command predict."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from selftaught.cli import earlier
+from selftaught.cli import options as opt
+from selftaught.cli.console import tell, working
+from selftaught.cli.files import (
+    check_not_inside,
+    check_table_output,
+    load_model,
+    read_for,
+    refuse_unreadable,
+    write_table,
+)
+
+
+def predict(
+    model: opt.Model,
+    sources: opt.Sources,
+    output: opt.CsvOutput = None,
+    top: Annotated[
+        int | None,
+        Option("--top", metavar="K", min=1, help="Add the K likeliest classes, with their probabilities."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option("--keep", metavar="COLUMN,...|all", help="Carry over these columns of your table."),
+    ] = None,
+    sort_into: Annotated[
+        Path | None,
+        Option("--sort-into", metavar="DIR", help="Also copy the files into a folder per class."),
+    ] = None,
+    reject: Annotated[
+        bool, Option("--reject", help="Give no label to samples of none of the classes.")
+    ] = False,
+    shares: Annotated[
+        str | None,
+        Option(
+            "--shares",
+            metavar="CLASS=SHARE,...",
+            help="How common each class is here, for the confidence.  [default: as fit estimated]",
+        ),
+    ] = None,
+    segment: Annotated[
+        float | None,
+        Option(
+            "--segment",
+            metavar="N",
+            help="Label recordings in pieces of N points (audio: seconds, if N < 1000).",
+        ),
+    ] = None,
+    text: opt.Text = None,
+    columns: opt.Columns = None,
+    encoding: opt.Encoding = None,
+    jobs: opt.Jobs = None,
+    device: opt.Device = None,
+    scheduler: opt.Scheduler = None,
+) -> None:
+    """Label new samples, as CSV with a row for each.
+
+    Example:
+        selftaught predict model.taught tickets.csv --top 3 --keep id -o out.csv
+        selftaught predict model.taught photos/ --sort-into sorted/ -o out.csv
+    """
+    from selftaught.classifier.tabulating import PredictionTable
+
+    check_table_output(output, [model, *sources], earlier.predictions(None if keep else []))
+    if sort_into:
+        check_not_inside(sort_into, sources)
+    with working(scheduler, device, bars=bool(output) or not sys.stdout.isatty()):
+        classifier = load_model(model, jobs, needs="predictions")
+        table = PredictionTable(
+            classifier,
+            read_for(classifier, sources, output, text=text, columns=opt.roles(columns), encoding=encoding),
+            reject=reject,
+            shares=opt.shares(shares),
+            top=top,
+            keep=keep and ",".join(keep),
+            segment=segment,
+            sort_into=sort_into,
+        )
+        earlier.predictions(table.header).check(output)
+        write_table(output, table)
+    if output:
+        tell(f"Wrote {output}")
+    if sort_into:
+        tell(f"Copied the files into {sort_into}")
+    refuse_unreadable(table.unreadable, "see the column 'status'")

@@ -1,0 +1,63 @@
+"""The command suggest."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from selftaught.cli import earlier
+from selftaught.cli import options as opt
+from selftaught.cli.console import tell, working
+from selftaught.cli.files import check_table_output, load_model, read_for, write_table
+from selftaught.errors import InputError
+
+
+def suggest(
+    paths: Annotated[
+        list[str],
+        Argument(
+            metavar="[MODEL] POOL",
+            help="A file that fit or learn wrote, if there is one yet; and the samples to choose from.",
+        ),
+    ],
+    count: Annotated[int, Option("-n", metavar="N", min=1, help="How many to choose.")] = 20,
+    random: Annotated[bool, Option("--random", help="Draw uniformly, for count --checked.")] = False,
+    output: opt.CsvOutput = None,
+    kind: opt.Kind = None,
+    text: opt.Text = None,
+    columns: opt.Columns = None,
+    encoding: opt.Encoding = None,
+    encoder: opt.Encoder = None,
+    seed: opt.Seed = 0,
+    jobs: opt.Jobs = None,
+    device: opt.Device = None,
+) -> None:
+    """List the pool samples most worth labelling next.
+
+    Fill in the table's label column, and give it to fit as one more LABELLED.
+
+    Example:
+        selftaught suggest photos/ -o first.csv
+        selftaught suggest model.taught photos/ -o next.csv
+        selftaught suggest photos/ --random -n 100 -o checked.csv
+    """
+    from selftaught.classifier import suggesting
+    from selftaught.data.suggestions import suggestion_table
+    from selftaught.store import is_model_file
+
+    *models, pool = paths
+    if len(models) > 1 or (not models and is_model_file(pool)):
+        raise InputError("suggest takes one POOL, after a MODEL if there is one")
+    check_table_output(output, paths, earlier.suggestions(encoding))
+    with working(device=device):
+        model = load_model(Path(models[0]), jobs, needs="encode_blocks") if models else None
+        options = {"kind": kind, "text": text, "columns": opt.roles(columns), "encoding": encoding}
+        samples = read_for(model, [pool], output, grouped=True, **options)
+        picks = suggesting.suggest(
+            samples, count, model=model, random=random, encoder=encoder, random_state=seed, n_jobs=jobs
+        )
+        table = suggestion_table(samples, picks, getattr(model, "multilabel_", False))
+    write_table(output, table, encoding)  # it will be read with the same --encoding
+    if output:
+        use = "give it to count as --checked" if random else "add it to the LABELLED of fit"
+        tell(f"Wrote {output}. Fill in its label column, then {use}.")

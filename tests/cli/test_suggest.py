@@ -1,0 +1,51 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from toy_tasks import FORMS, write_task
+
+
+def fill_in(path, label_of):
+    table = pd.read_csv(path, dtype=str)
+    table.assign(label=table["sample"].map(label_of)).to_csv(path, index=False)
+
+
+def by_parity(sample):
+    return ["slow", "fast"][int(Path(sample).stem) % 2]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_from_no_label_to_a_model(run, tmp_path, form):
+    _, pool, test = write_task(tmp_path, form)
+    run("suggest", pool, "-n", 4, "-o", "first.csv")
+    fill_in("first.csv", by_parity)
+    run("fit", "first.csv", "--pool", pool, "-o", "m")
+    assert json.loads(run("evaluate", "m", test, "--json").out)["accuracy"] == 1
+    first, second = pd.read_csv("first.csv", dtype=str), run("suggest", "m", pool).rows
+    assert list(second[0]) == list(first)
+    assert len(second) == 6
+    assert not {row["sample"] for row in second} & set(first["sample"])
+
+
+@pytest.mark.parametrize("name", ["ticket_id", "sample"])
+def test_a_row_shows_its_id_which_never_becomes_a_feature(run, name):
+    ids = [f"{i:03}" for i in range(500, 530)]
+    pd.DataFrame({name: ids, "x": np.arange(30) % 2 + np.arange(30) / 99}).to_csv("pool.csv", index=False)
+    run("suggest", "pool.csv", "-n", 6, "-o", "first.csv")
+    fill_in("first.csv", by_parity)
+    assert "number: 'x'\n" in run("fit", "first.csv", "--pool", "pool.csv", "-o", "m").err
+    for rows in (run("suggest", "pool.csv").rows, run("suggest", "m", "pool.csv").rows):
+        shown = [row[name if name.endswith("id") else "sample_id"] for row in rows]
+        assert shown == [ids[int(row["sample"])] for row in rows]
+
+
+def test_a_random_draw_follows_the_seed_and_not_the_model(run, trained):
+    model, _, pool, _ = trained("csv")
+
+    def drawn(*words):
+        return [row["sample"] for row in run("suggest", *words, "--random", "-n", 5).rows]
+
+    assert drawn(pool) == drawn(model, pool) != drawn(pool, "--seed", 1)
+    assert "one POOL" in run("suggest", model, status=2).err
