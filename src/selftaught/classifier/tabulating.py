@@ -53,7 +53,7 @@ class PredictionTable:
         yield self.header
         own_cells = self.own_cells
         if self.pieces is not None:  # each piece gets the cells of its recording
-            counts = np.bincount(self.pieces.source.spans[:, 0]).tolist()
+            counts = np.diff(self.pieces.source.firsts).tolist()
             own_cells = (same for own, n in zip(own_cells, counts, strict=False) for same in repeat(own, n))
         for row, (found, own) in enumerate(zip(self.predictions, own_cells, strict=False)):
             if found.status.startswith("unreadable"):

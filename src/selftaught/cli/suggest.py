@@ -23,6 +23,14 @@ def suggest(
     count: Annotated[int, Option("-n", metavar="N", min=1, help="How many to choose.")] = 20,
     random: Annotated[bool, Option("--random", help="Draw uniformly, for count --checked.")] = False,
     output: opt.CsvOutput = None,
+    segment: Annotated[
+        float | None,
+        Option(
+            "--segment",
+            metavar="N",
+            help="Choose among pieces of N points (audio: seconds, if N < 1000).",
+        ),
+    ] = None,
     kind: opt.Kind = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
@@ -42,6 +50,7 @@ def suggest(
         selftaught suggest photos/ --random -n 100 -o checked.csv
     """
     from selftaught.classifier import suggesting
+    from selftaught.data import in_pieces, segments
     from selftaught.data.suggestions import suggestion_table
     from selftaught.store import is_model_file
 
@@ -53,6 +62,10 @@ def suggest(
         model = load_model(Path(models[0]), jobs, needs="encode_blocks") if models else None
         options = {"kind": kind, "text": text, "columns": opt.roles(columns), "encoding": encoding}
         samples = read_for(model, [pool], output, grouped=True, **options)
+        if segment is not None:
+            samples = segments(samples, segment)
+        elif not random:  # count takes the heap's recordings whole
+            samples = in_pieces(samples, getattr(model, "longest_recording_", None))
         picks = suggesting.suggest(
             samples, count, model=model, random=random, encoder=encoder, random_state=seed, n_jobs=jobs
         )

@@ -9,6 +9,7 @@ from selftaught.data.checksums import CHECKSUM_COLUMN, checksum
 from selftaught.data.row_ids import is_named_row_id
 from selftaught.data.samples import Samples
 from selftaught.data.schema import Schema, plain_name
+from selftaught.data.segmenting import piece_of
 from selftaught.data.spelling import joined, label_text
 from selftaught.data.values import Record, Table
 from selftaught.errors import InputError
@@ -61,7 +62,7 @@ def _row_ids(pool: Samples, wanted: set[int]) -> dict[int, dict[str, str]]:
 
 def _content(sample: Samples) -> dict[str, str]:
     """The sample itself where it fits in cells, or else where it is, by absolute path."""
-    schema, (file, row) = sample.schema, sample.locate(0)
+    schema = sample.schema
     if sample.kind == "text":
         text, record = sample.decode()[0][0], sample.fetch()[0][0]
         # With no model yet, `fit` is still to find out whether the other columns help.
@@ -69,8 +70,10 @@ def _content(sample: Samples) -> dict[str, str]:
         return {"text": str(text)} | beside
     if sample.kind == "table" and (schema.columns or schema.categories):
         return _cells(sample.decode()[0], schema)
+    recording, span = piece_of(sample)
+    file, row = recording.locate(0)
     place = {"file": str(file)} | ({} if row is None else {"pool_row": str(row)})
-    return place | {CHECKSUM_COLUMN: checksum(sample)}
+    return place | span | {CHECKSUM_COLUMN: checksum(sample)}
 
 
 def _cells(row: Table, schema: Schema) -> dict[str, str]:
