@@ -75,7 +75,7 @@ class SelfTaughtFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fron
         """A front end with the same settings and the very same encoder, learned from other samples."""
         front_end = learn_front_end(labelled, None, replace(self._options(seed), n_jobs=n_jobs), None)
         wrapper: Any = self.front_end_
-        return replace(wrapper, base=front_end) if self.encoder else front_end
+        return wrapper.around(front_end) if wrapper.encoder_name else front_end
 
     @property
     def _n_features_out(self) -> int:

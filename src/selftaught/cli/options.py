@@ -57,7 +57,12 @@ Vary = Annotated[
     ),
 ]
 Encoder = Annotated[
-    str | None, Option("--encoder", metavar="NAME", help="Add a frozen pretrained model, by name or folder.")
+    str | None,
+    Option(
+        "--encoder",
+        metavar="NAME",
+        help="Add a pretrained model: auto, a name on the Hugging Face hub, or a folder.",
+    ),
 ]
 Seed = Annotated[
     int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same result.")

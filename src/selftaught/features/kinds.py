@@ -22,8 +22,9 @@ def learn_front_end(
         raise InputError(f"vary applies to images only, and these samples are of kind {labelled.kind}")
     module = import_module(f"selftaught.features.{_MODULES[labelled.kind]}")
     front_end: FrontEnd = module.learn(labelled, pool, options)
-    if encoder is not None:
-        from selftaught.features.pretrained import with_encoder
+    if encoder is None:
+        return front_end
+    from selftaught.features.pretrained import chosen_encoder, with_encoder
 
-        front_end = with_encoder(front_end, encoder, labelled.kind)
-    return front_end
+    name = chosen_encoder(front_end, labelled, pool) if encoder == "auto" else encoder
+    return front_end if name is None else with_encoder(front_end, name, labelled.kind)

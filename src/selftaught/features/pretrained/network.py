@@ -1,104 +1,90 @@
-"""A Hugging Face model, loaded without running any code of its own."""
+"""What all Hugging Face models share: loading without running their code, and running on one core."""
 
-import json
-import threading
-from collections.abc import Sequence
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from selftaught.errors import InputError
-from selftaught.execution import import_extra, row_blocks
-from selftaught.features.pretrained.source import silenced
+from selftaught.execution import device_work, import_extra, to_numpy
 
-_LOCAL = {"local_files_only": True, "trust_remote_code": False}
-_INPUTS = {"image": "pixel_values", "text": "input_ids"}
-_BATCH = 8  # texts; more only add padding
-_MOST_CHARACTERS_PER_TOKEN = 20  # spares tokenising what would be cut off anyway
+LOCAL = {"local_files_only": True, "trust_remote_code": False}
 
 
 class Network:
-    """Embeds texts, or square RGB pictures of 0..1. Each call runs on one core."""
+    """Subclasses load a model in `__init__`, and raise any exception if it is not of their kind."""
 
-    def __init__(self, folder: Path, name: str, kind: str) -> None:
+    size: int  # the side of a picture, the most tokens of a text, or the rate of a sound
+    reads_text = False
+
+    def __init__(self, folder: Path, device: Any) -> None:
+        self.folder, self.device = folder, device
         self.torch = import_extra("torch", "pretrained")
-        transformers = import_extra("transformers", "pretrained")
-        try:
-            with silenced():
-                self.model = _load(transformers, folder, kind, self.torch.float32)
-                if kind == "text":
-                    self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL)
-        except (
-            OSError,
-            ValueError,
-            RuntimeError,
-            import_extra("safetensors", "pretrained").SafetensorError,
-        ) as error:
-            reason = str(error).strip().partition("\n")[0]
-            raise InputError(f"cannot use {name} as an encoder of {kind}: {reason}") from error
-        self.settings = _json(folder / "preprocessor_config.json") | _json(folder / "1_Pooling/config.json")
-        self._tokenizing = threading.Lock()  # a tokenizer changes its own state on every call
+        self.transformers = import_extra("transformers", "pretrained")
 
-    @property
-    def side(self) -> int:
-        """The size of picture that the model was made for."""
-        size = self.settings.get("crop_size") or self.settings.get("size") or 224
-        return min(filter(None, size.values())) if isinstance(size, dict) else size
+    def embed(self, inputs: list[Any], size: int) -> np.ndarray:
+        """A row for each input, which depends on no other."""
+        raise NotImplementedError
 
-    def embed_pictures(self, pictures: Sequence[np.ndarray], patch_weight: float) -> np.ndarray:
-        """A transformer's class token beside its mean patch, or a convolutional network's mean."""
-        mean, spread = (np.float32(self.settings.get(key, 0.5)) for key in ("image_mean", "image_std"))
-        pixels = self.torch.from_numpy((np.stack(pictures) - mean) / spread).permute(0, 3, 1, 2)
-        states = self._run(pixel_values=pixels)
-        if states.ndim == 4:
-            return _unit(states.mean(axis=(2, 3)))
-        return np.hstack([_unit(states[:, 0]), patch_weight * _unit(states[:, 1:].mean(axis=1))])
+    def load(self, architecture: Any = None) -> Any:
+        """In float32, since with fewer digits a row would depend on the others in its batch."""
+        model, report = (architecture or self.transformers.AutoModel).from_pretrained(
+            self.folder, use_safetensors=True, output_loading_info=True, dtype=self.torch.float32, **LOCAL
+        )
+        # transformers fills in missing weights at random; these two take no part in an embedding.
+        absent = [key for key in report["missing_keys"] if "pooler" not in key and "masked_spec" not in key]
+        if absent:
+            raise ValueError(f"its files lack the weights {min(absent)}")
+        return model.to(self.device).eval()
 
-    def embed_texts(self, texts: Sequence[str], most_tokens: int) -> np.ndarray:
-        """The mean over each text's first tokens, or its class token if the model asks for that."""
-        order, found = np.argsort([len(text) for text in texts]), []
-        for rows in row_blocks(len(texts), _BATCH):  # texts of like length need little padding
-            batch = [
-                texts[i][: _MOST_CHARACTERS_PER_TOKEN * most_tokens].encode(errors="replace").decode()
-                for i in order[rows]
-            ]
-            with self._tokenizing:
-                most = min(most_tokens, self.tokenizer.model_max_length)
-                tokens = self.tokenizer(
-                    batch, padding=True, truncation=True, max_length=most, return_tensors="pt"
-                )
-            states = self._run(**tokens) * tokens["attention_mask"].numpy()[..., None].astype(np.float32)
-            found.append(states[:, 0] if self.settings.get("pooling_mode_cls_token") else states.sum(axis=1))
-        return _unit(np.vstack(found)[np.argsort(order)])
-
-    def _run(self, **inputs: Any) -> np.ndarray:
+    @contextmanager
+    def running(self) -> Iterator[None]:
         threads = self.torch.get_num_threads()
         self.torch.set_num_threads(1)
         try:
-            with self.torch.inference_mode():
-                return self.model(**inputs).last_hidden_state.numpy()
+            with self.torch.inference_mode(), device_work(self.device) if self.device else nullcontext():
+                yield
         finally:
             self.torch.set_num_threads(threads)
 
-
-def _load(transformers: Any, folder: Path, kind: str, dtype: Any) -> Any:
-    model, report = transformers.AutoModel.from_pretrained(
-        folder, use_safetensors=True, output_loading_info=True, **_LOCAL
-    )
-    if absent := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        raise ValueError(f"its files lack the weights {absent[0]}")
-    model = getattr(model, "vision_model" if kind == "image" else "text_model", model)
-    if model.config.is_encoder_decoder:
-        model = model.get_encoder()
-    if model.main_input_name != _INPUTS[kind]:
-        raise ValueError(f"it takes {model.main_input_name}, not {_INPUTS[kind]}")
-    return model.to(dtype).eval()
+    def placed(self, inputs: Any) -> dict[str, Any]:
+        """What a processor gave, on the model's device."""
+        return {name: tensor.to(self.device) for name, tensor in inputs.items()}
 
 
-def _json(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_bytes()) if path.is_file() else {}
+def require_input(model: Any, *names: str) -> None:
+    if model.main_input_name not in names:
+        raise ValueError(f"it takes {model.main_input_name}, not {names[0]}")
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+def require_vocabulary(tokenizer: Any) -> None:
+    """Without its files, transformers makes a tokenizer to which every word is unknown."""
+    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
+        raise ValueError("it has no tokenizer files")
+
+
+def unit(rows: Any) -> np.ndarray:
+    rows = to_numpy(rows)
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Without Hugging Face's progress bars and loading reports."""
+    reports = import_extra("transformers", "pretrained").utils.logging
+    loggers = [reports.get_logger(), logging.getLogger("sentence_transformers")]
+    levels, with_bars = [logger.level for logger in loggers], reports.is_progress_bar_enabled()
+    with warnings.catch_warnings(action="ignore"):
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        reports.disable_progress_bar()
+        try:
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
+            if with_bars:
+                reports.enable_progress_bar()

@@ -1,18 +1,21 @@
 """Where an encoder's files are, and which version of them a model was fitted with."""
 
 import hashlib
+import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from selftaught.errors import InputError
 from selftaught.execution import import_extra
+from selftaught.features.pretrained.cache import cache_folder
 from selftaught.store import stored
 
 FOLDER_VARIABLE = "SELFTAUGHT_ENCODER"
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]  # never code, never pickles
+_MODULE_WEIGHTS = "[0-9]*_*/model.safetensors"  # of the layers that a sentence encoder adds
 
 
 @stored("hub-encoder")
@@ -26,8 +29,7 @@ class HubSource:
         """The only step that may download."""
         hub = import_extra("huggingface_hub", "pretrained")
         try:
-            with silenced():
-                folder = hub.snapshot_download(name, allow_patterns=_FILES)
+            folder = _download(hub, name)
         except (OSError, ValueError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(
@@ -53,23 +55,24 @@ class HubSource:
 @stored("folder-encoder")
 @dataclass(frozen=True)
 class FolderSource:
-    """`revision` is a digest of the weights. Where they lie is noted on this machine, not in the model."""
+    """`revision` is a digest of the files. Where they lie is noted on this machine, not in the model."""
 
     name: str
     revision: str
+    weights_only: bool = True  # what the digest of a format-1 model covers
 
     @classmethod
     def find(cls, given: Path) -> "FolderSource":
         folder = given.expanduser().resolve()
-        source = cls(given.name if given.is_absolute() else given.as_posix(), _digest(folder))
+        name = given.name if given.is_absolute() else given.as_posix()
+        source = cls(name, _digest(folder, weights_only=False), weights_only=False)
         with suppress(OSError, RuntimeError):  # with no home to write to, the other two ways remain
-            source._note().parent.mkdir(parents=True, exist_ok=True)
+            source._note().parent.mkdir(0o700, exist_ok=True)
             source._note().write_bytes(os.fsencode(folder))
         return source
 
     def _note(self) -> Path:
-        cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        return Path(cache, "selftaught", "encoders", Path(self.revision).name)
+        return cache_folder() / "encoders" / Path(self.revision).name
 
     def folder(self) -> Path:
         places = [place for place in (os.environ.get(FOLDER_VARIABLE), self.name) if place]
@@ -77,39 +80,40 @@ class FolderSource:
             places.append(os.fsdecode(self._note().read_bytes()))
         found = [folder for place in places if (folder := Path(place).expanduser()).is_dir()]
         for folder in found:
-            if _digest(folder) == self.revision:
+            if _digest(folder, self.weights_only) == self.revision:
                 return folder
-        problem = "holds other weights than this model was fitted with" if found else "was not found"
+        problem = (
+            "holds other weights or settings than this model was fitted with" if found else "was not found"
+        )
         raise InputError(
             f"the encoder's folder {found[0] if found else self.name} {problem}; "
             f"set {FOLDER_VARIABLE} to the right one"
         )
 
 
-def locate(encoder: str | os.PathLike[str]) -> HubSource | FolderSource:
+Source: TypeAlias = HubSource | FolderSource
+
+
+def locate(encoder: str | os.PathLike[str]) -> Source:
     """An existing folder wins over a name on the hub."""
     given = Path(encoder)
     return FolderSource.find(given) if given.expanduser().is_dir() else HubSource.fetch(os.fspath(encoder))
 
 
-@contextmanager
-def silenced() -> Iterator[None]:
-    """Without Hugging Face's progress bars and loading reports."""
-    logging = import_extra("transformers", "pretrained").utils.logging
-    verbosity, with_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if with_bars:
-            logging.enable_progress_bar()
+def _download(hub: Any, name: str) -> str:
+    """In silence if the files are here already."""
+    patterns = [*_FILES, _MODULE_WEIGHTS]
+    if not isinstance(hub.try_to_load_from_cache(name, "config.json"), str):
+        logging.getLogger("selftaught").info(f"fetching the encoder {name}")
+    were_off = hub.utils.are_progress_bars_disabled()
+    with nullcontext() if were_off else hub.utils.disable_progress_bars():
+        return hub.snapshot_download(name, allow_patterns=patterns)
 
 
-def _digest(folder: Path) -> str:
+def _digest(folder: Path, weights_only: bool) -> str:
+    patterns = ["*.safetensors"] if weights_only else [*_FILES, "[0-9]*_*/*.json", _MODULE_WEIGHTS]
     digest = hashlib.sha256()
-    for path in sorted(folder.glob("*.safetensors")):
+    for path in sorted((path for own in patterns for path in folder.glob(own)), key=Path.as_posix):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
