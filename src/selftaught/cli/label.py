@@ -1,6 +1,86 @@
-"""The command label."""
+"""The command that opens the labelling page."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from selftaught.cli import options as opt
+from selftaught.cli.console import say, tell, tell_read, working
+from selftaught.cli.files import check_not_among
 
 
-def label() -> None:
-    """Label a heap on a local page."""
-    raise NotImplementedError
+def label(
+    pool: Annotated[str, Argument(metavar="POOL", help="Unlabelled samples: a folder, a table or an archive.")],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="FILE.csv", help="The table of labels; one that exists is continued.", readable=False),
+    ],
+    port: Annotated[
+        int, Option("--port", metavar="N", min=0, max=65535, show_default=False, help="By default, any free one.")
+    ] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
+    model: Annotated[
+        Path | None,
+        Option("--model", metavar="MODEL", help="Where Finish saves the model.  [default: FILE.taught]", readable=False),
+    ] = None,
+    predictions: Annotated[
+        Path | None,
+        Option(
+            "--predictions",
+            metavar="FILE.csv",
+            help="Where Finish saves the predictions.  [default: FILE-predictions.csv]",
+            readable=False,
+        ),
+    ] = None,
+    segment: Annotated[
+        float | None,
+        Option("--segment", metavar="N", help="Label recordings in pieces of N points (audio: seconds, if N < 1000)."),
+    ] = None,
+    kind: opt.Kind = None,
+    text: opt.Text = None,
+    columns: opt.Columns = None,
+    encoding: opt.Encoding = None,
+    vary: opt.Vary = None,
+    encoder: opt.Encoder = None,
+    seed: opt.Seed = 0,
+    jobs: opt.Jobs = None,
+    device: opt.Device = None,
+) -> None:
+    """Label a heap on a local page, with a model's help.
+
+    Each label is saved at once, so you can stop at any time. The same command goes on from there.
+
+    Example:
+        selftaught label photos/ -o labels.csv
+    """
+    from selftaught.data import as_samples
+    from selftaught.page import running
+    from selftaught.report.verdict import describe, evidence_lines
+
+    def announce(address: str) -> None:
+        say(address)
+        tell(f"Label on the page at this address. Labels go to {output} as you give them; Ctrl-C stops.")
+
+    outputs = running.outputs_for(output, model, predictions)
+    with working(device=device, bars=False):
+        samples = as_samples(pool, kind=kind, text=text, columns=opt.roles(columns), encoding=encoding, grouped=True)
+        for path in outputs.labels, outputs.predictions:
+            check_not_among(path, [pool], samples)
+        tell_read(f"Pool: {describe(samples)}", samples)
+        fitted = running.label(
+            samples,
+            output,
+            port=port,
+            browser=not no_browser,
+            model=model,
+            predictions=predictions,
+            segment=segment,
+            vary=opt.commas(vary),
+            encoder=encoder,
+            random_state=seed,
+            n_jobs=jobs,
+            on_ready=announce,
+        )
+    if fitted:
+        say("\n".join([*evidence_lines(fitted), f"Wrote {outputs.model} and {outputs.predictions}"]))

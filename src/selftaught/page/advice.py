@@ -1,0 +1,51 @@
+"""What to do next and when to stop, in plain words."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from selftaught.classifier.evidence import FEWEST_PER_CLASS
+from selftaught.page.refitting import LATEST, Estimate
+
+_SETTLED = 0.03  # of the heap; if the latest labels changed fewer answers, the next ones will do no more
+_GOOD = 0.9  # the score from which settled answers are also right ones
+
+
+class Advice(NamedTuple):
+    title: str
+    text: str
+    action: str = ""  # "like" (more of the class `about`), "review" or "finish"
+    about: str = ""
+
+
+def advise(labels: list[tuple[str, ...]], n_left: int, estimate: Estimate | None) -> Advice:
+    """`labels` are the answers so far, the oldest first."""
+    counts = Counter(name for own in labels for name in own)
+    if not labels:
+        return Advice(
+            "Name what you see",
+            "These samples differ as much as the heap allows. Type a class for the marked one, and press Enter.",
+        )
+    if len(set(labels)) < 2:
+        return Advice("Find a second class", "Suggestions begin once there are two answers to choose from.")
+    if not n_left:
+        return Advice("Every sample has an answer", "Finish to save a model for new samples.", "finish")
+    if not counts.keys() <= {name for own in labels[: -LATEST // 2] for name in own}:
+        return Advice("Keep going", "New classes are still turning up, and the heap may hold more.")
+    rarest = min(counts, key=counts.__getitem__)
+    if counts[rarest] < FEWEST_PER_CLASS:
+        text = f"It has {counts[rarest]} so far. A class needs {FEWEST_PER_CLASS} before it can be tested."
+        return Advice(f"Label more of “{rarest}”", text, "like", rarest)
+    if estimate is None or estimate.score is None or estimate.moved is None:
+        return Advice("Keep going", "It is too early to tell how much more labels would help.")
+    effect = f"The last {estimate.n_latest} labels changed {estimate.moved:.0%} of the model's answers."
+    if estimate.moved > _SETTLED:
+        weak = estimate.weakest if estimate.weakest in counts else None
+        text = effect + (f" “{weak}” is the weakest class." if weak else "")
+        return Advice("More labels still help", text, "like" if weak else "", weak or "")
+    if estimate.score.value >= _GOOD:
+        return Advice("You can stop here", effect, "finish")
+    return Advice(
+        "More labels add little",
+        f"{effect} Check the labels that it doubts, or merge classes that you cannot tell apart either.",
+        "review",
+    )

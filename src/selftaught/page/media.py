@@ -1,0 +1,102 @@
+"""One sample in a form that every browser takes, whatever its file's format."""
+
+import io
+from typing import Any
+from xml.sax.saxutils import escape
+
+import numpy as np
+import soundfile
+import soxr
+from PIL import Image
+from scipy import sparse
+
+from selftaught.data import Clip, Samples
+from selftaught.data.suggestions import content_cells
+from selftaught.errors import InputError
+from selftaught.report.previews import shortened, spectrogram, visible
+
+_SIDES = {False: 400, True: 2400}  # of a picture on a card, and enlarged; in pixels of a dense screen
+_PLOTS = {False: (480, 300), True: (1200, 640)}
+_MOST_LANES = {False: 6, True: 16}
+_LOSSLESS_PIXELS = 250_000  # larger pictures go as JPEG, which is far quicker to write
+_MOST_CHARACTERS, _MOST_FIELDS = 20_000, 200
+_PLAYED_RATES, _USUAL_RATE = (8000, 96_000), 48_000  # what browsers must play
+_COLOURS = ("#4f7df3", "#e8833a", "#22a06b", "#d6549b", "#8f6ee8", "#1ba3b5")  # legible on light and dark
+
+
+def contents(sample: Samples, ids: dict[str, str]) -> dict[str, Any]:
+    """A text and its other columns, or a table's row. The other kinds have a `picture`."""
+    if sample.kind not in ("text", "table"):
+        return {"fields": list(ids.items())}
+    values, problems = sample.decode()
+    if problems:
+        return {"text": f"Cannot be read: {problems[0]}", "fields": []}
+    if sample.kind == "table" and not (sample.schema.columns or sample.schema.categories):
+        row = values.numbers
+        columns = row.indices if sparse.issparse(row) else range(row.shape[1])
+        cells = {f"column {at + 1}": f"{row[0, at]:.6g}" for at in columns[:_MOST_FIELDS]}
+    else:
+        cells = content_cells(sample)
+    text = {"text": shortened(cells.pop("text"), _MOST_CHARACTERS)} if sample.kind == "text" else {}
+    return text | {"fields": list((ids | cells).items())[:_MOST_FIELDS]}
+
+
+def picture(sample: Samples, large: bool) -> tuple[bytes, str]:
+    """The image itself, a spectrogram or a plot; and its media type."""
+    value = _decoded(sample, _SIDES[large])
+    if sample.kind == "signal":
+        return _plot(value, sample.schema.columns, large).encode(), "image/svg+xml"
+    if sample.kind == "audio":
+        from matplotlib import colormaps
+
+        loudness = 255 - visible(spectrogram(value, *_PLOTS[large]))
+        image = Image.fromarray(colormaps["magma"](loudness, bytes=True)[..., :3])
+    else:
+        image = Image.fromarray(visible(value))
+        image.thumbnail((_SIDES[large], _SIDES[large]))
+    form = "png" if sample.kind == "image" and image.width * image.height <= _LOSSLESS_PIXELS else "jpeg"
+    image.save(file := io.BytesIO(), form, quality=92, compress_level=1)
+    return file.getvalue(), f"image/{form}"
+
+
+def sound(sample: Samples) -> bytes:
+    """As 16-bit WAV."""
+    clip: Clip = _decoded(sample, None)
+    rate = clip.rate if _PLAYED_RATES[0] <= clip.rate <= _PLAYED_RATES[1] else _USUAL_RATE
+    wave = clip.wave if rate == clip.rate else soxr.resample(clip.wave, clip.rate, rate)
+    soundfile.write(file := io.BytesIO(), wave / np.abs(wave).max(initial=1), rate, "PCM_16", format="WAV")
+    return file.getvalue()
+
+
+def _decoded(sample: Samples, min_side: int | None) -> Any:
+    values, problems = sample.decode(min_side=min_side)
+    if problems:
+        raise InputError(f"{sample.names[0]}: {problems[0]}")
+    return values[0]
+
+
+def _plot(signal: np.ndarray, names: tuple[str, ...], large: bool) -> str:
+    """A lane for each of the first channels, over its own range, which the large plot spells out."""
+    (width, height), channels = _PLOTS[large], signal[: _MOST_LANES[large]]
+    lane, parts = height / len(channels), []
+    for number, values in enumerate(channels):
+        times = np.flatnonzero(np.isfinite(values))
+        if not len(times):
+            continue
+        if len(times) > 2 * width:  # the extremes of each pixel's stretch, so that no spike is lost
+            stretches = np.array_split(times, width)
+            times = np.unique([own[end(values[own])] for own in stretches for end in (np.argmin, np.argmax)])
+        low, high = float(values[times].min()), float(values[times].max())
+        levels = (values[times] - (low + high) / 2) / (high - low or 1)
+        xs, ys = width * times / max(1, len(values) - 1), lane * (number + 0.54 - 0.72 * levels)
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
+        colour = _COLOURS[number % len(_COLOURS)]
+        parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>')
+        if large:
+            name = shortened(names[number], 60) if len(names) == len(signal) else f"channel {number + 1}"
+            legend = escape(f"{name}: {low:.4g} to {high:.4g}, {len(values):,} points")
+            parts.append(f'<text x="6" y="{lane * number + 14:.1f}" fill="{colour}">{legend}</text>')
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
+        f'stroke-linejoin="round" font-family="sans-serif" font-size="14">{"".join(parts)}</svg>'
+    )

@@ -1,0 +1,48 @@
+// Requests to the server. Addresses are relative, so each carries the token.
+
+import { changed, store } from "./store.js";
+
+let queue = Promise.resolve();
+
+/** The reply, or null after showing what went wrong. Every reply brings the state up to date. */
+export async function ask(path, body = {}) {
+  const shown = store.cards.map((card) => card.id);
+  let response, reply;
+  try {
+    response = await fetch(path, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ ...body, shown }),
+    });
+    reply = await response.json();
+  } catch {
+    changed({ gone: true });
+    return null;
+  }
+  if (!response.ok) {
+    changed(response.status === 403 ? { gone: true } : { problem: reply.error });
+    return null;
+  }
+  if (reply.state.version >= (store.state?.version ?? 0)) adopt(reply);
+  return reply;
+}
+
+/** As `ask`, but after all earlier ones, so that quick keys are saved in their order. */
+export function askInTurn(path, body) {
+  changed({ unsaved: store.unsaved + 1, problem: "" });
+  const reply = queue.then(() => ask(path, body)).finally(() => changed({ unsaved: store.unsaved - 1 }));
+  queue = reply.catch(() => null);
+  return reply;
+}
+
+export const allSaved = () => queue;
+
+function adopt({ state, marks }) {
+  for (const { id, answer, doubt } of marks) {
+    // The suggestion stays as it was shown, so that nobody accepts one that they have not seen.
+    Object.assign(store.cards.find((card) => card.id === id) ?? {}, { answer, doubt });
+  }
+  const news = state.problem && state.problem !== store.state?.problem && !store.state?.finishing;
+  const several = store.several || (state.several && !store.state?.several);
+  changed({ state, several, gone: false, ...(news ? { problem: state.problem } : {}) });
+}

@@ -1,0 +1,57 @@
+// Small tools for building the page. Strings always become text nodes, never markup.
+
+export const byId = (id) => document.getElementById(id);
+
+/** An element with attributes, "on..." listeners, CSS properties under "style", and children. */
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === "style") for (const own of Object.entries(value)) element.style.setProperty(...own);
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  return fill(element, ...children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat().filter(Boolean));
+  return element;
+}
+
+const drawn = new WeakMap();
+
+/** Fills `element` only if `data` has changed, which spares the focus and the pointer. */
+export function redraw(element, data, children) {
+  const key = JSON.stringify(data);
+  if (drawn.get(element) === key) return;
+  drawn.set(element, key);
+  fill(element, children());
+}
+
+export function icon(name) {
+  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("class", "icon");
+  svg.setAttribute("aria-hidden", "true");
+  use.setAttribute("href", `#icon-${name}`);
+  return fill(svg, use);
+}
+
+export const iconButton = (name, title, onclick, attributes = {}) =>
+  el("button", { class: "icon", title, "aria-label": title, onclick, ...attributes }, icon(name));
+
+/** A user's words, cut short if need be, in their own direction of writing. */
+export const words = (text, more = "") => el("bdi", { class: `cut ${more}`, title: text }, text);
+
+export const number = (value) => value.toLocaleString("en");
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export const bar = (share) => el("div", { class: "scale" }, el("i", { style: { width: `${100 * share}%` } }));
+
+export function progressBar({ text, done, total }) {
+  const own = total ? bar(done / total) : el("div", { class: "scale endless" }, el("i"));
+  own.setAttribute("role", "progressbar");
+  own.setAttribute("aria-label", text);
+  if (total) own.setAttribute("aria-valuenow", Math.round((100 * done) / total));
+  return own;
+}

@@ -1,0 +1,63 @@
+// Type a few letters to find a class, or a new name to make one.
+
+import { addClass, give } from "./actions.js";
+import { classNames, hued, NONE } from "./classes.js";
+import { byId, counted, el, fill, words } from "./dom.js";
+import { targets } from "./store.js";
+
+const dialog = byId("finder");
+const [input, list] = dialog.children;
+let [options, chosen, onlyAdds] = [[], 0, false];
+
+/** With `adding`, the class is made but given to no sample. */
+export function openFinder({ text = "", adding = false } = {}) {
+  onlyAdds = adding || !targets().length;
+  input.value = text;
+  input.placeholder = onlyAdds ? "Name the new class" : `Label ${counted(targets().length, "sample")} as…`;
+  search();
+  dialog.showModal();
+}
+
+function search() {
+  const typed = input.value.trim();
+  const wanted = typed.toLowerCase();
+  const all = [...classNames(), NONE];
+  const tests = [(own) => own === wanted, (own) => own.startsWith(wanted), (own) => own.includes(wanted)];
+  const found = new Set(tests.flatMap((test) => all.filter((name) => test(name.toLowerCase()))));
+  const isNew = typed && !all.some((name) => name.toLowerCase() === wanted);
+  options = [...(onlyAdds ? [] : found)].map((name) => ({ name }));
+  if (isNew) options.push({ name: typed, isNew });
+  choose(0);
+}
+
+function choose(place) {
+  chosen = place;
+  const row = ({ name, isNew }, i) =>
+    el(
+      "li",
+      { ...hued(name), id: `option-${i}`, role: "option", "aria-selected": String(i === chosen), onclick: () => take(i) },
+      isNew ? el("span", { class: "quiet" }, "New class") : el("i", { class: "dot" }),
+      words(name),
+      el("kbd", {}, "Enter"),
+    );
+  fill(list, options.map(row));
+  input.setAttribute("aria-activedescendant", `option-${chosen}`);
+  list.children[chosen]?.scrollIntoView({ block: "nearest" });
+}
+
+function take(place) {
+  if (!options[place]) return;
+  dialog.close();
+  (onlyAdds ? addClass : give)(options[place].name);
+}
+
+input.addEventListener("input", search);
+input.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  event.stopPropagation();
+  if (event.isComposing || !(step || event.key === "Enter")) return;
+  event.preventDefault();
+  if (step) choose((chosen + step + options.length) % options.length || 0);
+  else take(chosen);
+});
+dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());

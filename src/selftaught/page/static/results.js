@@ -1,0 +1,48 @@
+// Finishing: the wait, and what was saved.
+
+import { askInTurn } from "./api.js";
+import { hued } from "./classes.js";
+import { bar, byId, counted, el, number, progressBar, redraw, words } from "./dom.js";
+import { changed, onChange, store } from "./store.js";
+
+const dialog = byId("results");
+
+export async function finish() {
+  if (!store.state.canFinish || !store.state.ready || !(await askInTurn("finish"))) return;
+  dialog.showModal();
+  changed();
+}
+
+async function closePage() {
+  if (!(await askInTurn("close"))) return;
+  dialog.close();
+  changed({ closed: true, cards: [] });
+}
+
+const back = () => el("button", { onclick: () => dialog.close() }, "Keep labelling");
+
+function saved({ verdict, counts, unreadable, ...files }) {
+  const row = ([name, n]) => el("li", hued(name), words(name), bar(n / counts[0][1]), el("span", { class: "count" }, number(n)));
+  const file = (name) => [el("dt", {}, name), el("dd", {}, el("code", {}, files[name.toLowerCase()]))];
+  return [
+    el("h2", {}, "Your heap is sorted"),
+    el("p", {}, verdict),
+    el("ul", { "aria-label": "Predicted samples per class" }, counts.map(row)),
+    unreadable > 0 && el("p", { class: "quiet" }, `${counted(unreadable, "sample")} could not be read.`),
+    el("dl", {}, ["Labels", "Model", "Predictions"].flatMap(file)),
+    el("div", { class: "row" }, el("button", { class: "primary", onclick: closePage }, "Close the page"), back()),
+  ];
+}
+
+onChange(({ state, gone }) => {
+  if (!dialog.open) return;
+  if (gone) return dialog.close();
+  const { finishing, progress, results, problem } = state;
+  redraw(dialog, [finishing, progress, results, problem], () => {
+    if (results) return saved(results);
+    if (!finishing) return [el("h2", {}, "Could not finish"), el("p", { role: "alert" }, problem), el("div", { class: "row" }, back())];
+    const step = progress ?? { text: "Saving" };
+    return [el("h2", {}, "Sorting the whole heap"), progressBar(step), el("p", { class: "quiet" }, `${step.text}…`)];
+  });
+  if (!dialog.contains(document.activeElement) || document.activeElement === dialog) dialog.querySelector("button")?.focus();
+});

@@ -1,0 +1,41 @@
+// The marked sample, enlarged. The keys go on working, so a batch can be labelled here one by one.
+
+import { give } from "./actions.js";
+import { classKeys, hued } from "./classes.js";
+import { byId, el, fill, iconButton, redraw, words } from "./dom.js";
+import { focusMarked } from "./grid.js";
+import { audio, play, stop } from "./player.js";
+import { chips, content, marksOf } from "./sample.js";
+import { changed, marked, onChange } from "./store.js";
+
+const dialog = byId("zoom");
+const [marks, choices] = [el("div", { class: "marks" }), el("div", { class: "marks choices" })];
+let drawn = null;
+
+const close = () => changed({ zoomed: false });
+dialog.addEventListener("cancel", close);
+dialog.addEventListener("click", ({ target }) => (target === dialog ? close() : target.closest("audio") || dialog.focus()));
+
+const choice = ([name, key]) =>
+  el("button", { ...hued(name, "chip"), onclick: () => give(name) }, key && el("kbd", {}, key), words(name));
+
+onChange(({ state, zoomed, cards, cursor }) => {
+  const card = zoomed ? marked() : null;
+  if (!card) {
+    if (drawn) [stop(), dialog.close(), focusMarked()];
+    drawn = null;
+    return;
+  }
+  if (card !== drawn) {
+    const [sample, isSound] = [content(card, true), state.kind === "audio"];
+    const title = words(`${cursor + 1} of ${cards.length} · ${card.name}`, "quiet");
+    dialog.dataset.kind = state.kind;
+    fill(dialog, el("div", { class: "row" }, title, iconButton("close", "Close", close)), sample, isSound && audio, marks, choices);
+    if (!dialog.open) dialog.showModal();
+    dialog.focus();
+    if (isSound) play(card, sample);
+    drawn = card;
+  }
+  redraw(marks, marksOf(card), () => chips(card));
+  redraw(choices, [...classKeys()], () => [...classKeys()].map(choice));
+});

@@ -1,0 +1,71 @@
+"""The state of the labelling and single samples, as the page takes them."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from selftaught.page.advice import advise
+from selftaught.page.label_file import has_several
+from selftaught.page.labelling import Labelling
+from selftaught.page.media import contents
+from selftaught.page.refitting import shares
+from selftaught.page.rows import NONE_OF_THESE
+from selftaught.page.worker import Worker
+
+
+def summary(worker: Worker, title: str) -> dict[str, Any]:
+    labelling, progress, drawing = worker.labelling, worker.progress, worker.drawing
+    version, file, labels = labelling.version, labelling.file, list(labelling.labels.values())
+    working, last, estimate = labelling.working, labelling.last, labelling.estimate
+    counts = Counter(name for own in labels for name in own or [NONE_OF_THESE])
+    predicted = shares(last.guesses, list(range(len(last.working)))) if last and last.guesses else {}
+    unreadable = working.encoded.skipped if working else {}
+    n_left = file.n_pool - len(unreadable) - sum(0 <= at < file.n_pool for at in file.rows)
+    return {
+        "version": version,
+        "title": title,
+        "kind": file.samples.kind,
+        "file": str(file.path),
+        "size": file.n_pool,
+        "encoded": min(len(working), file.n_pool) if working else 0,
+        "unreadable": {"count": len(unreadable), "first": list(unreadable.items())[:20]},
+        "ready": working is not None,
+        "progress": progress and progress._asdict(),
+        "drawing": drawing._asdict() if drawing else {} if worker.wants_others else None,
+        "problem": worker.problem,
+        "classes": [
+            {"name": name, "count": counts[name], "share": predicted.get(name, 0) if predicted else None}
+            for name in [*labelling.classes, NONE_OF_THESE]
+        ],
+        "labelled": len(labels),
+        "skipped": sum(at >= 0 and row.answer is None for at, row in file.rows.items()),
+        "several": has_several(file.rows),
+        "canUndo": labelling.can_undo,
+        "canFinish": len(set(labels)) > 1,
+        "score": estimate and estimate.score and asdict(estimate.score),
+        "estimating": worker.is_estimating,
+        "advice": advise(labels, max(n_left, 0), estimate)._asdict(),
+        "finishing": worker.wants_finish,
+        "results": worker.results,
+    }
+
+
+def marks(labelling: Labelling, position: int) -> dict[str, Any]:
+    """What the user and the model have said of a sample."""
+    row, estimate = labelling.file.rows.get(position), labelling.estimate
+    suggested, confidence = labelling.suggestion(position)
+    doubt = estimate.doubted.get(position) if estimate and row and row.answer is not None else None
+    return {
+        "id": position,
+        "answer": row and ("skipped" if row.answer is None else row.answer),
+        "suggested": suggested,
+        "confidence": confidence,
+        "doubt": None if row and doubt is not None and set(doubt) == set(row.answer or ()) else doubt,
+    }
+
+
+def card(labelling: Labelling, position: int) -> dict[str, Any]:
+    file = labelling.file
+    row = file.rows.get(position)
+    name = file.samples.names[position] if position < file.n_pool or not row else row.cells.get("sample", "")
+    return marks(labelling, position) | {"name": name} | contents(file.samples[position], file.ids(position))
