@@ -9,6 +9,7 @@ from scipy import sparse
 from selftaught.data import Clip, Samples
 
 _SIDE = 160
+_WINDOW_SECONDS = 0.032  # of a spectrogram
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # one would break an SVG
 _LINE_COLOURS = ("#1f6fb2", "#d9730d", "#2e8b57", "#a23b72", "#6b5b95", "#777777")
 
@@ -26,7 +27,7 @@ def preview(sample: Samples) -> Any:
         return _row_text(values, sample)
     if sample.kind == "signal":
         return _waveforms(values[0])
-    image = Image.fromarray(visible(_spectrogram(values[0]) if sample.kind == "audio" else values[0]))
+    image = Image.fromarray(visible(spectrogram(values[0]) if sample.kind == "audio" else values[0]))
     if sample.kind == "audio":
         return image.resize((_SIDE, _SIDE))
     size = [max(1, round(side * _SIDE / max(image.size))) for side in image.size]
@@ -48,12 +49,13 @@ def visible(image: np.ndarray) -> np.ndarray:
     return (255 * np.clip((image - low) / (high - low or 1), 0, 1)).astype(np.uint8)
 
 
-def _spectrogram(clip: Clip, length: int = 1024) -> np.ndarray:
+def spectrogram(clip: Clip, width: int = _SIDE, height: int = _SIDE) -> np.ndarray:
     """Decibels, dark for loud, with pitch rising upwards on a logarithmic scale."""
+    length = max(64, round(_WINDOW_SECONDS * clip.rate))
     wave = np.pad(clip.wave, (0, max(0, length - len(clip.wave))))
-    starts = np.linspace(0, len(wave) - length, _SIDE, dtype=int)
+    starts = np.linspace(0, len(wave) - length, width, dtype=int)
     power = np.abs(np.fft.rfft(wave[starts[:, None] + np.arange(length)] * np.hanning(length))) ** 2
-    decibels = 10 * np.log10(power[:, np.geomspace(length // 2, 2, _SIDE).astype(int)].T + 1e-12)
+    decibels = 10 * np.log10(power[:, np.geomspace(length // 2, 2, height).astype(int)].T + 1e-12)
     return -np.maximum(decibels, decibels.max() - 70)
 
 
