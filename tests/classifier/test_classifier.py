@@ -103,13 +103,14 @@ def test_reject_turns_away_other_classes_but_not_ours(hidden):
     assert [p.status == "rejected" for p in model.predictions(X, reject=True)] == refused.tolist()
 
 
-def test_suggestions_are_distinct_samples_of_our_classes():
+def test_suggestions_are_distinct_and_half_of_them_keep_to_our_classes():
     pool, truth = clusters([40] * 3 + [90] * 3, 1, 0.5)
     pool[5] *= -6
     model = SelfTaughtClassifier().fit(*clusters([4] * 3, spread=0.5), pool=pool)
     chosen = [suggestion.index for suggestion in model.suggest(pool, 12)]
     assert len(set(chosen)) == 12
-    assert np.mean(truth[chosen] < 3) > 1.8 * np.mean(truth < 3)
+    assert np.mean(truth[chosen[::2]] < 3) > 0.8
+    assert set(truth[chosen]) == set(range(6))
     again = SelfTaughtClassifier().fit(pool[:100], truth[:100]).suggest(pool[:103], 12)
     assert sorted(suggestion.index for suggestion in again) == [100, 101, 102]
     assert len(model.suggest(pool[:3], 12)) == 3

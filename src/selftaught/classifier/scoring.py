@@ -50,6 +50,9 @@ class Scorer:
 
     def _folded(self) -> "Scorer":
         """A linear head may save the front end some work."""
+        if hasattr(self.head, "folded"):  # one with a linear part
+            front_end, blend = self.head.folded(self.front_end)
+            return replace(self, front_end=front_end, head=blend)
         if not isinstance(head := self.head, LinearMap):
             return self
         front_end, weights = self.front_end.folded([own.weights for own in head.channels])

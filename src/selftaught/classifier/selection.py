@@ -1,13 +1,24 @@
 """Questions about a pool: which samples to label next, and which are unlike the rest."""
 
-import heapq
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
 
-from selftaught.learning.kernels import cosines_of
+from selftaught.execution import row_blocks
+from selftaught.heads.whitening import whiten
+from selftaught.learning.kernels import cosines_of, kth_largest
 
 _NEIGHBOURS = 5  # more than a handful of copies of one junk file would have
+_FEW_LABELS = 30  # whitening is as strong as the head's would be with so many
+# The next four were chosen on the benchmark heaps; values near them do about as well.
+_SHARPNESS = 2  # of the kernel exp(sharpness * (cosine - 1))
+_GRAPH_SHARE = 0.6  # of the likeness, which the neighbour graph gives; that kernel gives the rest
+_RARITY_POWER, _REMOTENESS_POWER = 2, 0.3
+_LEAST_DOUBT = 0.01  # so that coverage still decides where the model is sure of everything
+_NONE_WEIGHT = 0.2  # of a sample whose nearest answer was "none of these"
+_AT_ONCE = 32  # rows of the likeness; they stay in the cache
 
 
 def outliers(cosines: np.ndarray, n: int) -> np.ndarray:
@@ -18,12 +29,25 @@ def outliers(cosines: np.ndarray, n: int) -> np.ndarray:
 class Picker:
     """Chooses samples to label, from the inner products of labelled and unlabelled samples together.
 
-    `kernel` is overwritten. Nothing here depends on a label, so one picker serves every round.
+    This is greedy facility location. Each pick x maximises
+    `appeal(x) * sum_p doubt(p) * max(0, likeness(x, p) - cover(p))`, where cover(p) is the largest likeness
+    of p to a sample that has been answered or picked.
+
+    `kernel` is overwritten, and `whitening_strength` is the front end's. Nothing here depends on a label,
+    so one picker serves every round.
     """
 
-    def __init__(self, kernel: np.ndarray) -> None:
-        self.likeness = np.exp(2 * (cosines_of(kernel)[0] - 1))
-        np.fill_diagonal(self.likeness, 1)
+    def __init__(self, kernel: np.ndarray, whitening_strength: float = 0.0) -> None:
+        cosines, lengths = cosines_of(kernel.copy())
+        if whiten(kernel, _FEW_LABELS, cosines, whitening_strength):
+            cosines = cosines_of(kernel)[0]
+        np.fill_diagonal(cosines, 1)
+        self.likeness = _GRAPH_SHARE * _shared_neighbours(cosines)
+        broad = np.exp(_SHARPNESS * (cosines - 1), out=cosines)
+        self.likeness += (1 - _GRAPH_SHARE) * broad
+        # A rare class is like few other samples, and often lies far from the mean. Ranks bound junk's pull.
+        remoteness = 0.5 + rankdata(lengths) / len(lengths)
+        self.appeal = broad.mean(axis=1) ** -_RARITY_POWER * remoteness**_REMOTENESS_POWER
 
     def pick(
         self,
@@ -32,24 +56,73 @@ class Picker:
         targets: np.ndarray | None = None,
         probabilities: np.ndarray | None = None,
         barred: Sequence[int] | np.ndarray = (),
+        membership: np.ndarray | None = None,
     ) -> list[int]:
         """Up to `n` rows of the kernel, the best first.
 
         `targets` has a boolean row for each `answered` row, empty for "none of these". `probabilities` has
         a row for each row of the kernel. `barred` rows are not picked, and nothing is known of them.
+        With each row's `membership` of the known classes, from 0 to 1, every second pick keeps to those.
         """
-        likeness, answered = self.likeness, np.asarray(answered, int)
-        doubt = np.ones(len(likeness), np.float32)
-        if probabilities is not None and probabilities.shape[1] > 1:
-            doubt -= np.diff(np.sort(probabilities)[:, -2:])[:, 0]
-        cover = likeness[answered].max(axis=0, initial=0)
-        free = np.setdiff1d(np.arange(len(likeness)), [*answered, *barred])
-        heap, chosen = [(-np.inf, -1, int(row)) for row in free], list[int]()
-        while heap and len(chosen) < n:
-            _, picked_then, row = heapq.heappop(heap)
-            if picked_then == len(chosen):
-                chosen.append(row)
-                cover = np.maximum(cover, likeness[row])
-            else:
-                heapq.heappush(heap, (-float((likeness[row] - cover).clip(0) @ doubt), len(chosen), row))
+        answered, free = np.asarray(answered, int), np.ones(len(self.likeness), bool)
+        free[answered] = free[np.asarray(barred, int)] = False
+        to_answered = self.likeness[answered]
+        doubt = np.ones(len(free)) if probabilities is None else _doubt(probabilities)
+        if targets is not None and len(answered):
+            doubt *= np.where(targets.any(axis=1), 1, _NONE_WEIGHT)[to_answered.argmax(axis=0)]
+        aims = [_LazyGains(self.likeness, doubt, self.appeal)]
+        if membership is not None:
+            inside = (membership + _LEAST_DOUBT) ** 2
+            aims.insert(0, _LazyGains(self.likeness, doubt * inside, self.appeal * inside))
+        cover, chosen = to_answered.max(axis=0, initial=0), list[int]()
+        for turn in range(min(n, free.sum())):
+            chosen.append(row := aims[turn % len(aims)].best(cover, free))
+            cover, free[row] = np.maximum(cover, self.likeness[row]), False
         return chosen
+
+
+class _LazyGains:
+    """Gains only fall as the cover grows, so an old one is a bound, and few need working out again."""
+
+    def __init__(self, likeness: np.ndarray, weights: np.ndarray, appeal: np.ndarray) -> None:
+        self.likeness, self.weights, self.appeal = likeness, weights.astype(likeness.dtype), appeal
+        self.bounds = np.full(len(likeness), np.inf)
+
+    def best(self, cover: np.ndarray, free: np.ndarray) -> int:
+        order = np.flatnonzero(free)[np.argsort(-self.bounds[free], kind="stable")]
+        best, covered = order[0], cover @ self.weights
+        for block in row_blocks(len(order), _AT_ONCE):
+            rows = order[block]
+            if block.start and self.bounds[rows[0]] <= self.bounds[best]:
+                break
+            likeness = self.likeness[rows]
+            gains = np.maximum(likeness, cover, out=likeness) @ self.weights - covered
+            self.bounds[rows] = gains * self.appeal[rows]
+            best = max(best, rows[self.bounds[rows].argmax()], key=self.bounds.__getitem__)
+        return int(best)
+
+
+def _doubt(probabilities: np.ndarray) -> np.ndarray:
+    """One minus the margin of the two likeliest classes; with several labels, of the least sure label."""
+    if probabilities.shape[1] > 1 and np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
+        margins = probabilities.max(axis=1) - kth_largest(probabilities, 2)
+    else:
+        margins = np.abs(2 * probabilities - 1).min(axis=1)
+    return 1 + _LEAST_DOUBT - margins
+
+
+def _shared_neighbours(cosines: np.ndarray) -> np.ndarray:
+    """From 0 to 1: how alike two samples' links are, in the graph of the sqrt(n) nearest neighbours."""
+    n = len(cosines)
+    k = min(int(np.sqrt(n)), n // 3) + 1
+    nearest = np.vstack([np.argpartition(cosines[rows], -k)[:, -k:] for rows in row_blocks(n, _AT_ONCE)])
+    strengths = np.take_along_axis(cosines, nearest, axis=1).clip(0.01)
+    links = sparse.csr_array((strengths.ravel(), nearest.ravel(), np.arange(n + 1) * k), (n, n))
+    links = links + links.T
+    roots = np.sqrt(links.sum(axis=1))
+    links = (links / roots / roots[:, None]).tocsr()
+    shared = (links @ links).toarray()
+    lengths = np.sqrt(shared.diagonal())
+    shared /= lengths
+    shared /= lengths[:, None]
+    return shared

@@ -23,11 +23,12 @@ from selftaught.features.encoded import (
 )
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import FrontEnd
+from selftaught.heads.calibration import Scored
 
 _CANDIDATES_PER_PICK, _MOST_CANDIDATES = 10, 3000  # the picker's memory grows with the square of these
 _MOST_ANSWERED = 1000  # labelled samples that the picker is shown; with more, the model's doubt says enough
 # The labelled samples are sought among so many of the pool's, which takes some seconds.
-_MOST_SEARCHED = {"image": 10_000, "audio": 5000, "signal": 100_000, "text": 1_000_000, "table": 1_000_000}
+_MOST_SEARCHED = {"image": 10_000, "audio": 5000, "signal": 100_000, "text": 300_000, "table": 300_000}
 
 
 def suggest(
@@ -66,7 +67,7 @@ def suggest(
     front_end = (features.fit(samples) if model is None else model).front_end_
     encoded = distinct_encoded(front_end, samples, _candidates(front_end, len(samples), n, seed), n_jobs)
     with single_threaded_blas():
-        chosen = Picker(encoded.kernel()).pick(n)
+        chosen = Picker(encoded.kernel(), front_end.whitening_strength).pick(n)
     return [Suggestion(int(encoded.positions[row]), (), np.nan) for row in chosen]
 
 
@@ -122,13 +123,38 @@ def _from_model(model: Any, pool: EncodedSamples, n: int) -> list[Suggestion]:
     free = pool[~was_labelled]
     if not len(free):
         raise InputError("every sample of the pool is among the labelled ones already")
-    labelled = np.union1d(pool.rows[was_labelled, 0], model._labelled_rows_in(pool))[:_MOST_ANSWERED]
+    from_pool, of_task = _likeliest_labelled(model, pool[was_labelled]), model._labelled_rows_in(pool)
+    labelled = np.concatenate([from_pool, of_task])[:_MOST_ANSWERED]
     rows, answered = np.concatenate([free.rows[:, 0], labelled]), len(free) + np.arange(len(labelled))
-    scored = model._scorer().score([block[rows] for block in pool.features.blocks], pool.vitals[rows])
-    calibration = model.calibration_
+    scored, calibration, front_end = _scored(model, pool, rows), model.calibration_, model.front_end_
+    # Whoever labels this very pool wants its unseen classes. Otherwise those may be of no interest.
+    is_sorting = (
+        2 * len(from_pool) >= model.n_labelled_ or of_task.max(initial=0) >= pool.features.n_reference
+    )
     with single_threaded_blas():
-        chosen = Picker(pool.features.weighted(model.front_end_.prior_weights, rows)).pick(
-            n, answered, calibration.decisions(scored.scores[answered]), calibration.probabilities(scored)
+        picker = Picker(pool.features.weighted(front_end.prior_weights, rows), front_end.whitening_strength)
+        chosen = picker.pick(
+            n,
+            answered,
+            probabilities=calibration.probabilities(scored),
+            membership=None if is_sorting else calibration.membership(scored),
         )
     guesses = zip(chosen, model._answers(scored.take(chosen)), strict=True)
     return [Suggestion(int(free.positions[row]), *guess[:2]) for row, guess in guesses]
+
+
+def _likeliest_labelled(model: Any, matches: EncodedSamples) -> np.ndarray:
+    """Rows of the features. In a large pool, many samples match a model's short hashes by chance.
+
+    The true ones are those that the head fits best.
+    """
+    rows = matches.rows[:, 0]
+    if len(rows) <= model.n_labelled_:
+        return rows
+    scores = _scored(model, matches, rows).scores
+    misfits = np.sum((scores[:, : len(model.classes_)] - model.calibration_.decisions(scores)) ** 2, axis=1)
+    return rows[np.argsort(misfits, kind="stable")[: model.n_labelled_]]
+
+
+def _scored(model: Any, pool: EncodedSamples, rows: np.ndarray) -> Scored:
+    return model._scorer().score([block[rows] for block in pool.features.blocks], pool.vitals[rows])

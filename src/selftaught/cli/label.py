@@ -11,18 +11,32 @@ from selftaught.cli.files import check_not_among
 
 
 def label(
-    pool: Annotated[str, Argument(metavar="POOL", help="Unlabelled samples: a folder, a table or an archive.")],
+    pool: Annotated[
+        str, Argument(metavar="POOL", help="Unlabelled samples: a folder, a table or an archive.")
+    ],
     output: Annotated[
         Path,
-        Option("--output", "-o", metavar="FILE.csv", help="The table of labels; one that exists is continued.", readable=False),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE.csv",
+            help="The table of labels; one that exists is continued.",
+            readable=False,
+        ),
     ],
     port: Annotated[
-        int, Option("--port", metavar="N", min=0, max=65535, show_default=False, help="By default, any free one.")
+        int,
+        Option("--port", metavar="N", min=0, max=65535, show_default=False, help="By default, any free one."),
     ] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
     model: Annotated[
         Path | None,
-        Option("--model", metavar="MODEL", help="Where Finish saves the model.  [default: FILE.taught]", readable=False),
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="Where Finish saves the model.  [default: FILE.taught]",
+            readable=False,
+        ),
     ] = None,
     predictions: Annotated[
         Path | None,
@@ -35,7 +49,11 @@ def label(
     ] = None,
     segment: Annotated[
         float | None,
-        Option("--segment", metavar="N", help="Label recordings in pieces of N points (audio: seconds, if N < 1000)."),
+        Option(
+            "--segment",
+            metavar="N",
+            help="Label recordings in pieces of N points (audio: seconds, if N < 1000).",
+        ),
     ] = None,
     kind: opt.Kind = None,
     text: opt.Text = None,
@@ -64,7 +82,9 @@ def label(
 
     outputs = running.outputs_for(output, model, predictions)
     with working(device=device, bars=False):
-        samples = as_samples(pool, kind=kind, text=text, columns=opt.roles(columns), encoding=encoding, grouped=True)
+        samples = as_samples(
+            pool, kind=kind, text=text, columns=opt.roles(columns), encoding=encoding, grouped=True
+        )
         for path in outputs.labels, outputs.predictions:
             check_not_among(path, [pool], samples)
         tell_read(f"Pool: {describe(samples)}", samples)

@@ -1,6 +1,6 @@
 """The table of samples to label next. Once filled in, it reads back as labelled data."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from scipy import sparse
@@ -23,14 +23,14 @@ def suggestion_table(pool: Samples, suggestions: Sequence[Any], multilabel: bool
     features = pool.schema.columns + pool.schema.categories if pool.kind == "table" else ()
     if {"label", "labels"} & set(map(plain_name, features)):
         raise InputError("the model has a column called 'label', so answers would have no place; rename it")
-    ids = _row_ids(pool, {index for index, _, _ in suggestions})
+    ids = id_cells(pool, {index for index, _, _ in suggestions})
     rows = [
         {"labels" if multilabel else "label": "", "suggested_label": joined(labels)}
         | {"suggested_confidence": "" if confidence != confidence else f"{confidence:.4f}"}
         | {"sample": pool.names[index]}
         | ids.get(index, {})
         | ({} if pool.groups is None else {"group": str(pool.groups[index])})
-        | _content(pool[index])
+        | content_cells(pool[index])
         for index, labels, confidence in suggestions
     ]
     if not rows:
@@ -39,7 +39,7 @@ def suggestion_table(pool: Samples, suggestions: Sequence[Any], multilabel: bool
     return [header, *([row.get(name, "") for name in header] for row in rows)]
 
 
-def _row_ids(pool: Samples, wanted: set[int]) -> dict[int, dict[str, str]]:
+def id_cells(pool: Samples, wanted: Container[int]) -> dict[int, dict[str, str]]:
     """The cells that tell these rows apart in the user's own table."""
     from selftaught.data.own_columns import OwnColumns  # Arrow is slow to import
 
@@ -60,7 +60,7 @@ def _row_ids(pool: Samples, wanted: set[int]) -> dict[int, dict[str, str]]:
     return {at: dict(zip(titles, row, strict=True)) for at, row in enumerate(own.rows(names)) if at in wanted}
 
 
-def _content(sample: Samples) -> dict[str, str]:
+def content_cells(sample: Samples) -> dict[str, str]:
     """The sample itself where it fits in cells, or else where it is, by absolute path."""
     schema = sample.schema
     if sample.kind == "text":

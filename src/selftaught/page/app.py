@@ -68,7 +68,10 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
     def reply(**more: Any) -> dict[str, Any]:
         """The state, with the marks of the samples that the page says it shows."""
         state = summary(worker, title)
-        return {"state": state, "marks": [marks(labelling, at) for at in positions(_field("shown", list, []))]} | more
+        return {
+            "state": state,
+            "marks": [marks(labelling, at) for at in positions(_field("shown", list, []))],
+        } | more
 
     @app.get(f"/{token}/")
     def index() -> Response:
@@ -81,7 +84,10 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
 
     @app.post(f"/{token}/view")
     def view() -> Any:
-        n, examples = min(max(_field("n", int), 1), _MOST_SHOWN), tuple(positions(_field("examples", list, [])))
+        n, examples = (
+            min(max(_field("n", int), 1), _MOST_SHOWN),
+            tuple(positions(_field("examples", list, []))),
+        )
         found, total = shown(labelling, View(_field("name", str), n, _field("ofClass", str | None), examples))
         return reply(cards=[card(labelling, at) for at in found], total=total)
 

@@ -38,10 +38,16 @@ class Drawer:
 
     def is_full(self, working: WorkingSet, answered: Collection[int]) -> bool:
         """Whether it has had its draws, and holds the answered samples."""
-        return working.n_drawn >= min(len(self.pool), MOST_UNLABELLED) and not self._lacking(working, answered)
+        return working.n_drawn >= min(len(self.pool), MOST_UNLABELLED) and not self._lacking(
+            working, answered
+        )
 
     def following(
-        self, working: WorkingSet, answered: Callable[[], Collection[int]], on_screen: Callable[[], set[int]], renew: bool
+        self,
+        working: WorkingSet,
+        answered: Callable[[], Collection[int]],
+        on_screen: Callable[[], set[int]],
+        renew: bool,
     ) -> Generator[tuple[int, int], None, WorkingSet]:
         """The next working set, made in steps that each give (done, total).
 
@@ -62,7 +68,9 @@ class Drawer:
         given = answered()
         pinned = np.isin(old.positions, [*_recent(given), *on_screen()])
         free = ~pinned & ~np.isin(old.positions, list(given))
-        room = MOST_UNLABELLED - sum(int(np.isin(part.positions, list(given), invert=True).sum()) for part in parts)
+        room = MOST_UNLABELLED - sum(
+            int(np.isin(part.positions, list(given), invert=True).sum()) for part in parts
+        )
         kept = pinned | (free & (np.cumsum(free[::-1])[::-1] <= room))
         return WorkingSet.of([old[kept], *parts], working.n_drawn + n_new)
 

@@ -77,7 +77,11 @@ def finish(
     for cell, count in cells.items():
         counts += Counter(dict.fromkeys(split_labels(cell) or [NONE_OF_THESE], count))
     files = {name: str(path) for name, path in vars(outputs).items()}
-    return files | {"verdict": fit_verdict(model), "counts": counts.most_common(), "unreadable": len(table.unreadable)}
+    return files | {
+        "verdict": fit_verdict(model),
+        "counts": counts.most_common(),
+        "unreadable": len(table.unreadable),
+    }
 
 
 def _is_model(path: Path) -> bool:

@@ -24,7 +24,10 @@ Labels = Mapping[int, tuple[str, ...]]  # by position, the oldest first; empty f
 # A refit costs the cube of its rows. These keep it to a third of a second; the saved model has no such cap.
 _POOL_FOR_REFIT, _LABELS_FOR_REFIT = 800, 800
 _SCORED_AT_ONCE = 256  # rows, so that their features stay in the processor's cache
-LATEST, _LATEST_SHARE = 24, 1 / 4  # the labels whose effect is measured: two batches, or more if there are many
+LATEST, _LATEST_SHARE = (
+    24,
+    1 / 4,
+)  # the labels whose effect is measured: two batches, or more if there are many
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,9 @@ def _guesses(model: SelfTaughtClassifier, working: WorkingSet) -> Guesses:
     scored = Scored(*map(np.concatenate, zip(*parts, strict=True)))
     labels, confidence, _ = zip(*model._answers(scored), strict=True)
     probabilities = model.calibration_.probabilities(scored)
-    return Guesses(model.classes_.tolist(), list(map(_without_none, labels)), np.array(confidence), probabilities)
+    return Guesses(
+        model.classes_.tolist(), list(map(_without_none, labels)), np.array(confidence), probabilities
+    )
 
 
 def _without_none(labels: list[str]) -> tuple[str, ...]:

@@ -37,7 +37,9 @@ class PoolRows:
             raise InputError("no sample of the pool can be read")
         self.holds_samples = CHECKSUM_COLUMN not in content  # and does not point to them
         if {"label", "labels"} & set(map(plain_name, content)):
-            raise InputError("the pool has a feature called 'label', so labels would have no place; rename it")
+            raise InputError(
+                "the pool has a feature called 'label', so labels would have no place; rename it"
+            )
         if not self.holds_samples and content["file"] == str(None):
             raise InputError("a table of labels can point only to samples in files; save the pool first")
         self.needed = list(content) if self.holds_samples else ["file"]
@@ -101,7 +103,9 @@ class PoolRows:
         rows = []
         for label, line in zip(labels, lines, strict=True):
             answer = tuple(name for name in split_labels(label, joiner) if name != NONE_OF_THESE)
-            cells = {name: cell for at, (name, cell) in enumerate(zip(names, line, strict=True)) if at != column}
+            cells = {
+                name: cell for at, (name, cell) in enumerate(zip(names, line, strict=True)) if at != column
+            }
             rows.append(Row(answer if label or blank_is_none else None, cells))
         return rows, np.array([row.answer is None for row in rows])
 

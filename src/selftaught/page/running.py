@@ -68,7 +68,9 @@ def label(
     return worker.model
 
 
-def outputs_for(output: PathLike, model: PathLike | None = None, predictions: PathLike | None = None) -> Outputs:
+def outputs_for(
+    output: PathLike, model: PathLike | None = None, predictions: PathLike | None = None
+) -> Outputs:
     labels = Path(output)
     beside = labels.parent / f"{labels.stem}.taught", labels.parent / f"{labels.stem}-predictions.csv"
     return Outputs(labels, Path(model or beside[0]), Path(predictions or beside[1]))

@@ -29,7 +29,9 @@ def shown(labelling: Labelling, view: View) -> tuple[list[int], int]:
         return _first([at for at in answered if rows[at].answer is None], view.n)
     if view.name == "labelled":
         doubted = labelling.estimate.doubted if labelling.estimate else {}
-        return _first(sorted(members, key=lambda at: doubted.get(at, rows[at].answer) == rows[at].answer), view.n)
+        return _first(
+            sorted(members, key=lambda at: doubted.get(at, rows[at].answer) == rows[at].answer), view.n
+        )
     taken = working.rows(answered)
     free = np.setdiff1d(np.arange(len(working)), taken)
     if view.name == "picks":

@@ -31,7 +31,9 @@ class Progress(NamedTuple):
 class Worker:
     """`run` belongs on the caller's thread, with its device and its Ctrl-C. Other threads only ask."""
 
-    def __init__(self, labelling: Labelling, drawer: Drawer, model: SelfTaughtClassifier, outputs: Outputs) -> None:
+    def __init__(
+        self, labelling: Labelling, drawer: Drawer, model: SelfTaughtClassifier, outputs: Outputs
+    ) -> None:
         self.labelling, self.drawer, self.outputs, self._unfitted = labelling, drawer, outputs, model
         self.progress: Progress | None = Progress("Learning from the pool")  # of what the user waits for
         self.drawing: Progress | None = None
@@ -83,9 +85,13 @@ class Worker:
             self._version, self._changed_at = labelling.version, time.monotonic()
         if self.wants_finish:
             return self._finish
-        if self.is_estimating and (labelling.refitted.is_set() or time.monotonic() > self._changed_at + _PAUSE):
+        if self.is_estimating and (
+            labelling.refitted.is_set() or time.monotonic() > self._changed_at + _PAUSE
+        ):
             return self._estimate
-        has_others = len(labelling.working) + len(labelling.working.encoded.skipped) < len(self.drawer.samples)
+        has_others = len(labelling.working) + len(labelling.working.encoded.skipped) < len(
+            self.drawer.samples
+        )
         is_due = self.wants_others or len(labelling.file.rows) >= self._n_at_renewal + LATEST
         wants = (has_others and is_due) or not self.drawer.is_full(labelling.working, self._answered())
         return self._draw if self._steps or (wants and self._can_draw) else None

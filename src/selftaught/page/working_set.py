@@ -58,4 +58,10 @@ class WorkingSet:
 
 def _arrays(encoded: EncodedSamples) -> list[Any]:
     rows = encoded.rows[:, 0]
-    return [*encoded.blocks, encoded.shingles[rows], encoded.vitals[rows], encoded.positions, encoded.fingerprints]
+    return [
+        *encoded.blocks,
+        encoded.shingles[rows],
+        encoded.vitals[rows],
+        encoded.positions,
+        encoded.fingerprints,
+    ]

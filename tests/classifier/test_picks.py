@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures, suggest
+from selftaught.classifier.selection import Picker
+
+
+def heap(counts, seed=0, spread=0.3):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    return 2 * np.eye(12)[y] + spread * rng.normal(size=(len(y), 12)), y
+
+
+def picker_for(X):
+    return Picker((X @ X.T).astype(np.float32))
+
+
+def indices(picks):
+    return [pick.index for pick in picks]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_picks_reach_every_class_of_a_lopsided_heap(seed):
+    X, y = heap([400, 100, 40, 20, 10], seed)
+    picks = suggest(X, 8)
+    assert set(y[indices(picks)]) == set(range(5))
+    assert picks[0].labels == () and np.isnan(picks[0].confidence)
+
+
+def test_lazy_picks_are_those_of_plain_greedy():
+    picker, rng = picker_for(heap([90, 60, 30], spread=0.8)[0]), np.random.default_rng(0)
+    chances, expected = rng.dirichlet([1, 1], 180), [3, 4]
+    doubt = 1.01 - np.abs(chances[:, 0] - chances[:, 1])
+    for _ in range(10):
+        gains = (picker.likeness - picker.likeness[expected].max(axis=0)).clip(0) @ doubt * picker.appeal
+        expected.append(int(gains.argmax()))
+    assert picker.pick(10, [3, 4], probabilities=chances) == expected[2:]
+    assert expected[2] not in picker.pick(10, [3, 4], probabilities=chances, barred=[expected[2]])
+
+
+def test_picks_turn_away_from_none_of_these():
+    X, y = heap([100, 100])
+    answered = [np.argmax(y == 0), np.argmax(y == 1)]
+    assert np.mean(y[picker_for(X).pick(10, answered, np.array([[True], [False]]))]) <= 0.2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n", [1, 2, 5])
+def test_a_tiny_or_constant_pool_is_listed_whole(n):
+    for X in np.zeros((n, 3)), np.eye(n):
+        assert sorted(picker_for(X).pick(9)) == list(range(n))
+
+
+def test_each_round_searches_another_part_of_a_large_pool_and_finds_unseen_classes(monkeypatch):
+    X, y = heap([2400, 2400, 200])
+    own = np.flatnonzero(y < 2)[:12]
+    models = [SelfTaughtClassifier().fit(X[own[:n]], y[own[:n]]) for n in (10, 12)]
+    monkeypatch.setattr(type(models[0].front_end_), "pool_budget", 200)
+    first, second = (indices(model.suggest(X, 20)) for model in models)
+    assert 2 in y[first[:3]]
+    assert len(set(first) & set(second)) <= 2
+    assert not set(second) & set(own)
+
+
+def test_a_model_or_features_may_be_given_by_file(tmp_path):
+    X, y = heap([30, 30])
+    SelfTaughtFeatures().fit(X).save(tmp_path / "f")
+    (model := SelfTaughtClassifier().fit(X[:8], y[:8])).save(tmp_path / "m")
+    assert indices(suggest(X, 5, model=tmp_path / "f")) == indices(suggest(X, 5))
+    assert suggest(X, 5, model=tmp_path / "m") == model.suggest(X, 5)
+    with pytest.raises(InputError, match="whole number"):
+        suggest(X, 0)
+
+
+def test_a_random_draw_is_uniform_over_the_readable_samples():
+    X = np.repeat([[0.0], [1.0], [np.inf]], [12, 4, 4], axis=0)
+    draws = [indices(suggest(X, 8, random=True, random_state=seed)) for seed in range(200)]
+    shares = np.bincount(np.ravel(draws), minlength=20) / 200
+    assert shares == pytest.approx([0.5] * 16 + [0] * 4, abs=0.13)
