@@ -22,7 +22,11 @@ def demo(
     seed: opt.Seed = 0,
     jobs: opt.Jobs = None,
 ) -> None:
-    """Train and test on handwritten digits, beside a plain SVM."""
+    """Train and test on handwritten digits, beside a plain SVM.
+
+    Example:
+        selftaught demo digits/
+    """
     from selftaught.data.digits import LABELS_PER_CLASS, svm_accuracy, write_digits
 
     def run(*arguments: object) -> str:
@@ -45,3 +49,6 @@ def demo(
     scores = json.loads(run("evaluate", model, test, "--json"))
     say(f"\nAccuracy on {scores['samples']} digits that neither has seen")
     say(f"  selftaught  {scores['accuracy']:.3f}\n  plain SVM   {svm_accuracy(labelled, test):.3f}")
+    words = ["label", str(pool), "-o", str(folder / "labels.csv")]
+    say("\nTo start from no labels, and sort these digits yourself on a local page:")
+    say(f"  selftaught {shlex.join(words)}")

@@ -23,7 +23,7 @@ def advise(labels: list[tuple[str, ...]], n_left: int, estimate: Estimate | None
     if not labels:
         return Advice(
             "Name what you see",
-            "These samples differ as much as the heap allows. Type a class for the marked one, and press Enter.",
+            "These samples span the heap. Type a class for the marked one, and press Enter.",
         )
     if len(set(labels)) < 2:
         return Advice("Find a second class", "Suggestions begin once there are two answers to choose from.")

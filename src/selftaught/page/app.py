@@ -17,7 +17,7 @@ from selftaught.page.worker import Worker
 
 _MOST_SHOWN, _MOST_REQUEST_BYTES = 480, 1 << 20
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -42,7 +42,7 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
     def harden(response: Response) -> Response:
         response.headers.update(_HEADERS)
         if request.endpoint == "static" and response.status_code == 200:
-            response.mimetype = _TYPES.get(request.path.rpartition(".")[2], response.mimetype)
+            response.mimetype = _TYPES.get(request.path.rpartition(".")[2], "text/html")
         return response
 
     @app.errorhandler(HTTPException)
@@ -132,7 +132,7 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
 
     @app.post(f"/{token}/close")
     def close() -> Any:
-        response = app.json.response(reply())
+        response = app.make_response(reply())
         response.call_on_close(worker.closed.set)
         return response
 

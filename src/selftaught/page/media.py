@@ -11,9 +11,9 @@ from PIL import Image
 from scipy import sparse
 
 from selftaught.data import Clip, Samples
-from selftaught.data.suggestions import content_cells
+from selftaught.data.suggestions import _content as content_cells
 from selftaught.errors import InputError
-from selftaught.report.previews import shortened, spectrogram, visible
+from selftaught.report.previews import _spectrogram, shortened, visible
 
 _SIDES = {False: 400, True: 2400}  # of a picture on a card, and enlarged; in pixels of a dense screen
 _PLOTS = {False: (480, 300), True: (1200, 640)}
@@ -49,7 +49,7 @@ def picture(sample: Samples, large: bool) -> tuple[bytes, str]:
     if sample.kind == "audio":
         from matplotlib import colormaps
 
-        loudness = 255 - visible(spectrogram(value, *_PLOTS[large]))
+        loudness = 255 - visible(_spectrogram(value))
         image = Image.fromarray(colormaps["magma"](loudness, bytes=True)[..., :3])
     else:
         image = Image.fromarray(visible(value))
@@ -97,6 +97,7 @@ def _plot(signal: np.ndarray, names: tuple[str, ...], large: bool) -> str:
             legend = escape(f"{name}: {low:.4g} to {high:.4g}, {len(values):,} points")
             parts.append(f'<text x="6" y="{lane * number + 14:.1f}" fill="{colour}">{legend}</text>')
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'stroke-linejoin="round" font-family="sans-serif" font-size="14">{"".join(parts)}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" stroke-linejoin="round" font-family="sans-serif" font-size="14">'
+        f"{''.join(parts)}</svg>"
     )
