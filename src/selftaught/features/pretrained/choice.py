@@ -16,9 +16,9 @@ FOR_OTHER_LANGUAGES = "ibm-granite/granite-embedding-97m-multilingual-r2"
 FOR_SOUND = "openai/whisper-base"
 SMALLEST_PHOTO = 32  # pixels a side; encoders have seen few pictures as small as a glyph
 _TEXTS, _LETTERS_PER_TEXT = 300, 400  # enough to tell a language
-# Nine in ten stretches of English this long hold a function word of three letters or more. Other
-# languages borrow a few ("was", "also", "over"), in less than half of theirs.
-_STRETCH, _LEAST_ENGLISH = 60, 0.75
+# Nine in ten stretches of English this long hold a function word of three letters or more.
+_STRETCH, _LEAST_ENGLISH = 60, 0.7
+_IN_OTHER_LANGUAGES = {"also", "but", "con", "even", "for", "had", "her", "name", "over", "per", "via", "was"}
 _GOOD_SCORE = 0.95  # above this there is little left to gain
 
 
@@ -61,14 +61,14 @@ def is_english(texts: list[str]) -> bool:
     """In doubt no, since the model for other languages reads English too."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    common = {word for word in ENGLISH_STOP_WORDS if len(word) > 2}
+    common = {word for word in ENGLISH_STOP_WORDS if len(word) > 2} - _IN_OTHER_LANGUAGES
     words = np.array(re.findall(r"[^\W\d_]+", " ".join(texts).lower()), object)
     if not len(words):
         return False
     # Bytes, so that scripts which say more in a letter weigh more.
     stretches = np.cumsum([len(word.encode()) + 1 for word in words]) // _STRETCH
     english = np.unique(stretches[[word in common for word in words]])
-    return len(english) >= _LEAST_ENGLISH * (stretches[-1] + 1)
+    return len(english) >= _LEAST_ENGLISH * int(stretches[-1] + 1)
 
 
 def _some_texts(samples: Samples) -> list[str]:
