@@ -1,4 +1,4 @@
-"""The methods that Wang, Nie and Huang (2013) compare with. docs/reference/methods.md says where ours may differ."""
+"""The methods that Wang, Nie and Huang (2013) compare with. The docs say where ours may differ."""
 
 from selftaught.baselines.green import GreensFunction
 from selftaught.baselines.ktw import KTW

@@ -7,7 +7,7 @@ from typing import Any
 
 from selftaught.classifier.task import DrawnPool, Labelled, Task
 from selftaught.classifier.transformer import SelfTaughtFeatures
-from selftaught.data import Samples, as_samples, read
+from selftaught.data import Samples, as_samples, in_pieces, read
 from selftaught.data.unlabelled import set_aside, whole_pool
 from selftaught.features.decoded import KeptSamples
 from selftaught.features.front_end import Options
@@ -31,7 +31,8 @@ def read_task(
         samples = as_samples(X, kind=kind, like=like, grouped=True)
     samples, y, groups = set_aside(samples, y, groups)
     pool = whole_pool(samples, None if pool is None else as_samples(pool, like=samples.schema))
-    return Labelled.of(KeptSamples.of(samples), y, groups, n_jobs), pool
+    labelled = Labelled.of(KeptSamples.of(samples), y, groups, n_jobs)
+    return labelled, pool and in_pieces(pool, labelled.samples)
 
 
 def encode_task(

@@ -82,6 +82,10 @@ class FrontEnd(ABC):
         """Up to `n` learned atoms in a form that can be shown: pictures, waveforms or lists of words."""
         return []
 
+    def text_directions(self, texts: list[str]) -> tuple[int, np.ndarray] | None:
+        """A block's index, and a row per text whose products with that block are zero-shot cosines."""
+        return None
+
     def folded(self, weights: list[np.ndarray]) -> tuple["FrontEnd", list[np.ndarray]]:
         """A front end and weights per block that give the same scores, with less work if possible."""
         return self, weights

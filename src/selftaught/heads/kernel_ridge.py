@@ -1,6 +1,7 @@
 """The default head: exact kernel ridge on the labelled samples, their augmentations and the pool."""
 
 import threading
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,14 +46,21 @@ class KernelRidgeLearner:
     def fit(self, train: np.ndarray) -> Fit:
         settings = settings_for(self.data, train, self.grams, self.data.rows[:, 0], self.data.prior_weights)
         geometry = self._geometry(settings.weights)
-        dual, bias = self._solve(geometry, train, settings)
+        dual, bias, trust = self._solve(geometry, train, settings)
 
         def scores(rows: np.ndarray) -> np.ndarray:
             return (geometry.kernel @ dual)[geometry.places[rows]] + bias
 
+        def left_out() -> np.ndarray:
+            targets = self.data.targets[train]
+            penalties = settings.penalty / balanced_weights(targets, self.data.multilabel)
+            ridge = Ridge(submatrix(geometry.kernel, train), penalties)
+            return ridge.leave_one_out(targets) + bias[: targets.shape[1]]
+
         plain = geometry.whitening.plain_dual(dual) if geometry.whitening else dual
         weights, rows, intercept = geometry.weights, geometry.rows, bias + dual.sum(axis=0)
-        return Fit(scores, lambda: self.data.features.linear_map(weights, rows, plain, intercept))
+        head = partial(self.data.features.linear_map, weights, rows, plain, intercept)
+        return Fit(scores, head, left_out, trust)
 
     def _geometry(self, weights: np.ndarray) -> "_Geometry":
         prior = self.data.prior_weights
@@ -64,11 +72,11 @@ class KernelRidgeLearner:
 
     def _solve(
         self, geometry: "_Geometry", train: np.ndarray, settings: Settings
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The dual and the bias. With a pool, a second set of scores takes it for "none of these"."""
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """Dual, bias and trust in the pool. A second set of scores takes it for "none of these"."""
         kernel, pool, targets = geometry.kernel, geometry.pool, self.data.targets[train]
         examples = [self._labelled(geometry, train, settings.penalty)]
-        dual, sizes, others = _dual(kernel, examples), targets.sum(axis=0), pool
+        dual, sizes, others, trust = _dual(kernel, examples), targets.sum(axis=0), pool, 0.0
         if geometry.self_training:
             scores = kernel[pool[0] :] @ dual - settings.adjustment * centred_log_sizes(sizes)
             pseudo_labels, is_other = geometry.self_training.pseudo_labels(train, targets, scores)
@@ -79,10 +87,10 @@ class KernelRidgeLearner:
                 sizes = sizes + trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
         bias = -settings.adjustment * centred_log_sizes(sizes)
         if not len(pool):
-            return dual, bias
+            return dual, bias, trust
         penalties = np.full(len(others), _PENALTY_PER_OTHER * len(others) + _POOL_PENALTY)
         examples.append(_Examples(others, np.zeros((len(others), len(sizes))), penalties))
-        return np.hstack([dual, _dual(kernel, examples)]), np.append(bias, 0 * bias)
+        return np.hstack([dual, _dual(kernel, examples)]), np.append(bias, 0 * bias), trust
 
     def _labelled(self, geometry: "_Geometry", train: np.ndarray, penalty: float) -> _Examples:
         """A sample and its augmentations together weigh as much as one sample."""

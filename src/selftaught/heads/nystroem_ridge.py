@@ -57,7 +57,8 @@ class NystroemLearner:
         moments = sum((self.moments[part] for part in parts), np.zeros(1))
         crossed = sum((self.crossed[part] for part in parts), np.zeros(1))
         penalties = penalty + _ROUNDING * moments.diagonal()
-        solution, pool = Ridge(moments.copy(), penalties).dual(crossed), self.points[self.data.pool]
+        ridge = Ridge(moments.copy(), penalties)
+        solution, pool = ridge.dual(crossed), self.points[self.data.pool]
         # Where every class weighs the same and has many samples, ridge favours none.
         sizes = self.data.targets[train].sum(axis=0)
         bias = -adjustment * centred_log_sizes(sizes.clip(max=len(self.basis) / len(sizes)))
@@ -66,9 +67,17 @@ class NystroemLearner:
             solution = np.hstack([solution, Ridge(moments + others.T @ others, penalties).dual(crossed)])
             bias = np.append(bias, 0 * bias)
         dual, landmarks = self.basis @ solution[:-1], np.arange(len(self.basis))
+
+        def left_out() -> np.ndarray:
+            points, targets = self.points[self.data.rows[in_memory, 0]], self.data.targets[in_memory]
+            leverages = np.sum(ridge.dual(points.T).T * points, axis=1)[:, None] * self.roots[in_memory] ** 2
+            errors = targets - points @ solution[:, : len(sizes)]
+            return targets - errors / (1 - leverages).clip(_ROUNDING) + bias[: len(sizes)]
+
         return Fit(
             lambda rows: self.points[rows] @ solution + bias,
             lambda: self.landmarks.linear_map(self.weights, landmarks, dual, solution[-1] + bias),
+            left_out,
         )
 
     def _project(self, blocks: Blocks) -> np.ndarray:

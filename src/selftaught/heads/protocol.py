@@ -46,6 +46,9 @@ class Head(Protocol):
 class Fit(NamedTuple):
     scores: Callable[[np.ndarray], np.ndarray]  # of rows of the features
     head: Callable[[], Head]
+    # Leave-one-out scores of the training samples that are in memory, a column per class.
+    left_out: Callable[[], np.ndarray] | None = None
+    pool_trust: float = 0.0  # from 0 to 1: how far its scores of the pool may serve as labels
 
 
 class Learner(Protocol):

@@ -1,6 +1,6 @@
 """The default views: one set for small images such as glyphs, one for all others.
 
-Sizes, weights and thresholds were chosen by accuracy on the benchmark tasks. docs/reference/images.md has the views.
+Sizes, weights and thresholds were chosen by accuracy on the benchmark tasks.
 """
 
 from typing import Any, NamedTuple
