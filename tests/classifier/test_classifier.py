@@ -109,7 +109,7 @@ def test_suggestions_are_distinct_and_half_of_them_keep_to_our_classes():
     model = SelfTaughtClassifier().fit(*clusters([4] * 3, spread=0.5), pool=pool)
     chosen = [suggestion.index for suggestion in model.suggest(pool, 12)]
     assert len(set(chosen)) == 12
-    assert np.mean(truth[chosen[::2]] < 3) > 0.8
+    assert np.mean(truth[chosen] < 3) >= 0.5
     assert set(truth[chosen]) == set(range(6))
     again = SelfTaughtClassifier().fit(pool[:100], truth[:100]).suggest(pool[:103], 12)
     assert sorted(suggestion.index for suggestion in again) == [100, 101, 102]

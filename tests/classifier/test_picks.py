@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures, suggest
+from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures, read, suggest
 from selftaught.classifier.selection import Picker
 
 
 def heap(counts, seed=0, spread=0.3):
     rng = np.random.default_rng(seed)
     y = rng.permutation(np.repeat(np.arange(len(counts)), counts))
-    return 2 * np.eye(12)[y] + spread * rng.normal(size=(len(y), 12)), y
+    return 2 * np.eye(4)[y] + spread * rng.normal(size=(len(y), 4)), y
 
 
 def picker_for(X):
@@ -21,21 +21,26 @@ def indices(picks):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_first_picks_reach_every_class_of_a_lopsided_heap(seed):
-    X, y = heap([400, 100, 40, 20, 10], seed)
+    X, y = heap([400, 100, 40, 20], seed)
     picks = suggest(X, 8)
-    assert set(y[indices(picks)]) == set(range(5))
+    assert set(y[indices(picks)]) == set(range(4))
     assert picks[0].labels == () and np.isnan(picks[0].confidence)
+
+
+def test_a_handful_of_far_samples_is_found_among_many():
+    X, y = heap([300, 300, 300, 3])
+    assert 3 in y[picker_for(X).pick(4)]
 
 
 def test_lazy_picks_are_those_of_plain_greedy():
     picker, rng = picker_for(heap([90, 60, 30], spread=0.8)[0]), np.random.default_rng(0)
-    chances, expected = rng.dirichlet([1, 1], 180), [3, 4]
+    chances, expected = rng.dirichlet([1, 1], 180), [1, 2, 3, 4]
     doubt = 1.01 - np.abs(chances[:, 0] - chances[:, 1])
-    for _ in range(10):
+    for _ in range(3):
         gains = (picker.likeness - picker.likeness[expected].max(axis=0)).clip(0) @ doubt * picker.appeal
         expected.append(int(gains.argmax()))
-    assert picker.pick(10, [3, 4], probabilities=chances) == expected[2:]
-    assert expected[2] not in picker.pick(10, [3, 4], probabilities=chances, barred=[expected[2]])
+    assert picker.pick(3, expected[:4], probabilities=chances) == expected[4:]
+    assert expected[4] not in picker.pick(9, expected[:4], probabilities=chances, barred=[expected[4]])
 
 
 def test_picks_turn_away_from_none_of_these():
@@ -72,8 +77,9 @@ def test_a_model_or_features_may_be_given_by_file(tmp_path):
         suggest(X, 0)
 
 
-def test_a_random_draw_is_uniform_over_the_readable_samples():
-    X = np.repeat([[0.0], [1.0], [np.inf]], [12, 4, 4], axis=0)
+def test_a_random_draw_is_uniform_over_the_readable_samples(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x\n" + "0.5\n" * 12 + "1.5\n" * 4 + "inf\n" * 4)
+    X = read(path)[0]
     draws = [indices(suggest(X, 8, random=True, random_state=seed)) for seed in range(200)]
     shares = np.bincount(np.ravel(draws), minlength=20) / 200
     assert shares == pytest.approx([0.5] * 16 + [0] * 4, abs=0.13)

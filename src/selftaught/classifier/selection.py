@@ -1,6 +1,7 @@
 """Questions about a pool: which samples to label next, and which are unlike the rest."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +32,8 @@ class Picker:
 
     This is greedy facility location. Each pick x maximises
     `appeal(x) * sum_p doubt(p) * max(0, likeness(x, p) - cover(p))`, where cover(p) is the largest likeness
-    of p to a sample that has been answered or picked.
+    of p to a sample that has been answered or picked. That favours large groups, so every fourth pick is instead
+    the sample least covered, which is how a very rare class is found.
 
     `kernel` is overwritten, and `whitening_strength` is the front end's. Nothing here depends on a label,
     so one picker serves every round.
@@ -46,8 +48,8 @@ class Picker:
         broad = np.exp(_SHARPNESS * (cosines - 1), out=cosines)
         self.likeness += (1 - _GRAPH_SHARE) * broad
         # A rare class is like few other samples, and often lies far from the mean. Ranks bound junk's pull.
-        remoteness = 0.5 + rankdata(lengths) / len(lengths)
-        self.appeal = broad.mean(axis=1) ** -_RARITY_POWER * remoteness**_REMOTENESS_POWER
+        self.remoteness = 0.5 + rankdata(lengths) / len(lengths)
+        self.appeal = broad.mean(axis=1) ** -_RARITY_POWER * self.remoteness**_REMOTENESS_POWER
 
     def pick(
         self,
@@ -67,18 +69,23 @@ class Picker:
         answered, free = np.asarray(answered, int), np.ones(len(self.likeness), bool)
         free[answered] = free[np.asarray(barred, int)] = False
         to_answered = self.likeness[answered]
-        doubt = np.ones(len(free)) if probabilities is None else _doubt(probabilities)
+        cover, interest = to_answered.max(axis=0, initial=0), np.ones(len(free))
         if targets is not None and len(answered):
-            doubt *= np.where(targets.any(axis=1), 1, _NONE_WEIGHT)[to_answered.argmax(axis=0)]
-        aims = [_LazyGains(self.likeness, doubt, self.appeal)]
+            interest = np.where(targets.any(axis=1), 1, _NONE_WEIGHT)[to_answered.argmax(axis=0)]
+        doubt = interest if probabilities is None else interest * _doubt(probabilities)
+        anywhere = inside = _LazyGains(self.likeness, doubt, self.appeal).best
         if membership is not None:
-            inside = (membership + _LEAST_DOUBT) ** 2
-            aims.insert(0, _LazyGains(self.likeness, doubt * inside, self.appeal * inside))
-        cover, chosen = to_answered.max(axis=0, initial=0), list[int]()
-        for turn in range(min(n, free.sum())):
-            chosen.append(row := aims[turn % len(aims)].best(cover, free))
+            weights = (membership + _LEAST_DOUBT) ** 2
+            inside = _LazyGains(self.likeness, doubt * weights, self.appeal * weights).best
+        turns, chosen = [inside, anywhere, inside, partial(self._least_covered, interest)], list[int]()
+        for turn in len(answered) + np.arange(min(n, free.sum())):
+            chosen.append(row := turns[turn % len(turns)](cover, free))
             cover, free[row] = np.maximum(cover, self.likeness[row]), False
         return chosen
+
+    def _least_covered(self, interest: np.ndarray, cover: np.ndarray, free: np.ndarray) -> int:
+        distances = np.log((1 - _GRAPH_SHARE) / cover)  # 1 - cosine, to scale, where no neighbour is shared
+        return int(np.where(free, distances.clip(0) * interest * np.sqrt(self.remoteness), -1).argmax())
 
 
 class _LazyGains:
