@@ -43,7 +43,7 @@ class MelSettings:
 
         size = max(8, round(rate * self.frame_seconds))
         hop = max(1, round(rate * self.hop_seconds * augmentation.speed))
-        frames = sliding_window_view(_padded_wave(clip, rate, size // 2 + 1), size)[::hop]
+        frames = sliding_window_view(padded_wave(clip, rate, size // 2 + 1), size)[::hop]
         taper, bank = _filters(self, rate, size, augmentation.pitch)
         blocks = row_blocks(len(frames), _FRAMES_AT_ONCE)
         whole = Spectrogram(
@@ -84,7 +84,7 @@ class Spectrogram:
         return weights / weights.sum()
 
 
-def _padded_wave(clip: Clip, rate: int, margin: int) -> np.ndarray:
+def padded_wave(clip: Clip, rate: int, margin: int) -> np.ndarray:
     """Centred, at a peak of 1 and resampled to `rate`, between `margin` zeros."""
     wave = clip.wave
     if len(wave):

@@ -7,7 +7,7 @@ import numpy as np
 
 from selftaught.data import Clip
 from selftaught.execution import to_numpy
-from selftaught.features.audio.spectrogram import _padded_wave
+from selftaught.features.audio.spectrogram import padded_wave
 from selftaught.features.pretrained.network import LOCAL, Network, require_input, unit
 
 _MOST_SECONDS, _N_EXCERPTS = 30, 6  # all that Whisper takes; a longer clip gives evenly spread excerpts
@@ -57,7 +57,7 @@ def heard(clip: Clip, rate: int) -> np.ndarray:
     if len(clip.wave) > length * _N_EXCERPTS:
         starts = np.linspace(0, len(clip.wave) - length, _N_EXCERPTS).astype(int)
         clip = Clip(np.concatenate([clip.wave[start : start + length] for start in starts]), clip.rate)
-    return _padded_wave(clip, rate, int(_MARGIN_SECONDS * rate))
+    return padded_wave(clip, rate, int(_MARGIN_SECONDS * rate))
 
 
 def _pooled(layers: list[np.ndarray]) -> np.ndarray:
