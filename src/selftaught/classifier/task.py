@@ -146,6 +146,7 @@ class Task:
             self.seed,
             self.n_jobs,
             self.pool_teaches,
+            self.front_end.separation_gain,
         )
 
     def with_labels(self, positions: Any, labels: Any) -> "Task":

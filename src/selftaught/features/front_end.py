@@ -69,6 +69,11 @@ class FrontEnd(ABC):
         return 500
 
     @property
+    def separation_gain(self) -> float:
+        """How far even a few labels should move weight to the blocks that tell their classes apart."""
+        return 0
+
+    @property
     def encoder_name(self) -> str | None:
         """The pretrained model that `encode` needs, which is not in the model file."""
         return None

@@ -29,6 +29,7 @@ class TrainingSet:
     seed: int
     n_jobs: int | None
     pool_teaches: bool = True  # if not, the pool only stands for "none of these"
+    separation_gain: float = 0.0
 
     @property
     def in_memory(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.special import expit, log_softmax
 from selftaught.heads.calibration import NEUTRAL_SCORE, USUAL_SLOPE
 from selftaught.heads.protocol import TrainingSet
 from selftaught.learning.folds import balanced_subset
-from selftaught.learning.kernels import submatrix
+from selftaught.learning.kernels import cosines_of, submatrix
 from selftaught.learning.ridge import Ridge, balanced_weights
 
 _MOST_ROWS = 1200  # enough to settle a dozen numbers; each step costs the cube of it
@@ -16,6 +16,7 @@ _USUAL_PENALTY, _USUAL_ADJUSTMENT = 0.07, 0.11  # the priors' means, typical of 
 # The priors' standard deviations: of each log weight; then of log penalty, log slope and the adjustment.
 _WEIGHT_DEVIATION, _OTHER_DEVIATIONS = 0.7, (1.5, 0.5, 0.03)
 _WEIGHT_BOUNDS, _OTHER_BOUNDS = (-7, 7), [(-2, 4), (-4, 4), (-4, 4)]  # in deviations; float32 is safe within
+_MOST_SEPARATION = 4  # blocks that separate the classes this well are all good enough
 _ROUGH_SEARCH = {"maxfun": 12, "ftol": 2e-3}  # the loss is too noisy to deserve more
 
 
@@ -40,7 +41,24 @@ def settings_for(
     samples = samples[np.sort(np.unique(data.fingerprints[samples], return_index=True)[1])]
     samples = samples[balanced_subset(data.targets[samples], _MOST_ROWS, data.seed)]
     kernels = np.array([submatrix(gram, rows[samples]) for gram in grams])
-    return choose_settings(kernels, data.targets[samples], prior, data.multilabel)
+    if data.separation_gain:
+        prior = prior * np.exp(data.separation_gain * separations(kernels, data.targets[samples]))
+    return choose_settings(kernels, data.targets[samples], prior / prior.sum(), data.multilabel)
+
+
+def separations(kernels: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Per block, by how many standard deviations classmates' cosines exceed those of other pairs.
+
+    It draws on every pair of samples, so with a few labels it is steadier than a leave-one-out loss.
+    """
+    pairs = ~np.eye(len(targets), dtype=bool)
+    members = targets / np.sqrt(targets.sum(axis=1, keepdims=True).clip(1), dtype=np.float32)
+    shared = (members @ members.T)[pairs]
+    if not len(shared) or not shared.std():
+        return np.zeros(len(kernels))
+    contrast = (shared - shared.mean()) / (shared.var() * len(shared))
+    cosines = (cosines_of(kernel.copy())[0][pairs] for kernel in kernels)
+    return np.array([own @ contrast / (own.std() + 1e-6) for own in cosines], float).clip(0, _MOST_SEPARATION)
 
 
 def choose_settings(

@@ -9,6 +9,7 @@ import numpy as np
 from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd
 from selftaught.features.images.geometry import reoriented, resized
 from selftaught.features.images.intensity import Intensity
+from selftaught.features.images.statistics import Statistics
 from selftaught.features.images.views import Oriented, Pooling, Windows
 from selftaught.features.windows import WindowCoder
 from selftaught.store import stored
@@ -17,6 +18,7 @@ _PIXELS_PER_BATCH, _LARGEST_BATCH = 4_000_000, 15  # bound the memory of decoded
 # A pool of photos gets about as much time as one of glyphs, and large photos are slow to decode.
 _POOL_GLYPHS, _POOL_PHOTOS, _POOL_PIXELS = 3000, (500, 1500), 3e9
 _SMALLEST_PHOTO = 64
+_SEPARATION_GAIN = 2.5  # shape, colour or texture may be all that matters in photos
 _TONE_WEIGHT = 0.02  # small, since brightness mostly tells of the lighting
 
 
@@ -43,6 +45,7 @@ class ImageFrontEnd(FrontEnd):
     longest_aspect: float = 4.0  # a longer image is squeezed, so that windows still fit across it
     n_tones: int = 9  # bins of the histogram of brightness
     tone_samples: int = 32  # along the shorter side
+    statistics: Statistics | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.longest_aspect <= 16:
@@ -51,7 +54,12 @@ class ImageFrontEnd(FrontEnd):
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
         blocks = [FeatureBlock(own.name, own.weight) for view in self.views for own in view.poolings]
-        return [*blocks, FeatureBlock("tone", _TONE_WEIGHT)]
+        blocks.append(FeatureBlock("tone", _TONE_WEIGHT))
+        return blocks + self.statistics.feature_blocks if self.statistics else blocks
+
+    @property
+    def separation_gain(self) -> float:
+        return _SEPARATION_GAIN if self.statistics else 0
 
     @property
     def n_augmentations(self) -> int:
@@ -104,7 +112,13 @@ class ImageFrontEnd(FrontEnd):
                 pooled = view.coder.pool(*view.windows.cut(oriented, self.grid), self.grid**2)
                 features += [pooling.features(pooled, self.grid) for pooling in view.poolings]
             features.append(self._tones(oriented.small))
+            if own := self.statistics:
+                coarse = oriented.resized(oriented.small, own.side)
+                features += [own.palette(coarse), own.covariance(coarse)]
             total = list(map(np.add, total, features)) if total else features
+        if own := self.statistics:  # these patterns ignore orientation
+            large = image.shape[0] * image.shape[1] > own.texture_side**2
+            total.append(own.local_patterns(oriented.resized(image, own.texture_side) if large else image))
         return total
 
     def _tones(self, image: np.ndarray) -> np.ndarray:

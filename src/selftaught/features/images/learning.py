@@ -13,6 +13,7 @@ from selftaught.features.images import recipes
 from selftaught.features.images.front_end import ImageFrontEnd, View
 from selftaught.features.images.geometry import rotation
 from selftaught.features.images.intensity import Intensity
+from selftaught.features.images.statistics import Statistics
 from selftaught.features.windows import WindowCoder
 
 _MOST_IMAGES = 300  # more give no better atoms
@@ -45,6 +46,7 @@ def learn(labelled: Samples, pool: Samples | None, options: Options) -> ImageFro
         orientations=orientations,
         jitters=_jitters(_GLYPH_AUGMENTATIONS if small else 1),
         views=[],
+        statistics=None if small else Statistics(),
     )
     counts = [_WINDOWS_PER_ATOM * recipe.n_atoms // min(len(labelled), _MOST_IMAGES) + 1 for recipe in chosen]
 
