@@ -39,6 +39,14 @@ def cache_folder() -> Path:
     return folder
 
 
+def cache_megabytes() -> float:
+    """The most that may be kept on disk."""
+    given = os.environ.get(LIMIT_VARIABLE) or str(_USUAL_MEGABYTES)
+    if not given.replace(".", "", 1).isdecimal():
+        raise InputError(f"{LIMIT_VARIABLE} must be a number of megabytes, or 0 for none, not {given!r}")
+    return float(given)
+
+
 def cached(how: Any, inputs: Sequence[Any], embed: Callable[[list[Any]], Any]) -> np.ndarray:
     """A float32 row per text or array. `embed` gets those that are new under the settings `how`."""
     keys = [_key(how, one) for one in inputs]
@@ -121,11 +129,9 @@ class _Store:
 def _store() -> _Store:
     """A forked process, or other settings, get a connection of their own."""
     places = (os.environ.get(name) for name in (CACHE_VARIABLE, "XDG_CACHE_HOME"))
-    return _opened(os.environ.get(LIMIT_VARIABLE) or str(_USUAL_MEGABYTES), os.getpid(), *places)
+    return _opened(cache_megabytes(), os.getpid(), *places)
 
 
 @lru_cache(maxsize=1)
-def _opened(megabytes: str, *_: Any) -> _Store:
-    if not megabytes.replace(".", "", 1).isdecimal():
-        raise InputError(f"{LIMIT_VARIABLE} must be a number of megabytes, or 0 for none, not {megabytes!r}")
-    return _Store(float(megabytes))
+def _opened(megabytes: float, *_: Any) -> _Store:
+    return _Store(megabytes)
