@@ -7,6 +7,7 @@ from selftaught.classifier.evidence import FEWEST_PER_CLASS
 from selftaught.page.refitting import LATEST, Estimate
 
 _SETTLED = 0.03  # of the heap; if the latest labels changed fewer answers, the next ones will do no more
+_PATIENCE = 2 * LATEST  # labels
 _GOOD = 0.9  # the score from which settled answers are also right ones
 
 
@@ -31,8 +32,10 @@ def advise(labels: list[tuple[str, ...]], n_left: int, estimate: Estimate | None
         return Advice("Every sample has an answer", "Finish to save a model for new samples.", "finish")
     if not counts.keys() <= {name for own in labels[: -LATEST // 2] for name in own}:
         return Advice("Keep going", "New classes are still turning up, and the heap may hold more.")
-    rarest = min(counts, key=counts.__getitem__)
-    if counts[rarest] < FEWEST_PER_CLASS:
+    # A class that has stayed rare for long may have no more samples, and must not hold up the end.
+    old = {name for own in labels[:-_PATIENCE] for name in own} if estimate and estimate.score else set()
+    if rare := [name for name in counts if counts[name] < FEWEST_PER_CLASS and name not in old]:
+        rarest = min(rare, key=counts.__getitem__)
         text = f"It has {counts[rarest]} so far. A class needs {FEWEST_PER_CLASS} before it can be tested."
         return Advice(f"Label more of “{rarest}”", text, "like", rarest)
     if estimate is None or estimate.score is None or estimate.moved is None:

@@ -2,6 +2,7 @@
 
 import io
 import secrets
+from functools import cache, partial
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_file
@@ -30,6 +31,8 @@ _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 def make_app(worker: Worker, title: str, token: str) -> Flask:
     app, labelling = Flask(__name__, static_url_path=f"/{token}/static"), worker.labelling
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=_MOST_REQUEST_BYTES)
+
+    spans = cache(partial(media.usual_spans, labelling.file.samples))
 
     @app.before_request
     def admit() -> None:
@@ -138,7 +141,8 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
 
     @app.get(f"/{token}/samples/<int:position>/picture")
     def picture(position: int) -> Response:
-        content, form = media.picture(sample(position, "image", "audio", "signal"), "large" in request.args)
+        own = sample(position, "image", "audio", "signal")
+        content, form = media.picture(own, "large" in request.args, spans())
         return Response(content, mimetype=form)
 
     @app.get(f"/{token}/samples/<int:position>/sound")

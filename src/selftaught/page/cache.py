@@ -11,41 +11,48 @@ import selftaught
 from selftaught.data import Samples
 from selftaught.errors import InputError
 from selftaught.features.kinds import FRONT_END_MODULES
+from selftaught.features.pretrained.cache import cache_folder
 from selftaught.store import read_model, write_model
 
 _MOST_BYTES = 2_000_000_000  # for all pools together; one takes up to some hundred million
 _MOST_SECONDS = 30 * 24 * 3600  # features of the user's data should not lie about for ever
+_FAILURES = InputError, OSError, RuntimeError  # the last for a user without a home
 
 
 class Cache:
     """One pool's entry. A cache that is absent, damaged or unwritable costs only time."""
 
     def __init__(self, pool: Samples, settings: Any) -> None:
-        self.path: Path | None = None
-        if files := list(dict.fromkeys(pool.source.files())):
-            about = selftaught.__version__, settings, pool.schema, pool.encoding, len(pool)
-            digest = hashlib.sha256(repr(about).encode())
-            for file in files:
-                state = file.stat() if file.exists() else None
-                digest.update(ascii((str(file), state and (state.st_size, state.st_mtime_ns))).encode())
-            digest.update(ascii(list(pool.names)).encode())  # a subset, or other pieces, of the same files
-            home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
-            self.path = home / "selftaught" / "label" / digest.hexdigest()
+        self.name = _digest(pool, settings) if pool.source.files() else None
 
     def load(self) -> Any:
         """What was stored, or None."""
-        if self.path:
-            with suppress(InputError, OSError):
-                os.utime(self.path)
-                return read_model(self.path, FRONT_END_MODULES)
+        if self.name:
+            with suppress(*_FAILURES):
+                os.utime(path := _folder() / self.name)
+                return read_model(path, FRONT_END_MODULES)
         return None
 
     def store(self, value: Any) -> None:
-        if self.path:
-            with suppress(InputError, OSError):
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                write_model(self.path, value)
-                _trim(self.path.parent)
+        if self.name:
+            with suppress(*_FAILURES):
+                write_model(_folder() / self.name, value)
+                _trim(_folder())
+
+
+def _digest(pool: Samples, settings: Any) -> str:
+    """The names tell a subset, or other pieces, of the same files."""
+    about = selftaught.__version__, settings, pool.schema, pool.encoding, list(pool.names)
+    digest = hashlib.sha256(ascii(about).encode())
+    for file in dict.fromkeys(pool.source.files()):
+        state = file.stat() if file.exists() else None
+        digest.update(ascii((str(file), state and (state.st_size, state.st_mtime_ns))).encode())
+    return digest.hexdigest()
+
+
+def _folder() -> Path:
+    (folder := cache_folder() / "label").mkdir(0o700, exist_ok=True)
+    return folder
 
 
 def _trim(folder: Path) -> None:

@@ -87,7 +87,7 @@ def estimate(working: WorkingSet, labels: Labels, seed: int) -> Estimate | None:
     n_latest, moved = max(LATEST, int(_LATEST_SHARE * len(labels))), None
     free = np.flatnonzero(~np.isin(working.encoded.positions, list(labels)))
     if len(free) and (before := guess(working, dict(list(labels.items())[:-n_latest]), seed)):
-        now = guess(working, labels, seed) or before
+        now = _guesses(model, working)
         moved = float(np.mean([before.labels[row] != now.labels[row] for row in free]))
     score = model.evidence_.estimated_score
     return Estimate(classes, model.multilabel_, score, model.calibration_, weakest, doubted, n_latest, moved)
@@ -108,6 +108,7 @@ def _task(working: WorkingSet, labels: Labels, seed: int) -> Task | None:
     pool = everyone[~np.isin(everyone.fingerprints, labelled.fingerprints)]
     pool = pool[random_rows(len(pool), _POOL_FOR_REFIT, np.random.default_rng(seed))]
     groups = merged_groups(np.arange(len(labelled)), labelled.samples.groups)
+    # With no count of the pool, `fit` spares itself the run without it.
     task = Task(labelled, pool, coding, targets, groups, 0, seed, everyone.features.n_jobs)
     return task.subset(balanced_subset(targets, _LABELS_FOR_REFIT, seed))
 

@@ -16,8 +16,8 @@ from selftaught.data.schema import Request, find_columns, plain_name
 from selftaught.data.sheets import cells as sheet_cells
 from selftaught.data.sheets.formats import open_sheet
 from selftaught.data.spelling import joined
-from selftaught.data.suggestions import _content as content_cells
-from selftaught.data.suggestions import _row_ids as id_cells
+from selftaught.data.suggestions import content_cells
+from selftaught.data.suggestions import id_cells
 from selftaught.errors import InputError
 from selftaught.features.decoded import survey
 
@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 class PoolRows:
     def __init__(self, pool: Samples) -> None:
-        self.pool, self.ids = pool, id_cells(pool, set(range(len(pool))))
+        self.pool, self.ids = pool, id_cells(pool, range(len(pool)))
         content = next(filter(None, map(self.content, range(len(pool)))), None)
         if content is None:
             raise InputError("no sample of the pool can be read")

@@ -26,7 +26,7 @@ class WorkingSet:
         with single_threaded_blas():
             kernel = encoded.kernel()
             self.cosines = cosines_of(kernel.copy())[0]
-            self.picker = Picker(kernel)
+            self.picker = Picker(kernel, encoded.front_end.whitening_strength)
 
     def __len__(self) -> int:
         return len(self.encoded)

@@ -40,7 +40,7 @@ onChange((store) => {
   byId("finish").classList.toggle("primary", state.advice.action === "finish");
   const n = acceptable().length;
   byId("accept-all").hidden = !n;
-  byId("accept-all").firstChild.textContent = `Accept ${counted(n, "suggestion")}`;
+  byId("n-acceptable").textContent = n;
   for (const id of ["name", "skip", "like"]) byId(id).disabled = !targets().length;
   byId("clear").hidden = targets().every((card) => answerOf(card) === null);
   byId("status").textContent = status(store);

@@ -16,6 +16,12 @@ export function classKeys() {
   return new Map([...names.map((name) => [name, DIGITS.includes(name) ? name : free.shift()]), [NONE, "-"]]);
 }
 
+/** As on the keyboard, unless the names are digits. Those without a key follow by name, and "none" is last. */
+export function inKeyOrder(classes, keys) {
+  const rank = (name) => (name === NONE ? 12 : name === "0" ? -1 : keys.get(name) ? DIGITS.indexOf(keys.get(name)) : 11);
+  return classes.toSorted((a, b) => rank(a.name) - rank(b.name) || a.name.localeCompare(b.name));
+}
+
 /** Attributes that give an element the colour of the class `name`. */
 export function hued(name, classes = "") {
   const place = classNames().indexOf(name);

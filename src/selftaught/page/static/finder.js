@@ -22,11 +22,12 @@ function search() {
   const typed = input.value.trim();
   const wanted = typed.toLowerCase();
   const all = [...classNames(), NONE];
-  const tests = [(own) => own === wanted, (own) => own.startsWith(wanted), (own) => own.includes(wanted)];
-  const found = new Set(tests.flatMap((test) => all.filter((name) => test(name.toLowerCase()))));
-  const isNew = typed && !all.some((name) => name.toLowerCase() === wanted);
-  options = [...(onlyAdds ? [] : found)].map((name) => ({ name }));
-  if (isNew) options.push({ name: typed, isNew });
+  const where = (names, test) => names.filter((name) => test(name.toLowerCase()));
+  const same = where(all, (own) => own === wanted);
+  const fresh = typed && !same.length ? [typed] : [];
+  // Enter takes the first. So "bird" is new beside "blackbird", and "no" is not "none of these".
+  const found = [...same, ...where(classNames(), (own) => own.startsWith(wanted)), ...fresh, ...where(all, (own) => own.includes(wanted))];
+  options = [...new Set(onlyAdds ? fresh : found)].map((name) => ({ name, isNew: fresh.includes(name) }));
   choose(0);
 }
 

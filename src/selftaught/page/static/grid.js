@@ -1,17 +1,15 @@
 // The cards.
 
 import { moreLike, moveTo, toggle } from "./actions.js";
+import { fitColumns } from "./columns.js";
 import { byId, el, fill, icon, iconButton, redraw, words } from "./dom.js";
 import { play } from "./player.js";
-import { chips, content, description, marksOf } from "./sample.js";
+import { chips, content, description, fieldsOnCard, marksOf, titleOf } from "./sample.js";
 import { changed, marked, onChange, store } from "./store.js";
 
-const FEW = 12;
 const grid = byId("grid");
 const elements = new WeakMap();
 let [drawnCards, drawnCursor] = [];
-
-export const columns = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
 
 export const focusMarked = () => elements.get(marked())?.focus({ preventScroll: true });
 
@@ -47,14 +45,20 @@ function cardElement(card) {
 
 function drawCard(card) {
   const element = elements.get(card);
-  const name = /^\d+$/.test(card.name) ? `row ${card.name}` : card.name;
+  const name = titleOf(card);
   element.dataset.name = card.name;
   element.tabIndex = card === marked() ? 0 : -1;
   element.ariaLabel = `${name}, ${description(card)}${store.selected.has(card) ? ", selected" : ""}`;
   element.classList.toggle("marked", card === marked() && (!store.selected.size || store.selected.has(card)));
   element.classList.toggle("selected", store.selected.has(card));
   element.classList.toggle("skipped", card.answer === "skipped");
-  redraw(element.querySelector(".marks"), marksOf(card), () => [...chips(card), words(name, "name")]);
+  redraw(element.querySelector(".marks"), marksOf(card), () => [...chips(card), el("span", { class: "name" }, words(name))]);
+}
+
+function tableHeads(cards) {
+  const names = cards.map(fieldsOnCard).reduce((a, b) => (b.length > a.length ? b : a)).map(([name]) => name);
+  grid.style.setProperty("--fields", Math.max(names.length, 1));
+  return el("div", { class: "heads", "aria-hidden": "true" }, el("span"), names.map((name) => words(name)));
 }
 
 onChange(({ state, cards, loading }) => {
@@ -63,11 +67,12 @@ onChange(({ state, cards, loading }) => {
   grid.ariaBusy = loading;
   if (cards !== drawnCards) {
     for (const card of cards) if (!elements.has(card)) elements.set(card, cardElement(card));
-    fill(grid, cards.map((card) => elements.get(card)));
-    grid.classList.toggle("few", cards.length <= FEW);
+    fill(grid, state.kind === "table" && cards.length > 0 && tableHeads(cards), cards.map((card) => elements.get(card)));
   }
   cards.forEach(drawCard);
+  if (cards !== drawnCards) fitColumns();
   if (cards !== drawnCards || marked() !== drawnCursor) {
+    if (store.cursor === 0) for (const own of [grid.parentElement, document.documentElement]) own.scrollTop = 0;
     elements.get(marked())?.scrollIntoView({ block: "nearest" });
     if (!document.querySelector("dialog[open]")) focusMarked();
   }

@@ -2,9 +2,10 @@
 
 import * as act from "./actions.js";
 import { classKeys, NONE } from "./classes.js";
+import { columns } from "./columns.js";
 import { byId, el, fill } from "./dom.js";
 import { openFinder } from "./finder.js";
-import { columns, focusMarked } from "./grid.js";
+import { focusMarked } from "./grid.js";
 import { finish } from "./results.js";
 import { answerOf, changed, marked, store } from "./store.js";
 
@@ -13,7 +14,7 @@ const NAMES = { ...Object.fromEntries(Object.entries(ARROWS).map((own) => own.re
 const REPEATING = Object.keys(ARROWS);
 
 function move(key, extend) {
-  const row = store.zoomed ? 1 : columns();
+  const row = store.zoomed ? 1 : columns;
   act.moveTo(store.cursor + { "←": -1, "→": 1, "↑": -row, "↓": row }[key], extend && !store.zoomed);
 }
 

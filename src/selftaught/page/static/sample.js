@@ -5,21 +5,24 @@ import { hued, NONE } from "./classes.js";
 import { el, icon, percent, words } from "./dom.js";
 import { answerOf, store } from "./store.js";
 
-const FIELDS_ON_CARD = { table: 10, text: 4 };
+const FIELDS_ON_CARD = { table: 50, text: 4 };
 
 export const mediaOf = (card, what) => `samples/${card.id}/${what}`;
 
+export const fieldsOnCard = (card) => card.fields.slice(0, FIELDS_ON_CARD[store.state.kind] ?? 0);
+
+export const titleOf = ({ name }) => (/^\d+$/.test(name) ? `row ${name}` : name);
+
 export function content(card, large) {
   const { kind } = store.state;
-  const fields = card.fields.slice(0, large ? Infinity : (FIELDS_ON_CARD[kind] ?? 0));
+  const fields = large ? card.fields : fieldsOnCard(card);
   const rows = fields.flatMap(([name, value]) => [el("dt", { dir: "auto" }, name), el("dd", { dir: "auto" }, value || "–")]);
-  const hidden = kind === "table" && card.fields.length - fields.length;
   return el(
     "div",
     { class: "sample" },
     !(kind in FIELDS_ON_CARD) && picture(card, large),
     "text" in card && el("p", { class: "words", dir: "auto" }, card.text.trim() || "(empty)"),
-    rows.length > 0 && el("dl", {}, rows, hidden && el("dt", {}, `and ${hidden} more`)),
+    rows.length > 0 && el("dl", {}, rows),
   );
 }
 
@@ -40,7 +43,7 @@ export function chips(card) {
   if (card.saving && !(store.several && Array.isArray(card.answer))) return [note("saving…")];
   if (card.answer === "skipped") return [note("skipped")];
   if (card.answer === null) {
-    return card.suggested ? [offer(card.suggested, percent(card.confidence), "Accept", () => accept([card]))] : [];
+    return card.suggested ? [offer(card.suggested, percent(Math.min(card.confidence, 0.99)), "Accept", () => accept([card]))] : [];
   }
   const given = named(card.answer).map((name) => el("span", hued(name, "chip given"), icon("check"), words(name)));
   const doubt = card.doubt && offer(card.doubt, "instead?", "Change to", () => relabel(card, card.doubt));

@@ -2,7 +2,7 @@
 
 import { give, show } from "./actions.js";
 import { askInTurn } from "./api.js";
-import { classKeys, hued, NONE } from "./classes.js";
+import { classKeys, hued, inKeyOrder, NONE } from "./classes.js";
 import { bar, byId, counted, el, iconButton, number, percent, redraw, words } from "./dom.js";
 import { openFinder } from "./finder.js";
 import { openRename } from "./rename.js";
@@ -21,8 +21,8 @@ byId("several").addEventListener("change", ({ target }) => changed({ several: ta
 function drawScore({ score, several, estimating }) {
   byId("score").classList.toggle("stale", estimating);
   byId("score-name").textContent = `Expected ${several ? "macro F1" : "balanced accuracy"}`;
-  byId("score-value").textContent = score ? percent(score.value) : "–";
-  byId("score-range").textContent = score ? `likely ${percent(score.low)} to ${percent(score.high)}` : "too few labels to tell";
+  byId("score-value").textContent = score ? percent(score.value) : "";
+  byId("score-range").textContent = score ? `likely ${percent(score.low)} to ${percent(score.high)}` : "Too few labels to tell";
   const { value, low, high } = score ?? { value: 0, low: 0, high: 0 };
   Object.assign(byId("score-band").style, { left: percent(low), width: percent(high - low) });
   byId("score-mark").style.left = percent(value);
@@ -74,7 +74,7 @@ onChange(({ state, view, several }) => {
   byId("advice").hidden = !state.ready;
   redraw(byId("advice"), state.advice, () => advice(state.advice));
   redraw(byId("classes"), [state.classes, view.ofClass], () =>
-    state.classes.map((own) => classRow(own, keys.get(own.name), most, own.name === view.ofClass)),
+    inKeyOrder(state.classes, keys).map((own) => classRow(own, keys.get(own.name), most, own.name === view.ofClass)),
   );
   redraw(byId("pool"), [state.ready, state.encoded, state.drawing, state.unreadable], () => pool(state));
 });

@@ -5,7 +5,7 @@ import { classKeys, hued } from "./classes.js";
 import { byId, el, fill, iconButton, redraw, words } from "./dom.js";
 import { focusMarked } from "./grid.js";
 import { audio, play, stop } from "./player.js";
-import { chips, content, marksOf } from "./sample.js";
+import { chips, content, marksOf, titleOf } from "./sample.js";
 import { changed, marked, onChange } from "./store.js";
 
 const dialog = byId("zoom");
@@ -22,13 +22,16 @@ const choice = ([name, key]) =>
 onChange(({ state, zoomed, cards, cursor }) => {
   const card = zoomed ? marked() : null;
   if (!card) {
-    if (drawn) [stop(), dialog.close(), focusMarked()];
+    if (!drawn) return;
+    stop();
+    dialog.close();
+    focusMarked();
     drawn = null;
     return;
   }
   if (card !== drawn) {
     const [sample, isSound] = [content(card, true), state.kind === "audio"];
-    const title = words(`${cursor + 1} of ${cards.length} · ${card.name}`, "quiet");
+    const title = words(`${cursor + 1} of ${cards.length} · ${titleOf(card)}`, "quiet");
     dialog.dataset.kind = state.kind;
     fill(dialog, el("div", { class: "row" }, title, iconButton("close", "Close", close)), sample, isSound && audio, marks, choices);
     if (!dialog.open) dialog.showModal();
