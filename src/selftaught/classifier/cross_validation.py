@@ -1,6 +1,7 @@
 """The one driver that runs any head over the folds."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ from selftaught.classifier.related import Related, find_related
 from selftaught.classifier.task import Task
 from selftaught.execution import map_blocks, tracked
 from selftaught.features.examples import random_rows
+from selftaught.features.tables import TableFrontEnd
 from selftaught.heads.calibrating import label_thresholds
 from selftaught.heads.kernel_ridge import KernelRidgeLearner
 from selftaught.heads.nystroem_ridge import NystroemLearner
 from selftaught.heads.paper import PaperLearner
-from selftaught.heads.protocol import Learner
+from selftaught.heads.protocol import Learner, TrainingSet
+from selftaught.heads.tables import table_learner
 from selftaught.learning.folds import N_FOLDS, Split, consecutive_folds, fold_numbers, trainable_splits
 from selftaught.learning.ridge import balanced_weights
 
@@ -80,6 +83,12 @@ def learner_for(method: str, task: Task, splits: list[Split]) -> Learner:
         from selftaught.methods.by_name import make_method
 
         return PaperLearner(data, make_method(method, task.seed, task.n_jobs), task.front_end)
+    if isinstance(task.front_end, TableFrontEnd) and (cells := task.front_end.cells):
+        return table_learner(data, cells, partial(_ridge_learner, splits=splits))
+    return _ridge_learner(data, splits)
+
+
+def _ridge_learner(data: TrainingSet, splits: list[Split]) -> Learner:
     return KernelRidgeLearner(data) if data.in_memory.all() else NystroemLearner(data, splits)
 
 

@@ -123,7 +123,7 @@ class Categories:
         return cls(levels, [sorted(own) for own in codes])
 
     def __call__(self, categories: np.ndarray) -> np.ndarray:
-        n, width = len(categories), sum(map(len, self._places))
+        n, width = len(categories), sum(self.sizes)
         indicators = np.zeros((n, width + 1), np.float32)
         for column, places in zip(categories.T, self._places, strict=True):
             found = {
@@ -131,6 +131,11 @@ class Categories:
             }
             indicators[np.arange(n), np.fromiter(map(found.get, column), int, n)] = self.height
         return indicators[:, :width]
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many indicators each column has."""
+        return [len(places) for places in self._places]
 
     @cached_property
     def _places(self) -> list[dict[str | int, int]]:

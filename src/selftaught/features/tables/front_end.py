@@ -12,6 +12,7 @@ from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd, Option
 from selftaught.features.landmarks import Landmarks
 from selftaught.features.scaling import Thermometer
 from selftaught.features.sparse_rows import divided_rows, squared_lengths
+from selftaught.features.tables.cells import Cells
 from selftaught.features.tables.columns import Categories, DenseNumbers, SparseNumbers
 from selftaught.features.tables.synthetic import GROUP_SIZE, near_groups, swapped_cells
 from selftaught.store import stored
@@ -73,6 +74,18 @@ class TableFrontEnd(FrontEnd):
     @property
     def whitening_strength(self) -> float:
         return 25  # with few columns, neighbours differ in every direction, those of the classes too
+
+    @property
+    def cells(self) -> Cells | None:
+        """None for a sparse table."""
+        numbers, ranges, sizes = self.columns.numbers, self.columns.ranges, self.columns.categories.sizes
+        if ranges is None or not isinstance(numbers, DenseNumbers):
+            return None
+        n, start = len(numbers.centre), len(ranges[0].columns)
+        columns = np.r_[np.arange(n), numbers.with_gaps, n + np.arange(len(sizes)).repeat(sizes)]
+        gap_flags = np.full(len(columns), -1)
+        gap_flags[numbers.with_gaps] = n + np.arange(len(numbers.with_gaps))
+        return Cells((start, start + sum(sizes)), columns, gap_flags)
 
     def encode(self, values: Table, augmentation: int = 0) -> Blocks:
         compared, *linear = self.columns(values)

@@ -1,0 +1,155 @@
+"""Gradient boosting on the squared loss, with each split drawn from its posterior.
+
+With few labels many splits fit equally well, and the draws average over them like a random forest. With
+many, the best split is all but certain, as in ordinary boosting.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from selftaught.features.examples import random_rows
+from selftaught.heads.tables.cuts import Cuts
+from selftaught.heads.tables.trees import Trees, leaf_members
+from selftaught.learning.folds import Split
+from selftaught.learning.ridge import balanced_weights
+
+_TREES, _ROWS_PER_TREE = (60, 240), 40  # over all splits of the labels
+_FEWEST_ROUNDS, _ROWS_PER_ROUND = 2, 20  # trees beyond the rounds grow side by side, and are averaged
+_TOTAL_STEP = 1.0  # the learning rate, times the root of the number of rounds
+_DEPTHS, _LEAST_MEAN_LEAF = (4, 6), 6
+_CANDIDATES = 384  # cuts per round
+_SEARCHED_TARGETS = 10_000  # rows times classes on which a round chooses its splits; its leaves use all rows
+_COLUMN_SHARE = 0.7  # open to each level, so that the second-best columns are heard too
+_TEMPERATURE = 0.7  # below 1, since a Gaussian likelihood underrates clean splits of classes
+_LEAST_VARIANCE = 0.05  # added to that of the residuals, in units of the targets' own
+_PRIOR_ROWS = 1.0  # a node is drawn towards its parent as by this many rows
+_SPLIT_COST = 0.7  # in log likelihood per class; a node that gains less stays whole
+_LEAST_LEAF = 3  # fewer rows take their parent's value, so that no leaf describes one row
+
+
+class _Plan(NamedTuple):
+    n_rounds: int
+    side_by_side: int
+    depth: int
+
+    @classmethod
+    def of(cls, n_rows: int, n_splits: int) -> "_Plan":
+        n_trees = int(np.clip(n_rows // _ROWS_PER_TREE, *_TREES)) // n_splits
+        n_rounds = int(np.clip(n_rows // _ROWS_PER_ROUND, _FEWEST_ROUNDS, n_trees))
+        return cls(n_rounds, n_trees // n_rounds, int(np.clip(np.log2(n_rows / _LEAST_MEAN_LEAF), *_DEPTHS)))
+
+
+class Booster:
+    """Holds the labelled rows' answers to all cuts. `columns` gives the table's column behind each cut."""
+
+    def __init__(
+        self, cuts: Cuts, columns: np.ndarray, rows: np.ndarray, targets: np.ndarray, multilabel: bool
+    ) -> None:
+        self.cuts, self.targets, self.multilabel = cuts, targets, multilabel
+        self.by_cell, self.columns = np.ascontiguousarray(rows.T), columns
+        self.log_prior = -np.log(np.bincount(columns)[columns])  # all columns are equally likely
+        self.freedom = max(1, targets.shape[1] - (not multilabel))
+
+    def fit(self, splits: list[Split], seed: int) -> tuple[Trees, np.ndarray]:
+        """The mean of the trees of each split's training rows, and the scores of the test rows."""
+        rng, plan = np.random.default_rng(seed), _Plan.of(sum(map(len, splits[0])), len(splits))
+        grown = [self._boost(train, plan, rng) for train, _ in splits]
+        held = [
+            Trees.of(self.cuts, *own).scores(self.by_cell[:, test].T)
+            for own, (_, test) in zip(grown, splits, strict=True)
+        ]
+        levels, values = map(np.concatenate, zip(*grown, strict=True))
+        return Trees.of(self.cuts, levels, values / len(splits)), np.concatenate(held)
+
+    def _boost(
+        self, train: np.ndarray, plan: _Plan, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The trees' splits and values."""
+        by_cell, targets = self.by_cell.take(train, axis=1), self.targets[train]
+        weights = balanced_weights(targets, self.multilabel).astype(np.float32)
+        mean = weights @ targets / len(train)
+        residuals, step = (targets - mean).astype(np.float32), _TOTAL_STEP / plan.n_rounds**0.5
+        floor, most = _LEAST_VARIANCE * self._variance(residuals, weights), _SEARCHED_TARGETS // len(mean)
+        promise, grown = None, []
+        for _ in range(plan.n_rounds):
+            variance = self._variance(residuals, weights) + floor + 1e-9
+            moments, some = _moments(residuals, weights), random_rows(len(train), most, rng)
+            searched = by_cell.take(some, axis=1)
+            if promise is None:
+                promise = self._promise(searched, moments[some], variance)
+            candidates = np.argsort(-promise - rng.gumbel(size=len(promise)))[:_CANDIDATES]
+            splits = self._draw(candidates, searched, moments[some], variance, plan, rng)
+            answers = self.cuts[splits.ravel()](by_cell)
+            members = leaf_members(answers, np.arange(splits.size).reshape(splits.shape))
+            sums = members.T @ np.column_stack([moments, np.ones(len(train), np.float32)])
+            values = self._values(sums.reshape(len(splits), 2**plan.depth, -1), variance) * step / len(splits)
+            residuals -= members @ values.reshape(members.shape[1], -1)
+            grown.append((splits, values))
+        splits, values = map(np.concatenate, zip(*grown, strict=True))
+        return splits, values + mean / len(values)
+
+    def _variance(self, residuals: np.ndarray, weights: np.ndarray) -> float:
+        return float(np.einsum("i,ij,ij->", weights, residuals, residuals)) / len(weights) / self.freedom
+
+    def _promise(self, by_cell: np.ndarray, moments: np.ndarray, variance: float) -> np.ndarray:
+        """Each cut's log odds of being a candidate, which grow with what it gains alone."""
+        if len(self.cuts) <= _CANDIDATES:
+            return self.log_prior
+        above = moments.T @ self.cuts(by_cell).T.astype(np.float32)
+        gains = self._gains(above, moments.sum(axis=0)[:, None], variance)
+        return self.log_prior + np.log(gains + gains.mean() + 1e-9)
+
+    def _draw(
+        self,
+        candidates: np.ndarray,
+        by_cell: np.ndarray,
+        moments: np.ndarray,
+        variance: float,
+        plan: _Plan,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """The cuts of one round, as trees x levels."""
+        (n, width), n_trees, columns = moments.shape, plan.side_by_side, self.columns[candidates]
+        answers = np.ones((n, len(candidates) + 1), np.float32)  # the last one gives the nodes' totals
+        answers[:, :-1] = self.cuts[candidates](by_cell).T
+        entries, starts = np.tile(moments, n_trees).ravel(), np.arange(n + 1) * n_trees * width
+        nodes, splits = np.tile(np.arange(n_trees), (n, 1)), []
+        for level in range(plan.depth):
+            places = (nodes[:, :, None] * width + np.arange(width)).ravel()
+            by_node = sparse.csc_array((entries, places, starts), (n_trees * width << level, n))
+            sums = (by_node @ answers).reshape(n_trees, 2**level, width, -1)
+            gains = self._gains(sums[..., :-1], sums[..., -1:], variance).sum(axis=1)
+            odds = gains / _TEMPERATURE + self.log_prior[candidates] + rng.gumbel(size=gains.shape)
+            closed = rng.random((n_trees, columns.max() + 1))[:, columns] > _COLUMN_SHARE
+            chosen = (odds - closed * np.ptp(odds)).argmax(axis=1)
+            nodes = 2 * nodes + (answers[:, chosen] > 0)
+            splits.append(candidates[chosen])
+        return np.column_stack(splits)
+
+    def _gains(self, above: np.ndarray, total: np.ndarray, variance: float) -> np.ndarray:
+        """The log likelihood that a split adds, less its cost. The last axis but one holds the moments."""
+        mean = total[..., :-1, :] / (total[..., -1:, :] + 1e-9)
+        excess, weight = above[..., :-1, :] - above[..., -1:, :] * mean, above[..., -1, :]
+        shares = 1 / (weight + _PRIOR_ROWS) + 1 / (total[..., -1, :] - weight + _PRIOR_ROWS)
+        gains = np.einsum("...ij,...ij->...j", excess, excess) * shares / (2 * variance)
+        return (gains - _SPLIT_COST * self.freedom).clip(0)
+
+    def _values(self, sums: np.ndarray, variance: float) -> np.ndarray:
+        """Trees x leaves x classes, from each leaf's moments and number of rows, by hierarchical shrinkage."""
+        n_trees, n_leaves, width = sums.shape
+        values = np.zeros((n_trees, 1, width - 2), np.float32)
+        while (n_nodes := values.shape[1]) < n_leaves:
+            sides = sums.reshape(n_trees, n_nodes, 2, -1, width).sum(axis=3)
+            totals, weights, counts = sides[..., :-2], sides[..., -2:-1], sides[..., -1:]
+            gains = self._gains(sides[:, :, 1, :-1, None], sides.sum(axis=2)[..., :-1, None], variance)
+            steps = (totals - weights * values[:, :, None]) / (weights + _PRIOR_ROWS)
+            steps *= (counts >= _LEAST_LEAF) & (gains[..., None] > 0)
+            values = (values[:, :, None] + steps).reshape(n_trees, 2 * n_nodes, -1)
+        return values
+
+
+def _moments(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What a node sums over its rows: the weighted residuals, and then the weight."""
+    return np.column_stack([residuals * weights[:, None], weights])
