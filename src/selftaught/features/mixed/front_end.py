@@ -48,6 +48,9 @@ class MixedFrontEnd(FrontEnd):
     def patterns(self, n: int) -> list[Any]:
         return self.text.patterns(n)
 
+    def text_directions(self, texts: list[str]) -> tuple[int, np.ndarray] | None:
+        return self.text.text_directions(texts)  # the text's blocks come first, so the index holds
+
     def encode(self, values: list[str], augmentation: int = 0) -> Blocks:
         return [*self.text.encode(values), *self.table.encode(Table.beside(values, *self.shape))]
 

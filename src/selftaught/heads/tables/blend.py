@@ -21,7 +21,7 @@ class Blend:
     weights: np.ndarray  # of the others; the ridge has the rest
 
     def scores(self, blocks: Blocks) -> np.ndarray:
-        return self.beside(self.ridge and self.ridge.scores(blocks), self.cells(blocks))
+        return self.beside(self.ridge.scores(blocks) if self.ridge else None, self.cells(blocks))
 
     def beside(self, ridge: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
         """From the ridge's scores of `rows`. It alone says how far a row belongs to any class."""

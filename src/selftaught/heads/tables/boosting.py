@@ -137,7 +137,7 @@ class Booster:
         return (gains - _SPLIT_COST * self.freedom).clip(0)
 
     def _values(self, sums: np.ndarray, variance: float) -> np.ndarray:
-        """Trees x leaves x classes, from each leaf's moments and number of rows, by hierarchical shrinkage."""
+        """Trees x leaves x classes, from the leaves' moments and sizes, by hierarchical shrinkage."""
         n_trees, n_leaves, width = sums.shape
         values = np.zeros((n_trees, 1, width - 2), np.float32)
         while (n_nodes := values.shape[1]) < n_leaves:

@@ -8,7 +8,7 @@ from selftaught.features.rounding import coarse
 from selftaught.store import stored
 
 _PER_CELL, _ROWS_PER_CUT = (15, 63), 16  # finer cuts than these would only fit noise
-_MOST_CUTS = 8192  # a wide table has fewer per cell
+_MOST_CUTS = 1 << 15  # a table of thousands of columns has fewer per cell
 
 
 @stored("cuts")

@@ -60,14 +60,16 @@ class Moments:
         means = (self.sums / self.sizes.clip(1e-6)[:, None] - centre) / units * present[:, None]
         between = (means.T * self.sizes) @ means / n
         within = _shrunk(total / np.outer(units, units) - between, columns, max(1, n - present.sum()))
-        means = coarse(means, np.sqrt(within.diagonal() / self.sizes.clip(1)[:, None]))  # a class may be one row
+        means = coarse(
+            means, np.sqrt(within.diagonal() / self.sizes.clip(1)[:, None])
+        )  # a class may be one row
         weights = linalg.cho_solve(linalg.cho_factor(within), means.T)
         bias = -np.einsum("ij,ji->i", means, weights) / 2 - centre / units @ weights
         return Discriminant(weights / units[:, None], np.where(present, bias, np.finfo(np.float32).min))
 
 
 def _shrunk(covariance: np.ndarray, columns: np.ndarray, freedom: float) -> np.ndarray:
-    """Towards its diagonal, by the share of noise in the covariances of different columns (Ledoit and Wolf)."""
+    """Towards its diagonal, by the share of noise in covariances between columns (Ledoit and Wolf)."""
     variances, apart = covariance.diagonal().clip(0), columns[:, None] != columns
     noise = _NOISE_FACTOR * variances @ apart @ variances / freedom
     shrunk = covariance * max(0, 1 - noise / (np.sum(covariance**2, where=apart) + 1e-12))

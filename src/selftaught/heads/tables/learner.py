@@ -122,7 +122,9 @@ class TableLearner:
     def _stream(self, project: Callable[[Blocks], np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The ridge's stream, whose cells are kept in passing so that no row is encoded twice."""
         width = self.rows.shape[1]
-        for samples, both in self.data.stream(lambda blocks: np.hstack([self.cells(blocks), project(blocks)])):
+        for samples, both in self.data.stream(
+            lambda blocks: np.hstack([self.cells(blocks), project(blocks)])
+        ):
             self._keep(samples, both[:, :width])
             yield samples, both[:, width:]
 
