@@ -8,6 +8,8 @@ demo: .venv/core
 
 test: .venv/all
 	$(BIN)/pytest -q
+	@[ -n "$$CHROMIUM" ] || command -v chromium > /dev/null || command -v chromium-browser > /dev/null \
+		|| echo "Skipped the labelling page's browser tests: install Chromium, or set CHROMIUM to its path."
 
 lint: .venv/all
 	$(BIN)/ruff check .

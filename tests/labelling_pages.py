@@ -25,9 +25,13 @@ def write_heap(folder, form, size=30):
     pool = write_task(folder, form, per_class=size // 2)[1]
     for path in sorted(pool.iterdir()) if form in ("image", "audio") else ():
         if form == "image":
-            Image.fromarray(np.asarray(Image.open(path)).astype(np.uint16) * 200).save(path.with_suffix(".tif"))
+            Image.fromarray(np.asarray(Image.open(path)).astype(np.uint16) * 200).save(
+                path.with_suffix(".tif")
+            )
         else:
-            soundfile.write(path.with_suffix(".aiff" if int(path.stem) % 3 else ".flac"), *soundfile.read(path))
+            soundfile.write(
+                path.with_suffix(".aiff" if int(path.stem) % 3 else ".flac"), *soundfile.read(path)
+            )
         path.unlink()
     return pool
 
@@ -67,8 +71,12 @@ def settle(worker):
 
 
 def post(address, path, **body):
-    request = urllib.request.Request(address + path, json.dumps(body).encode(), {"Content-Type": "application/json"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=PATIENCE) as reply:
+    request = urllib.request.Request(
+        address + path, json.dumps(body).encode(), {"Content-Type": "application/json"}
+    )
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        request, timeout=PATIENCE
+    ) as reply:
         return json.load(reply)
 
 
@@ -84,7 +92,8 @@ def served(pool, output, **options):
             addresses.put(None)
 
     (thread := threading.Thread(target=run, daemon=True)).start()
-    assert (address := addresses.get(timeout=PATIENCE))
+    address = addresses.get(timeout=PATIENCE)
+    assert address
     try:
         yield address, returned
     finally:

@@ -25,8 +25,9 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a tab. No tab may raise an error, break the content policy or ask another address for anything."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce"), []
+    """Opens a tab, which must raise no error, keep the content policy and ask no other address."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    faults = []
     context.set_default_timeout(1000 * PATIENCE)
 
     def visit(address):
@@ -85,7 +86,9 @@ def test_a_heap_of_each_kind_is_sorted_by_keyboard_alone(form, tmp_path, visit):
         assert len(first) == 12 and not set(first) & set(second := names(page))
         press(page, "Space")
         if form in ("text", "csv"):
-            expect(page.locator("#zoom .sample")).to_contain_text(re.compile("goal|team|bank|share|price|match"))
+            expect(page.locator("#zoom .sample")).to_contain_text(
+                re.compile("goal|team|bank|share|price|match")
+            )
         else:
             page.wait_for_function("() => [...document.images].every(image => image.naturalWidth > 0)")
             expect(page.locator(".sample img")).to_have_count(13)
@@ -205,7 +208,7 @@ def test_markup_stays_text_a_narrow_window_holds_all_and_a_stop_is_told(tmp_path
     with served(write_texts(tmp_path / "pool.csv", 6, [markup]), tmp_path / "labels.csv") as (address, _):
         page = visit(address)
         page.set_viewport_size({"width": 360, "height": 700})
-        page.get_by_role("button", name="Label…").click()
+        page.locator("#name").click()
         page.keyboard.type(markup + "\n")
         expect(page.locator(".chip.given")).to_have_text(markup)
         expect(page.locator("[data-name='0'] .words")).to_have_text(markup)

@@ -11,10 +11,9 @@ import selftaught
 from selftaught.data import Samples
 from selftaught.errors import InputError
 from selftaught.features.kinds import FRONT_END_MODULES
-from selftaught.features.pretrained.cache import cache_folder
+from selftaught.features.pretrained.cache import cache_folder, cache_megabytes
 from selftaught.store import read_model, write_model
 
-_MOST_BYTES = 2_000_000_000  # for all pools together; one takes up to some hundred million
 _MOST_SECONDS = 30 * 24 * 3600  # features of the user's data should not lie about for ever
 _FAILURES = InputError, OSError, RuntimeError  # the last for a user without a home
 
@@ -23,7 +22,7 @@ class Cache:
     """One pool's entry. A cache that is absent, damaged or unwritable costs only time."""
 
     def __init__(self, pool: Samples, settings: Any) -> None:
-        self.name = _digest(pool, settings) if pool.source.files() else None
+        self.name = _digest(pool, settings) if pool.source.files() and cache_megabytes() else None
 
     def load(self) -> Any:
         """What was stored, or None."""
@@ -60,5 +59,5 @@ def _trim(folder: Path) -> None:
     states, total = {path: path.stat() for path in folder.iterdir()}, 0
     for path in sorted(states, key=lambda path: -states[path].st_mtime):
         total += states[path].st_size
-        if total > _MOST_BYTES or time.time() - states[path].st_mtime > _MOST_SECONDS:
+        if total > 1e6 * cache_megabytes() or time.time() - states[path].st_mtime > _MOST_SECONDS:
             path.unlink(missing_ok=True)

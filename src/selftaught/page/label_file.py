@@ -26,7 +26,8 @@ class LabelFile:
     """
 
     def __init__(self, path: Path, pool: Samples) -> None:
-        self.path, self.encoding, self._pool_rows = path, pool.encoding, PoolRows(pool)
+        self.path, self._pool_rows = path, PoolRows(pool)
+        self.encoding = self._pool_rows.encoding  # `fit` will be given the pool's for both
         self._stamp = self._stamp_on_disk()
         self.rows, others = self._pool_rows.read(path)
         self.samples = pool if others is None else join([(pool, None), (others, None)], ["", ""])[0]

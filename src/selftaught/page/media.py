@@ -13,7 +13,7 @@ from scipy import sparse
 from selftaught.data import Clip, Samples
 from selftaught.data.suggestions import content_cells
 from selftaught.errors import InputError
-from selftaught.report.previews import spectrogram, shortened, visible
+from selftaught.report.previews import shortened, spectrogram, visible
 
 _SIDES = {False: 400, True: 2400}  # of a picture on a card, and enlarged; in pixels of a dense screen
 _PLOTS = {False: (480, 300), True: (1200, 640)}

@@ -16,8 +16,7 @@ from selftaught.data.schema import Request, find_columns, plain_name
 from selftaught.data.sheets import cells as sheet_cells
 from selftaught.data.sheets.formats import open_sheet
 from selftaught.data.spelling import joined
-from selftaught.data.suggestions import content_cells
-from selftaught.data.suggestions import id_cells
+from selftaught.data.suggestions import content_cells, id_cells
 from selftaught.errors import InputError
 from selftaught.features.decoded import survey
 
@@ -33,6 +32,7 @@ class Row(NamedTuple):
 class PoolRows:
     def __init__(self, pool: Samples) -> None:
         self.pool, self.ids = pool, id_cells(pool, range(len(pool)))
+        self.encoding = pool.encoding or (pool.origin[1].encoding if pool.origin else None)
         content = next(filter(None, map(self.content, range(len(pool)))), None)
         if content is None:
             raise InputError("no sample of the pool can be read")
@@ -67,7 +67,7 @@ class PoolRows:
         places = [self._place_by_name(row.cells) for row in rows]
         others: list[Samples] = []
         if None in places:
-            others = self._place_by_content(_samples_of(path, self.pool, joins_pool), places)
+            others = self._place_by_content(self._samples_of(path, joins_pool), places)
         found: dict[int, Row] = {}
         for number, (place, row) in enumerate(zip(places, rows, strict=True)):
             place = -1 - number if place is None or place in found else place
@@ -76,7 +76,7 @@ class PoolRows:
         if others:
             notice(f"{path}: {len(others):,} of its samples are not in the pool; their labels still count")
         if n_lost := sum(place < 0 for place in found):
-            notice(f"{path}: {n_lost:,} rows repeat a sample, or name one that is gone; they stay, unused")
+            notice(f"{path}: {n_lost:,} of its samples are gone, or came before; their rows stay, unused")
         return found, join([(own, None) for own in others], [""] * len(others))[0] if others else None
 
     def _pointing_to(self, position: int) -> dict[str, str]:
@@ -87,7 +87,7 @@ class PoolRows:
 
     def _parsed(self, path: Path) -> tuple[list[Row], np.ndarray]:
         """The rows, and which of them `fit` would take for unlabelled."""
-        with open_sheet(path, Request(encoding=self.pool.encoding)) as sheet:
+        with open_sheet(path, Request(encoding=self.encoding)) as sheet:
             names = sheet.names
             batches = [[sheet_cells.strings(column, str) for column in batch] for batch in sheet.batches()]
         lines = [line for batch in batches for line in zip(*batch, strict=True)]
@@ -149,12 +149,13 @@ class PoolRows:
             if file:
                 yield position, (file.resolve(), row)
 
-
-def _samples_of(path: Path, pool: Samples, joins_pool: np.ndarray) -> list[Samples]:
-    """Each row's sample as `fit` reads it, which refuses a file that has changed since it was labelled."""
-    samples, y = read(path, like=pool.schema, encoding=pool.encoding)
-    parts = samples[:0] if y is None else samples, samples.unlabelled or samples[:0]
-    if list(map(len, parts)) != [np.sum(~joins_pool), np.sum(joins_pool)]:
-        raise InputError(f"{path}: needs one row for each sample; join a sample's labels with '|'")
-    numbers = np.where(joins_pool, np.cumsum(joins_pool), np.cumsum(~joins_pool)) - 1
-    return [parts[part][number] for part, number in zip(joins_pool.tolist(), numbers.tolist(), strict=True)]
+    def _samples_of(self, path: Path, joins_pool: np.ndarray) -> list[Samples]:
+        """Each row's sample as `fit` reads it, which refuses a file that has changed since."""
+        samples, y = read(path, like=self.pool.schema, encoding=self.encoding)
+        parts = samples[:0] if y is None else samples, samples.unlabelled or samples[:0]
+        if list(map(len, parts)) != [np.sum(~joins_pool), np.sum(joins_pool)]:
+            raise InputError(f"{path}: needs one row for each sample; join a sample's labels with '|'")
+        numbers = np.where(joins_pool, np.cumsum(joins_pool), np.cumsum(~joins_pool)) - 1
+        return [
+            parts[part][number] for part, number in zip(joins_pool.tolist(), numbers.tolist(), strict=True)
+        ]
