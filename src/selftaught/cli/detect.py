@@ -1,6 +1,189 @@
-"""The command detect."""
+"""The command detect, and what fit says of a detector."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from selftaught.cli import options as opt
+from selftaught.cli.console import tell, working
+from selftaught.cli.earlier import Product
+from selftaught.cli.files import (
+    check_outputs,
+    check_table_output,
+    load_model,
+    read_for,
+    refuse_unreadable,
+    write_table,
+)
+from selftaught.errors import InputError
+
+_ENDINGS = {"audacity": ".events.txt", "raven": ".events.selections.txt"}  # of each recording's own file
 
 
-def detect() -> None:
-    """Find events in long recordings."""
-    raise NotImplementedError
+def detect(
+    model: opt.Model,
+    recordings: Annotated[
+        list[str], Argument(metavar="RECORDINGS", help="Sounds or signals of any length, or folders of them.")
+    ],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write here, not to stdout. For Audacity and Raven, a folder gets a file per recording.",
+            readable=False,
+            callback=lambda path: None if str(path) in ("-", "/dev/stdout") else path,
+        ),
+    ] = None,
+    form: Annotated[
+        str,
+        Option("--format", metavar="NAME", help="csv, audacity (a label file) or raven (a selection table)."),
+    ] = "csv",
+    min_confidence: Annotated[
+        float | None,
+        Option(
+            "--min-confidence",
+            metavar="P",
+            min=0,
+            max=1,
+            help="Lower finds more events, and more false ones.  [default: as fit chose]",
+        ),
+    ] = None,
+    columns: opt.Columns = None,
+    encoding: opt.Encoding = None,
+    jobs: opt.Jobs = None,
+) -> None:
+    """Find events in long recordings.
+
+    The model comes from fit on marked stretches: a table with file, start, end and label, an Audacity
+    label file, or a Raven selection table.
+
+    Example:
+        selftaught fit marks.csv -o calls.taught
+        selftaught detect calls.taught recordings/ -o events.csv
+        selftaught detect calls.taught dawn.wav --format audacity -o dawn.txt
+    """
+    from selftaught.data.marks import writing
+
+    if (form := form.lower()) not in writing.FORMATS:
+        raise InputError(f"--format must be one of {', '.join(writing.FORMATS)}, not {form!r}")
+    earlier = Product(f"a file as detect wrote it with --format {form}", partial(writing.is_as_written, form))
+    unreadable: dict[str, str] = {}
+    counts: list[int] = []
+    with working(bars=bool(output) or not sys.stdout.isatty()):
+        detector = load_model(model, jobs, needs="predictions")
+        if not hasattr(detector, "detections"):
+            raise InputError(
+                f"{model} is not a detector: fit makes one from marked stretches with unmarked time between "
+                "them. To label recordings piece by piece with this model, use predict --segment N"
+            )
+        samples = read_for(detector, recordings, output, columns=opt.roles(columns), encoding=encoding)
+
+        def search(some: Any) -> Iterator[list[Any]]:
+            for name, found in zip(some.names, detector.detections(some, min_confidence), strict=True):
+                if isinstance(found, str):
+                    unreadable[name] = found
+                else:
+                    counts.append(len(found))
+                yield [] if isinstance(found, str) else found
+
+        if form == "csv":
+            check_table_output(output, [model, *recordings], earlier)
+            write_table(output, writing.table_rows(event for found in search(samples) for event in found))
+        else:
+            lines = writing.audacity_lines if form == "audacity" else writing.raven_lines
+            for path, some in _outputs(output, samples, form, earlier, [model, *recordings]):
+                _write(path, lines(_with_their_files(some, search(some))))
+    tell(f"Found {sum(counts):,} event{'s' * (sum(counts) != 1)}" + (f". Wrote {output}" if output else ""))
+    refuse_unreadable(unreadable, "the others were searched")
+
+
+def fit_lines(model: Any) -> list[str]:
+    """How well a detector finds events, to go before the lines on how it labels clips. None for others."""
+    if not hasattr(model, "event_evidence_"):
+        return []
+    if (held := model.event_evidence_) is None:
+        lines = ["Finding events: too few marks to tell how well; mark at least four."]
+    else:
+        rate = f" ({3600 * held.false / held.duration:,.0f} an hour)" if model.schema_.kind == "audio" else ""
+        false = f"{held.false:,} false{rate}" if held.false else "no false event"
+        lines = [
+            f"Finding events: F1 {held.f1.value:.2f} (90% interval {held.f1.low:.2f} to {held.f1.high:.2f}) "
+            "in held-out stretches",
+            f"  found {held.found:,} of {held.marks:,} marks, with {false}",
+        ]
+        if held.unmarked:
+            lines.append(
+                f"  {held.unmarked:,} more are just like the marks, and were taken for unmarked events; "
+                "detect lists them"
+            )
+    return [*lines, "Labelling clips, as predict does:"]
+
+
+def fit_summary(model: Any) -> dict[str, Any]:
+    """The same, for --json."""
+    if not hasattr(model, "event_evidence_"):
+        return {}
+    held = model.event_evidence_
+    return {"events": held and asdict(held), "min_confidence": model.min_confidence_}
+
+
+def _outputs(
+    output: Path | None, samples: Any, form: str, earlier: Product, inputs: list[Any]
+) -> list[tuple[Path | None, Any]]:
+    """Each file to write, with the recordings that go in it."""
+    from selftaught.data.marks.pairing import sounds_among
+
+    files = [path for path, row in map(samples.locate, range(len(samples))) if path and row is None]
+    if len(sounds_among(files)) < len(samples):
+        raise InputError(f"--format {form} is for whole sound files; for other recordings use --format csv")
+    if output and (output.is_dir() or (len(samples) > 1 and not output.suffix and not output.exists())):
+        paths = [output / f"{file.stem}{_ENDINGS[form]}" for file in files]
+        if len(set(paths)) < len(paths):  # as in one folder per site
+            paths = [
+                output / Path(name.replace("/", "_")).with_suffix(_ENDINGS[form]) for name in samples.names
+            ]
+        check_outputs([output] * (not output.exists()), [])
+        output.mkdir(exist_ok=True)
+        parts = [(path, samples[at]) for at, path in enumerate(paths)]
+    elif form == "audacity" and len(samples) > 1:
+        raise InputError(
+            f"an Audacity label file is for one recording, and there are {len(samples):,}; "
+            "give a folder after -o, for a file each"
+        )
+    else:
+        parts = [(output, samples)]  # type: ignore[list-item]
+    check_outputs([path for path, _ in parts], inputs)
+    for path, _ in parts:
+        earlier.check(path)
+    return list(parts)
+
+
+def _with_their_files(samples: Any, found: Iterable[list[Any]]) -> Iterator[Any]:
+    from selftaught.data.marks.writing import Searched
+    from selftaught.data.recordings import Recordings
+
+    recordings = Recordings(samples)
+    for at, events in enumerate(found):
+        length, rate = recordings.measure(at)
+        seconds = [
+            e._replace(start=e.start / rate, end=e.end / rate) for e in events if samples.kind == "signal"
+        ]
+        yield Searched(samples.locate(at)[0], length / rate, rate, seconds or events)
+
+
+def _write(output: Path | None, lines: Iterable[str]) -> None:
+    from selftaught.data.writing import staged
+
+    encoded = (line.encode(errors="backslashreplace") for line in lines)
+    if output is None:
+        sys.stdout.buffer.writelines(encoded)
+        return
+    with staged(output) as file:
+        file.writelines(encoded)

@@ -43,6 +43,14 @@ class Joined(Source):
         return part, int(self.parts[part].rows[row - self.starts[part]])
 
 
+def unjoined(source: Source, row: int) -> tuple[Source, int]:
+    """The source that really holds a row, and the row there."""
+    while isinstance(source, Joined):
+        part, row = source.place(row)
+        source = source.parts[part].source
+    return source, row
+
+
 def join(parts: Sequence[Labelled], prefixes: Sequence[str]) -> Labelled:
     """The parts share one schema. The whole has labels only if each part has, or has a place for them."""
     if len(parts) == 1:

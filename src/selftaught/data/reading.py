@@ -4,6 +4,7 @@ import codecs
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from selftaught.data.items import file_samples
 from selftaught.data.joining import join
 from selftaught.data.labels import check_classes
 from selftaught.data.lists import are_sources, is_single_file, listed
+from selftaught.data.marks.pairing import label_files_among, sounds_among, sounds_near
 from selftaught.data.memory import read_memory
 from selftaught.data.messages import naming
 from selftaught.data.samples import Labelled, Pool, Samples
@@ -58,6 +60,13 @@ def read_labelled(sources: Sequence[Any], **options: Any) -> tuple[Samples, np.n
     """Like `read`, for several sources that must all have labels."""
     request = _request(labelled=True, **options)
     parts = read_each(sources, request)
+    if any(y is None for _, y in parts):  # recordings may be given beside their marks
+        marked = {file.resolve() for part, y in parts if y is not None for file in part.source.files()}
+        own = [
+            (y is not None) or not marked.issuperset(map(Path.resolve, part.source.files() or [Path()]))
+            for part, y in parts
+        ]
+        sources, parts = list(compress(sources, own)), list(compress(parts, own))
     for source, (part, y) in zip(sources, parts, strict=True):
         if y is None and not (part.unlabelled and any(own is not None for _, own in parts)):
             raise InputError(
@@ -171,6 +180,12 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
         raise InputError(f"no such file or folder{hint}")
     if path.is_dir():
         names = list_files(path)
+        inside = [path.absolute() / name for name in names if suffix(name) == ".txt"]
+        sounds = sounds_among([path.absolute() / name for name in names]) if inside else []
+        if inside and (marks := label_files_among(inside if sounds else inside[:1], request)):
+            marks = marks if sounds else label_files_among(inside, request)
+            if sounds := sounds or sounds_near(inside[0]):
+                return _read_marks(marks, path.absolute(), sounds, request)
         if shards := collections_among(path, names, request):
             return join_shards(
                 path,
@@ -181,6 +196,10 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
         return read_folder(path, names, request)
     if not path.is_file():
         raise InputError("is a pipe or a device; save it to a file first")
+    if marks := label_files_among([path.absolute()], request):
+        sounds = sounds_near(path.absolute())
+        if sounds or request.kind != "signal" or ending != ".txt":  # else it is two channels of numbers
+            return _read_marks(marks, path.absolute().parent, sounds, request)
     is_asked_for = request.kind not in (None, "text") or request.label or request.text or request.columns
     if ending in TABLES or (ending == ".txt" and is_asked_for):
         return _read_table(path, request)
@@ -199,6 +218,12 @@ def _read_table(source: Any, request: Request) -> Labelled:
     from selftaught.data.tables import read_table  # Arrow is slow to import
 
     return read_table(source, request, read_each)
+
+
+def _read_marks(files: dict[Path, str], folder: Path, sounds: list[Path], request: Request) -> Labelled:
+    from selftaught.data.marks.label_files import read_label_files
+
+    return read_label_files(files, folder, sounds, request, read_each)
 
 
 def _conformed(samples: Samples, request: Request) -> Samples:

@@ -25,6 +25,15 @@ class Recording(ABC):
     def cut(self, start: int, stop: int) -> Any:
         """A `Clip`, or the (channels, time) array of a signal."""
 
+    def padded(self, start: int, stop: int) -> np.ndarray:
+        """(channels, time), where the first and the last value go on past the recording's ends."""
+        first = min(max(start, 0), self.length - 1)
+        piece = self.cut(first, max(min(stop, self.length), first + 1))
+        values = piece.wave[None] if isinstance(piece, Clip) else piece
+        if first == start and values.shape[1] == stop - start:
+            return values
+        return values.take(np.arange(start - first, stop - first), axis=1, mode="clip")
+
 
 class Recordings:
     """Stretches are asked for nearly in order, so keeping two recordings opens each about once."""
@@ -41,6 +50,17 @@ class Recordings:
                 self._recent = dict(list(self._recent.items())[-1:])
                 self._recent[index] = _open(self.samples[index : index + 1])
             return self._recent[index]
+
+    def measure(self, index: int) -> tuple[int, int]:
+        """A recording's length, or 0 if it cannot be read; and its rate, or 1 if it has none."""
+        try:
+            return self[index].length, self[index].rate or 1
+        except InputError:
+            return 0, 1
+
+    def lazy(self, index: int) -> Recording:
+        """A recording that can be kept without keeping its file open, or its values in memory."""
+        return _Reopened(self, index)
 
     def __reduce__(self) -> Any:
         return Recordings, (self.samples,)
@@ -100,6 +120,15 @@ class _OnDisk(Recording):
         with parsing("audio"):
             frames = self.reader.read(start, stop, mono=not self.as_signal)
         return frames.T.copy() if self.as_signal else decode_audio((frames, self.rate), None)
+
+
+class _Reopened(Recording):
+    def __init__(self, recordings: Recordings, index: int) -> None:
+        self.recordings, self.index = recordings, index
+        self.length, self.rate = recordings[index].length, recordings[index].rate
+
+    def cut(self, start: int, stop: int) -> Any:
+        return self.recordings[self.index].cut(start, stop)
 
 
 def _open(sample: Samples) -> Recording:

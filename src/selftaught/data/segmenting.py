@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from selftaught.data.joining import Joined
+from selftaught.data.joining import unjoined
 from selftaught.data.recordings import Cuts, Recording, Recordings
 from selftaught.data.samples import Samples
 from selftaught.data.schema import PLURALS
@@ -60,10 +60,7 @@ def piece_of(sample: Samples) -> tuple[Samples, dict[str, str]]:
 
     Any other sample comes back itself, with no cells.
     """
-    source, row = sample.source, int(sample.rows[0])
-    while isinstance(source, Joined):
-        part, row = source.place(row)
-        source = source.parts[part].source
+    source, row = unjoined(sample.source, int(sample.rows[0]))
     if not isinstance(source, Cuts):
         return sample, {}
     index = int(source.homes(np.array([row]))[0])
@@ -79,9 +76,7 @@ class Segments(Cuts):
     def __init__(self, recordings: Samples, n: float, seconds: bool, longest: float = 0) -> None:
         self.recordings, self.longest = Recordings(recordings), longest
         indices = tracked(range(len(recordings)), "Measuring recordings", len(recordings))
-        self.lengths, rates = (
-            np.array([_measure(self.recordings, index) for index in indices]).reshape(-1, 2).T
-        )
+        self.lengths, rates = np.array([self.recordings.measure(index) for index in indices]).reshape(-1, 2).T
         self.units = rates if seconds else np.ones_like(rates)  # points per unit of `n`
         steps = np.where(self.lengths > longest * self.units, np.round(n * self.units), self.lengths)
         self.steps = steps.astype(int).clip(1)
@@ -118,17 +113,8 @@ def _as_samples(source: Segments) -> Samples:
     return Samples(whole.schema, source, rows, groups, encoding=whole.encoding, guesses=whole.guesses)
 
 
-def _measure(recordings: Recordings, index: int) -> tuple[int, int]:
-    """Length and rate. A recording that cannot be read has no length, and its one piece says why."""
-    try:
-        recording = recordings[index]
-    except InputError:
-        return 0, 1
-    return recording.length, recording.rate or 1
-
-
 def _some_lengths(samples: Samples) -> np.ndarray:
     """Of evenly spaced readable samples, in seconds for audio and else in points."""
     some = Recordings(samples[:: 1 + len(samples) // (_MOST_PROBES + 1)])
-    lengths, rates = np.array([_measure(some, index) for index in range(len(some.samples))]).reshape(-1, 2).T
+    lengths, rates = np.array([some.measure(index) for index in range(len(some.samples))]).reshape(-1, 2).T
     return (lengths / rates if samples.kind == "audio" else lengths)[lengths > 0]

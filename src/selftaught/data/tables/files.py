@@ -61,7 +61,8 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
         places = list(zip(files, rows or files, strict=True))
         first = {place: row for row, place in reversed(list(enumerate(places)))}
         of_row = np.array([first[place] for place in places])
-        samples = stretches(samples, of_row, {sheet.names[column]: columns[column] for column in span}, path)
+        bounds = {sheet.names[column]: columns[column] for column in span}
+        samples = stretches(samples, of_row, bounds, path, picked=roles.suggested or checksum is not None)
     else:
         roles.found |= dict.fromkeys(span, "ignore")
     check_unchanged(samples, checksums)

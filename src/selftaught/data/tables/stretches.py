@@ -43,18 +43,17 @@ def span_columns(sheet: Sheet, others: list[int], found: dict[int, str]) -> dict
 
 
 def stretches(
-    files: Samples, of_row: np.ndarray, columns: dict[str, pa.Array], table: Path | None
+    files: Samples, of_row: np.ndarray, columns: dict[str, pa.Array], table: Path | None, picked: bool
 ) -> Samples:
     """`columns` are the starts and the ends, by their names. A blank is the start or the end of the file."""
     (first, starts), (last, ends) = columns.items()
     units = [_unit(name, files) for name in (first, last)]
-    spans = np.column_stack(
-        [_offsets(starts, first) * (units[0] or 1), _offsets(ends, last) * (units[1] or 1)]
-    )
+    spans = np.column_stack([offsets(starts, first) * (units[0] or 1), offsets(ends, last) * (units[1] or 1)])
     spans[:, 0] = np.nan_to_num(spans[:, 0])
     if _words(last) & _LENGTHS:
         spans[:, 1] += spans[:, 0]
     source = Stretches(files, of_row, spans, in_seconds=bool(units[0]), path=table)
+    source.picked = picked
     return replace(files, source=source, rows=range(len(spans)))
 
 
@@ -72,6 +71,8 @@ def grouped_by_file(samples: Samples, y: np.ndarray) -> Samples:
 
 
 class Stretches(Cuts):
+    picked = False  # whether the rows were suggested, so that what lies between them is not background
+
     def __init__(
         self, files: Samples, of_row: np.ndarray, spans: np.ndarray, in_seconds: bool, path: Path | None
     ) -> None:
@@ -120,7 +121,7 @@ def _holds_offsets(column: pa.Array) -> bool:
     return bool(cells.matching(cells.filled(column, 20), r"^\d*(:\d\d?){0,2}([.,]\d*)?(e-?\d+)?$").all())
 
 
-def _offsets(column: pa.Array, name: str) -> np.ndarray:
+def offsets(column: pa.Array, name: str) -> np.ndarray:
     """Numbers, or minutes and seconds as in 1:02.5."""
     values = np.zeros(len(column))
     parts = [cell.split(":") for cell in cells.text(column).to_pylist()]

@@ -100,5 +100,9 @@ class PatchCoder:
 
     @cached_property
     def _blur(self) -> np.ndarray:
-        zones = np.arange(self.shape.zones)
-        return np.exp(-((zones[:, None] - zones) ** 2) / self.zone_blur, dtype=np.float32)
+        return zone_blur(self.shape.zones, self.zone_blur)
+
+
+def zone_blur(n_zones: int, width: float) -> np.ndarray:
+    zones = np.arange(n_zones)
+    return np.exp(-((zones[:, None] - zones) ** 2) / width, dtype=np.float32)

@@ -44,7 +44,7 @@ class MelSettings:
         size = max(8, round(rate * self.frame_seconds))
         hop = max(1, round(rate * self.hop_seconds * augmentation.speed))
         frames = sliding_window_view(padded_wave(clip, rate, size // 2 + 1), size)[::hop]
-        taper, bank = _filters(self, rate, size, augmentation.pitch)
+        taper, bank = mel_filters(self, rate, size, augmentation.pitch)
         blocks = row_blocks(len(frames), _FRAMES_AT_ONCE)
         whole = Spectrogram(
             np.vstack([np.abs(fft.rfft(frames[rows] * taper)) ** 2 @ bank for rows in blocks]), self
@@ -104,11 +104,13 @@ def _band_sums(n_bands: int, bands: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=32)
-def _filters(settings: MelSettings, rate: int, size: int, pitch: float) -> tuple[np.ndarray, np.ndarray]:
-    """The Hann window, and the bank of triangular mel filters."""
-    mels = np.log1p(np.fft.rfftfreq(size, 1 / rate) / _MEL_BREAK)
-    lowest = np.log1p(min(settings.lowest_hertz, rate / 100) / _MEL_BREAK)
-    centres = np.linspace(lowest, mels[-1], settings.n_bands + 2)
+def mel_filters(
+    settings: MelSettings, rate: int, size: int, pitch: float = 1.0, n_points: int = 0, highest: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The Hann window, and triangular mel filters for a transform of `n_points`, up to `highest` Hz."""
+    mels = np.log1p(np.fft.rfftfreq(n_points or size, 1 / rate) / _MEL_BREAK)
+    lowest = np.log1p(min(settings.lowest_hertz, (2 * highest or rate) / 100) / _MEL_BREAK)
+    centres = np.linspace(lowest, np.log1p(highest / _MEL_BREAK) or mels[-1], settings.n_bands + 2)
     # A change of pitch fades out towards the top, where there is nothing to shift in.
     moved = np.log1p(np.expm1(mels) * pitch ** (1 - (mels / mels[-1]) ** 8))
     bank = 1 - np.abs(moved[:, None] - centres[1:-1]) / max(

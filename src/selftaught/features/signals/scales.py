@@ -13,7 +13,7 @@ _TAPS = 13  # enough for a peak and a trough
 _FEW_TAPS, _MANY_CHANNELS = 5, 8  # with more channels, shorter windows keep the atoms learnable
 _MOST_SCALES = 8
 _WIDEST_SHARE = 0.75  # of a recording, that one window may span
-_EXAMPLE_WINDOWS = 3000
+_EXAMPLE_WINDOWS, _MOST_WINDOWS_PER_STEP = 3000, 32
 _ATOMS_PER_ROOT_CHANNEL, _MOST_ATOMS = 40, 128
 _THRESHOLD = 0.35  # of whitened windows of length 1; leaves the few best-matching atoms
 
@@ -73,6 +73,14 @@ class Scale:
         cells = np.arange(n)[:, None] * n_cells + centres * n_cells // length
         sums, peaks = self.coder.pool(windows, cells.ravel(), n * n_cells)
         return sums.reshape(n, n_cells, -1) / len(centres), peaks.reshape(n, n_cells, -1).max(axis=1)
+
+    def pool_steps(self, batch: np.ndarray, start: int, step: int, n_steps: int) -> np.ndarray:
+        """Of one recording, the mean codes in each of the steps that follow the point `start`."""
+        per_step = int(np.clip(3 * step // self.dilation, 1, min(step, _MOST_WINDOWS_PER_STEP)))
+        within = (2 * np.arange(per_step) + 1) * step // (2 * per_step)
+        centres = (start + step * np.arange(n_steps)[:, None] + within).ravel()
+        windows = _normalised(_windows(batch, centres, self.dilation, self.taps), np.float32(self.floor))
+        return self.coder.pool(windows, np.arange(len(centres)) // per_step, n_steps).sums / per_step
 
 
 @kernel

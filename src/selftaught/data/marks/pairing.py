@@ -1,0 +1,84 @@
+"""Which files hold marks, and which recording each of them goes with."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from selftaught.data.messages import listing, notice
+from selftaught.data.schema import Request
+from selftaught.data.suffixes import kind_of_file, open_text, suffix
+from selftaught.errors import InputError
+
+_AUDACITY_LINE = re.compile(r"\s*\d+([.,]\d*)?\t *\d+([.,]\d*)?(\t|\s*$)")
+_RAVEN_HEADER = re.compile(r"^(?=.*\bselection\b)(?=.*begin time \(s\))", re.IGNORECASE | re.MULTILINE)
+# What may follow a recording's name: ".wav", "_labels" or ".Table.1.selections", but not "_2" or "b".
+_ADDITION = re.compile(r"$|[._ -]+[^\d._ -]")
+_MOST_SIBLINGS = 100  # folders beside that of a label file, in which its recording is sought
+
+
+def label_files_among(paths: list[Path], request: Request) -> dict[Path, str]:
+    """With the format of each: "audacity" or "raven"."""
+    if not request.labelled or request.kind not in (None, "audio", "signal") or request.text:
+        return {}
+    return {path: form for path in paths if (form := _format_of(path, request.encoding))}
+
+
+def sounds_among(paths: list[Path]) -> list[Path]:
+    return [path for path in paths if kind_of_file(path.name) == "audio" and not path.name.startswith(".")]
+
+
+def sounds_near(file: Path) -> list[Path]:
+    """In its own folder and the one above, and one level below either."""
+    above = file.parent.parent
+    below = (islice(filter(Path.is_dir, _entries(own)), _MOST_SIBLINGS) for own in (file.parent, above))
+    folders = dict.fromkeys([file.parent, above, *(folder for own in below for folder in own)])
+    return sounds_among([path for folder in folders for path in _entries(folder)])
+
+
+def recording_of(file: Path, sounds: list[Path]) -> Path:
+    """The sound that it is named after, or else the only one beside it."""
+    name = file.stem.casefold()
+    alike = [
+        (max(len(own) for own in (sound.stem, sound.name) if name.startswith(own.casefold())), sound)
+        for sound in sounds
+        if name.startswith(stem := sound.stem.casefold()) and _ADDITION.match(name, len(stem))
+    ]
+    if not alike:
+        beside = [sound for sound in sounds if sound.parent == file.parent]
+        if len(beside) == 1 and not re.search(r"\d\d|_\d", name):  # a number would be another recording's
+            notice(f"{file.name} was taken for the marks of {beside[0].name}, the only recording beside it")
+            return beside[0]
+        raise InputError(
+            "cannot tell which recording its marks are in; name it after that recording, as dawn.txt for "
+            "dawn.wav, and keep the two in one folder or in folders side by side"
+        )
+    fits = {
+        sound: (length, sound.parent == file.parent, sound.parent.name == file.parent.name)
+        for length, sound in alike
+    }
+    best = [sound for sound in fits if fits[sound] == max(fits.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"its recording could be any of {listing([f'{own.parent.name}/{own.name}' for own in best], 3)}; "
+            f"keep only one beside it, or name it {best[0].name}.txt"
+        )
+    return best[0]
+
+
+def _format_of(path: Path, encoding: str | None) -> str | None:
+    if (ending := suffix(path.name)) not in (".txt", ".tsv", ".csv"):
+        return None
+    with suppress(OSError), open_text(path, encoding) as file:  # its reader will say why it cannot be read
+        file.reconfigure(errors="replace")  # type: ignore[attr-defined]
+        head = file.read(4096).replace("\0", "").lstrip("\ufffd\ufeff")
+        if _RAVEN_HEADER.search(head):
+            return "raven"
+        return "audacity" if ending == ".txt" and _AUDACITY_LINE.match(head) else None
+    return None
+
+
+def _entries(folder: Path) -> Iterator[Path]:
+    with suppress(OSError):
+        yield from sorted(folder.iterdir())

@@ -1,0 +1,166 @@
+"""A detector's head from marked events, with what it finds in stretches that it has not learned from."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from selftaught.execution import map_blocks, row_blocks
+from selftaught.heads.stretches import StretchHead, StretchShape
+from selftaught.learning.events import EVENT, events_of, matches, overlapping, suppressed
+from selftaught.learning.ridge import Ridge
+
+_OVERLAPS = (0.5, 0.9)  # with a mark, between which a stretch's target rises from 0 to 1
+_NEAR_MARKS, _ANYWHERE, _NEAR_MISTAKES = 3000, 3000, 1500  # stretches to learn from
+_JITTERS = (0.08, 0.35)  # of a mark's length: stretches that fit it, and stretches that just fail to
+_LANDMARKS = (500, 1000)
+_PENALTY = 0.3
+LEAST_SCORE = 0.12  # of a held-out event that is looked at
+_MIXES = ((1.0, 0.0), (0.7, 0.7), (0.4, 0.9))  # gains on the outline and the grain
+_STRETCHES_AT_ONCE = 512
+
+
+class Timeline(NamedTuple):
+    """Excerpts of the marked recordings end to end, each between margins."""
+
+    steps: np.ndarray
+    weights: np.ndarray  # for how many steps of the recordings each one stands; 0 in the margins
+    folds: np.ndarray  # of each step; -1 where none is held out
+    marks: np.ndarray  # events, sorted by start
+    by_class: bool  # whether events of different classes may lie on each other
+
+    def at_centres(self, values: np.ndarray, events: np.ndarray) -> np.ndarray:
+        return values.take(((events["start"] + events["end"]) / 2).astype(int), mode="clip")
+
+
+class HeldOutEvents(NamedTuple):
+    """The best first."""
+
+    events: np.ndarray
+    is_marked: np.ndarray
+    weights: np.ndarray
+    n_marks: float  # that could have been found, by weight
+
+    def missed_by_marks(self) -> np.ndarray:
+        """Which of the events seem real, though they have no mark.
+
+        Real events score alike whether they were marked or not (Elkan and Noto 2008), and false ones seldom
+        outscore half the marked ones. So those that do tell how many there are for each mark.
+        """
+        found, unmarked = (np.cumsum(self.weights * own) for own in (self.is_marked, ~self.is_marked))
+        if not self.is_marked.any() or found[-1] < self.n_marks / 2:
+            return np.zeros(len(self.events), bool)
+        middle = np.searchsorted(found, self.n_marks / 2)
+        count = np.sum(~self.is_marked[:middle])
+        per_mark = unmarked[middle] / found[middle] * (1 - 1 / np.sqrt(max(count, 1)))  # less one deviation
+        return ~self.is_marked & (unmarked <= per_mark * found[-1])
+
+    def average_precision(self) -> float:
+        precisions = np.cumsum(self.weights * self.is_marked) / np.cumsum(self.weights)
+        return float(precisions @ (self.weights * self.is_marked)) / (self.n_marks or 1)
+
+
+def train(
+    timeline: Timeline, shape: StretchShape, widths: list[int], seed: int, n_jobs: int | None
+) -> tuple[StretchHead, HeldOutEvents]:
+    """Choose the mix of feature blocks; then learn again, from its mistakes and without unmarked events."""
+    rng = np.random.default_rng(seed)
+    marks = timeline.marks[timeline.at_centres(timeline.weights, timeline.marks) > 0]
+    starts = rng.choice(np.flatnonzero(timeline.weights), _ANYWHERE)
+    lengths = rng.choice(
+        shape.lengths, _ANYWHERE, p=shape.plausible.max(axis=1) / shape.plausible.max(axis=1).sum()
+    )
+    stretches = np.concatenate([_jittered(marks, _NEAR_MARKS, rng), events_of(starts, starts + lengths)])
+    shapes = [replace(shape, gains=np.repeat(np.array(mix, np.float32), widths)) for mix in _MIXES]
+    trials = [_fit(timeline, own, stretches, seed, n_jobs) for own in shapes]
+    head, held = max(trials, key=lambda trial: trial[1].average_precision())
+    is_real = held.missed_by_marks()
+    mistakes = held.events[~held.is_marked & ~is_real][: len(marks)]
+    stretches = np.concatenate([stretches, _jittered(mistakes, min(_NEAR_MISTAKES, 20 * len(mistakes)), rng)])
+    doubtful = np.setdiff1d(overlapping(stretches, held.events[is_real])[0], overlapping(stretches, marks)[0])
+    return _fit(timeline, head.shape, np.delete(stretches, doubtful), seed, n_jobs)
+
+
+def _jittered(events: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Stretches near the events, in whole steps."""
+    stretches = np.resize(rng.permutation(events), count)
+    lengths, spreads = stretches["end"] - stretches["start"], rng.choice(_JITTERS, count)
+    centres = stretches["start"] + lengths * (0.5 + spreads * rng.normal(size=count))
+    lengths = (lengths * np.exp(1.3 * spreads * rng.normal(size=count))).round().clip(1)
+    stretches["start"] = (centres - lengths / 2).round()
+    stretches["end"] = stretches["start"] + lengths
+    return stretches
+
+
+def _fit(
+    timeline: Timeline, shape: StretchShape, stretches: np.ndarray, seed: int, n_jobs: int | None
+) -> tuple[StretchHead, HeldOutEvents]:
+    sums, starts, lengths = (
+        shape.sums(timeline.steps),
+        stretches["start"],
+        stretches["end"] - stretches["start"],
+    )
+    targets = np.zeros((len(stretches), shape.plausible.shape[1]), np.float32)
+    rows, marks, overlaps = overlapping(stretches, timeline.marks)
+    np.maximum.at(targets, (rows, timeline.marks["label"][marks]), np.interp(overlaps, _OVERLAPS, [0, 1]))
+    count = int(np.clip(4 * len(timeline.marks), *_LANDMARKS))
+    head = StretchHead(
+        shape, _landmarks(shape.rows(sums, starts, lengths), targets, count, seed), targets[:0]
+    )
+    sizes, axes = np.linalg.eigh(np.exp(head.sharpness * (head.landmarks @ head.landmarks.T - 1)))
+    whitening = axes / np.sqrt(sizes.clip(0) + 0.01 * sizes.mean())  # Nystroem's map
+    features, folds = (
+        head.likeness(sums, starts, lengths) @ whitening,
+        timeline.at_centres(timeline.folds, stretches),
+    )
+    gram, moments = features.T @ features, features.T @ targets
+    penalty = _PENALTY * gram.trace() / len(gram)
+
+    def solve(without: np.ndarray) -> np.ndarray:
+        left_out = features[without]
+        return whitening @ Ridge(gram - left_out.T @ left_out, penalty).dual(
+            moments - left_out.T @ targets[without]
+        )
+
+    head.weights = solve(np.zeros(len(folds), bool))
+    by_fold = list(map_blocks(solve, [folds == fold for fold in range(timeline.folds.max() + 1)], n_jobs))
+    return head, _held_out(timeline, head, sums, by_fold, n_jobs)
+
+
+def _landmarks(rows: np.ndarray, targets: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Half among the events. Each is the mean of a few neighbours, so a model holds no training row."""
+    rng = np.random.default_rng(seed)
+    shares = targets / targets.sum(axis=0).clip(1e-9)
+    chances = shares.sum(axis=1, dtype=float) / shares.sum(dtype=float) + 1 / len(rows)
+    seeds = rows[rng.choice(len(rows), count, replace=False, p=chances / chances.sum())]
+    return rows[np.argpartition(-seeds @ rows.T, 3, axis=1)[:, :3]].mean(axis=1)
+
+
+def _held_out(
+    timeline: Timeline, head: StretchHead, sums: np.ndarray, by_fold: list[np.ndarray], n_jobs: int | None
+) -> HeldOutEvents:
+    """Each stretch is scored by the fit that left out the fold of its centre."""
+    starts, sizes = head.shape.grid(0, len(timeline.steps))
+    centres = (starts + head.shape.lengths[sizes] // 2).clip(0, len(timeline.steps) - 1)
+    folds = np.where(timeline.weights > 0, timeline.folds, -1)
+
+    def search(job: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        weights, own = job
+        scores = head.likeness(sums, starts[own], head.shape.lengths[sizes[own]]) @ weights
+        return head.above(LEAST_SCORE, scores, starts[own], sizes[own])
+
+    members = [np.flatnonzero(folds[centres] == fold) for fold in range(len(by_fold))]
+    jobs = [
+        (weights, own[rows])
+        for weights, own in zip(by_fold, members, strict=True)
+        for rows in row_blocks(len(own), _STRETCHES_AT_ONCE)
+    ]
+    events = suppressed(
+        np.concatenate([np.empty(0, EVENT), *map_blocks(search, jobs, n_jobs)]), timeline.by_class
+    )
+    events = events[np.argsort(-events["score"], kind="stable")]
+    counted = timeline.weights * (folds >= 0)
+    matched, mark_weights = matches(events, timeline.marks), timeline.at_centres(counted, timeline.marks)
+    weights = np.where(matched >= 0, mark_weights[matched], timeline.at_centres(counted, events))
+    kept = weights > 0
+    return HeldOutEvents(events[kept], matched[kept] >= 0, weights[kept], float(mark_weights.sum()))

@@ -1,0 +1,103 @@
+"""The head of a detector: kernel ridge on the mean features of a stretch's parts, and of its two flanks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from selftaught.execution import row_blocks
+from selftaught.learning.events import EVENT, events_of
+from selftaught.store import stored
+
+_STRETCHES_AT_ONCE = 512  # their features stay in the cache
+
+
+@stored("stretch-shape", n_parts=16, starts_per_length=64)
+@dataclass(frozen=True)
+class StretchShape:
+    """Which stretches are tried, and what is taken from each."""
+
+    lengths: np.ndarray  # in steps
+    plausible: np.ndarray  # lengths x classes: a factor on the score, from 0 to 1
+    usual: float  # the median length of a mark
+    gains: np.ndarray  # of the step features
+    n_parts: int = 3
+    flank: float = 0.3  # of the geometric mean of a stretch's length and the usual one
+    flank_gain: float = 0.5
+    softness: float = 0.1  # keeps a stretch of bare background from being scaled up to length 1
+    starts_per_length: int = 6
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.lengths.min() <= self.lengths.max() < 1 << 16:
+            raise ValueError("the lengths of events are out of range")
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        """How many steps before and after its start a stretch can look."""
+        edges = self._edges(np.zeros(1), self.lengths[-1:])[0]
+        return int(-edges[0]), int(edges[-1]) + 1
+
+    def sums(self, steps: np.ndarray) -> np.ndarray:
+        """Running sums, from which the mean of any part is one difference."""
+        used = self.gains > 0
+        sums = np.zeros((len(steps) + 1, used.sum()))
+        np.cumsum(steps[:, used] * self.gains[used], axis=0, dtype=float, out=sums[1:])
+        return sums
+
+    def rows(self, sums: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """Of about length 1, so that a faint event resembles a strong one."""
+        edges = self._edges(starts, lengths).clip(0, len(sums) - 1)
+        gains = np.r_[self.flank_gain, np.ones(self.n_parts), self.flank_gain] / np.diff(edges).clip(1)
+        means = np.diff(sums[edges], axis=1).astype(np.float32)
+        means *= gains[..., None].astype(np.float32)
+        rows = means.reshape(len(starts), -1)
+        rows /= np.sqrt(np.vecdot(rows, rows) + self.softness)[:, None]
+        return rows
+
+    def grid(self, first: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        """The start, and the place in `lengths`, of each stretch that starts between these steps."""
+        strides = (self.lengths // self.starts_per_length).clip(1).tolist()
+        starts = [np.arange(first + -first % stride, stop, stride) for stride in strides]
+        return np.concatenate(starts), np.repeat(np.arange(len(starts)), list(map(len, starts)))
+
+    def _edges(self, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        flanks = (self.flank * np.sqrt(lengths * self.usual)).clip(1)
+        parts = lengths[:, None] * np.linspace(0, 1, self.n_parts + 1)
+        return np.floor(starts[:, None] + np.column_stack([-flanks, parts, lengths + flanks]) + 0.5).astype(
+            int
+        )
+
+
+@stored("stretch-head")
+@dataclass
+class StretchHead:
+    """Scores near 1 for a stretch that is an event from its start to its end, and near 0 for any other."""
+
+    shape: StretchShape
+    landmarks: np.ndarray  # means of training rows
+    weights: np.ndarray  # landmarks x classes
+    sharpness: float = 2.0
+
+    def likeness(self, sums: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The kernel between these stretches and the landmarks."""
+        products = self.shape.rows(sums, starts, lengths) @ self.landmarks.T
+        products -= 1
+        products *= self.sharpness
+        return np.exp(products, out=products)
+
+    def candidates(self, steps: np.ndarray, first: int, stop: int, least: float) -> np.ndarray:
+        """The stretches that start between these steps and score above `least`. `steps` has the margins."""
+        (starts, sizes), sums = self.shape.grid(first, stop), self.shape.sums(steps)
+        origin, found = first - self.shape.margins[0], [np.empty(0, EVENT)]
+        for rows in row_blocks(len(starts), _STRETCHES_AT_ONCE):
+            scores = (
+                self.likeness(sums, starts[rows] - origin, self.shape.lengths[sizes[rows]]) @ self.weights
+            )
+            found.append(self.above(least, scores, starts[rows], sizes[rows]))
+        return np.concatenate(found)
+
+    def above(self, least: float, scores: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        scores = scores * self.shape.plausible[sizes]
+        rows, labels = np.nonzero(scores > least)
+        return events_of(
+            starts[rows], starts[rows] + self.shape.lengths[sizes[rows]], labels, scores[rows, labels]
+        )
