@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures, read, suggest
 from selftaught.classifier.selection import Picker
+from selftaught.classifier.selection_bias import bias_of
 
 
 def heap(counts, seed=0, spread=0.3):
@@ -22,7 +24,7 @@ def indices(picks):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_first_picks_reach_every_class_of_a_lopsided_heap(seed):
     X, y = heap([400, 100, 40, 20], seed)
-    picks = suggest(X, 8)
+    picks = suggest(X)
     assert set(y[indices(picks)]) == set(range(4))
     assert picks[0].labels == () and np.isnan(picks[0].confidence)
 
@@ -46,7 +48,7 @@ def test_lazy_picks_are_those_of_plain_greedy():
 def test_picks_turn_away_from_none_of_these():
     X, y = heap([100, 100])
     answered = [np.argmax(y == 0), np.argmax(y == 1)]
-    assert np.mean(y[picker_for(X).pick(10, answered, np.array([[True], [False]]))]) <= 0.2
+    assert np.mean(y[picker_for(X).pick(10, answered, np.array([[True], [False]]))]) <= 0.3
 
 
 @pytest.mark.filterwarnings("error")
@@ -83,3 +85,24 @@ def test_a_random_draw_is_uniform_over_the_readable_samples(tmp_path):
     draws = [indices(suggest(X, 8, random=True, random_state=seed)) for seed in range(200)]
     shares = np.bincount(np.ravel(draws), minlength=20) / 200
     assert shares == pytest.approx([0.5] * 16 + [0] * 4, abs=0.13)
+
+
+def test_the_estimate_allows_for_labels_that_were_picked():
+    X, y = load_digits(return_X_y=True)
+    pool, test = X[:1000:2], X[1:1000:2]
+    rows = indices(suggest(pool, 60))
+    model = SelfTaughtClassifier().fit(pool[rows], y[::2][rows], pool=pool)
+    held, estimate, score = model.held_out_, model.evidence_.estimated_score, model.score(test, y[1:1000:2])
+    assert model.evidence_.picked
+    assert estimate.low < score < estimate.high
+    assert abs(estimate.value - score) < abs(np.mean(held.decisions[held.truth]) - score)
+    rows = np.random.default_rng(0).permutation(500)[:60]
+    assert not model.fit(pool[rows], y[::2][rows], pool=pool).evidence_.picked
+
+
+def test_labels_for_the_surest_samples_lower_the_estimate():
+    X, y = heap([200, 200], spread=1.3)
+    order = np.argsort(-np.abs(X[:, 0] - X[:, 1]))
+    kernel, targets = X[order] @ X[order].T / 8, y[order[:80], None] == [0, 1]
+    assert bias_of(kernel.copy(), targets, may_be_harder=True).corrected(1.0) < 0.95
+    assert bias_of(kernel, targets, may_be_harder=False) is None

@@ -49,3 +49,19 @@ def test_a_random_draw_follows_the_seed_and_not_the_model(run, trained):
 
     assert drawn(pool) == drawn(model, pool) != drawn(pool, "--seed", 1)
     assert "one POOL" in run("suggest", model, status=2).err
+
+
+@pytest.mark.parametrize("form", ["image", "npz", "text", "csv"])
+def test_count_reads_a_random_draw_once_it_is_filled_in(run, trained, form):
+    model, _, pool, _ = trained(form)
+    plain = run("count", model, pool)
+    assert "assume" in plain.err
+    assert "fast" in plain.out
+    run("suggest", pool, "--random", "-n", 10, "-o", "checked.csv")
+    assert "fill in" in run("count", model, pool, "--checked", "checked.csv", status=2).err
+    fill_in("checked.csv", by_parity)
+    words = ["count", model, pool, "--checked", "checked.csv"]
+    counts = json.loads(run(*words, "--json").out)
+    assert counts["shares"]["slow"] == pytest.approx({"value": 0.5, "low": 0.5, "high": 0.5})
+    assert (counts["accuracy"]["low"], counts["accept_above"]) == (1, None)
+    assert "That accepts 100%" in run(*words, "--precision", 0.7).out

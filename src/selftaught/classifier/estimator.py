@@ -235,6 +235,9 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         """Whether each of these readable samples seems to be one that the model was trained on."""
         if self.fingerprint_side_ and samples.kind == "image":
             fingerprints = survey(samples, self.n_jobs, min_side=self.fingerprint_side_)[0]
+        return self._has_fingerprint(fingerprints)
+
+    def _has_fingerprint(self, fingerprints: np.ndarray) -> np.ndarray:
         return np.isin(fingerprints >> (64 - self.fingerprint_bits_), self.labelled_fingerprints_)
 
     def _labelled_rows_in(self, pool: EncodedSamples) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from selftaught.classifier.cross_validation import Folds, HeldOutScores, cross_validate, learner_for
+from selftaught.classifier.selection_bias import selection_bias
 from selftaught.classifier.task import Task
 from selftaught.heads.protocol import Learner
 from selftaught.learning.folds import Split, groups_per_class
@@ -42,6 +43,7 @@ class Evidence:
     n_related_pool: int = 0  # pool samples found to be related to labelled ones, and kept out of the folds
     labels_per_class: tuple[int, ...] = ()
     groups_per_class: tuple[int, ...] = ()  # how many of those are independent
+    picked: bool = False  # the labels are no random sample of the pool, and the score allows for that
 
 
 def enough_to_tell(task: Task, tested: np.ndarray) -> bool:
@@ -90,6 +92,15 @@ def weigh_evidence(
     score = _with_untested_classes(score, method, task, learner, tested)
     effect = None if alone is None else bootstrap.gain(decisions, alone.decisions(task))
     return replace(counts, estimated_score=score, pool_effect=effect)
+
+
+def for_the_pool(evidence: Evidence, task: Task) -> Evidence:
+    """With the score moved from picked labels to their pool. The interval spans none to twice that move."""
+    if (score := evidence.estimated_score) is None or (bias := selection_bias(task)) is None:
+        return evidence
+    low, high = (bias.corrected(bias.corrected(end)) for end in (score.low, score.high))
+    moved = Interval(bias.corrected(score.value), min(low, score.low), max(high, score.high))
+    return replace(evidence, estimated_score=moved, picked=True)
 
 
 class Bootstrap:

@@ -32,8 +32,8 @@ class Picker:
 
     This is greedy facility location. Each pick x maximises
     `appeal(x) * sum_p doubt(p) * max(0, likeness(x, p) - cover(p))`, where cover(p) is the largest likeness
-    of p to a sample that has been answered or picked. That favours large groups, so every fourth pick is instead
-    the sample least covered, which is how a very rare class is found.
+    of p to a sample that has been answered or picked. That favours large groups, so every fourth pick is
+    instead the sample least covered, which is how a very rare class is found.
 
     `kernel` is overwritten, and `whitening_strength` is the front end's. Nothing here depends on a label,
     so one picker serves every round.

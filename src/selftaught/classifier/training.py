@@ -6,7 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from selftaught.classifier.cross_validation import Folds, cross_validate, learner_for, plan_folds
-from selftaught.classifier.evidence import Evidence, enough_to_tell, held_out_without_pool, weigh_evidence
+from selftaught.classifier.evidence import (
+    Evidence,
+    enough_to_tell,
+    for_the_pool,
+    held_out_without_pool,
+    weigh_evidence,
+)
 from selftaught.classifier.results import HeldOut
 from selftaught.classifier.task import Task
 from selftaught.features.encoded import EncodedSamples
@@ -55,6 +61,8 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
         trained = train(method, task.untaught(keep_pool=True))
         aside = replace(trained.evidence, pool_effect=evidence.pool_effect, pool_set_aside=True)
         return trained._replace(evidence=aside)
+    if shares is not None:
+        evidence = for_the_pool(evidence, folds.task)
     if len(folds.task.pool) < len(task.pool) and task.training_set.in_memory.all():
         learner = learner_for(method, task, [])  # the model itself learns from the whole pool
     fit = learner.fit(np.arange(len(task.targets)))

@@ -1,0 +1,206 @@
+"""How much of a heap each class is, and how far the model's labels for it can be trusted."""
+
+import os
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import binom, ks_2samp
+
+from selftaught.classifier.evidence import Interval
+from selftaught.classifier.loading import load
+from selftaught.data import Samples, read
+from selftaught.data.labels import label_sets
+from selftaught.data.messages import listing, notice
+from selftaught.data.spelling import label_text
+from selftaught.errors import InputError
+from selftaught.features.encoded import refuse_if_none_readable
+from selftaught.features.encoding import refuse_unreadable
+from selftaught.features.examples import random_rows
+from selftaught.heads.shares import likeliest_shares
+from selftaught.learning.proportions import Z, least_confidence, stratified_total, wilson
+
+_DECIMALS = 4  # of the confidence, as `predict` writes it
+_MOST_PROBABILITIES = 1 << 22  # kept at a time, for a count with no checked sample
+_SUSPICIOUS = 1e-4  # the chance that a truly random sample gets taken for another kind
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Intervals are of 90%. Without a checked sample, the shares rest on the model, and the rest is None."""
+
+    shares: dict[Any, Interval]
+    n_samples: int  # the readable ones, which the shares are of
+    unreadable: dict[str, str]  # why, by name
+    n_checked: int = 0
+    accuracy: Interval | None = None  # the share of the heap that gets exactly its own labels
+    accept_above: float | None = None  # the confidence above which the asked precision holds
+    accepted: float | None = None  # the share of the heap that is above it
+
+
+class _Answers(NamedTuple):
+    """The model's, for the readable samples."""
+
+    given: sparse.csr_array  # samples x classes
+    confidence: np.ndarray
+    fingerprints: np.ndarray
+    unreadable: dict[str, str]
+    probabilities: np.ndarray  # of some of the samples, under even shares
+
+
+def count(model: Any, X: Any, checked: Any = None, precision: float = 0.95) -> Counts:
+    """Each class's share of the heap `X`, for a fitted classifier or its file.
+
+    `checked` is a uniform random sample of the heap with its true labels: a table or folder as `fit` takes
+    it, or a pair of samples and labels. The intervals then hold whatever the model's faults.
+    """
+    model = load(model) if isinstance(model, str | os.PathLike) else model
+    if not hasattr(model, "predict_proba") or not hasattr(model, "predictions"):
+        raise InputError(
+            f"count takes a classifier that was fitted on two classes or more, not a {type(model).__name__}"
+        )
+    if not (isinstance(precision, Real) and 0 < float(precision) < 1):
+        raise InputError(f"precision must be a number between 0 and 1, such as 0.95, not {precision!r}")
+    samples = model._samples(X)
+    if checked is None:
+        heap = _answers(model, samples, with_probabilities=True)
+        shares = dict(zip(model.classes_.tolist(), _intervals(_unchecked_shares(model, heap)), strict=True))
+        return Counts(shares, len(heap.confidence), heap.unreadable)
+    some, labels = _read_checked(model, checked)
+    sample = _answers(model, some)
+    refuse_unreadable(sample.unreadable)
+    heap = _answers(model, samples)
+    _refuse_if_trained_on(model, sample, heap)
+    return _checked_counts(model, heap, sample, labels, precision)
+
+
+def _read_checked(model: Any, checked: Any) -> tuple[Samples, list[set[str]]]:
+    given, y = checked if isinstance(checked, tuple) else read(checked, like=model.schema_)
+    samples, y = model._samples(given), np.asarray(() if y is None else y)
+    names = samples.label_names or tuple(map(label_text, model.classes_.tolist()))
+    if not len(y):
+        raise InputError("the checked samples have no labels; fill in the column 'label'")
+    if len(y) != len(samples) or (y.ndim > 1 and y.shape[1] != len(names)):
+        raise InputError(f"checked has {len(samples):,} samples, but labels of the shape {y.shape}")
+    if samples.unlabelled:
+        notice(
+            f"{len(samples.unlabelled):,} of the checked rows have no label, and are left out. If they were "
+            "skipped for being hard or of no class, the intervals do not hold; label them, if only as 'other'"
+        )
+    return samples, [set(own) for own in label_sets(y, names if y.ndim > 1 else None)]
+
+
+def _answers(model: Any, samples: Samples, with_probabilities: bool = False) -> _Answers:
+    columns = {label: k for k, label in enumerate(model.classes_.tolist())}
+    hashes: list[np.ndarray] = []
+    given, starts, confidence, unreadable, chances = [], [0], [], {}, []
+    top, most = len(columns) * with_probabilities, _MOST_PROBABILITIES // len(columns)
+    kept = set(random_rows(len(samples), most, np.random.default_rng(0)).tolist()) if top else ()
+    for row, found in enumerate(model._predictions(samples, False, 1.0 if top else None, hashes, top)):
+        if found.status.startswith("unreadable"):
+            unreadable[found.sample] = found.status.removeprefix("unreadable: ")
+            continue
+        given += [columns[label] for label in found.labels]
+        starts.append(len(given))
+        confidence.append(found.confidence)
+        if row in kept:
+            chances.append(np.fromiter(map(dict(found.top).get, columns), np.float32))
+    refuse_if_none_readable(len(confidence), unreadable)
+    matrix = sparse.csr_array((np.ones(len(given), int), given, starts), (len(confidence), len(columns)))
+    return _Answers(
+        matrix, np.round(confidence, _DECIMALS), np.concatenate(hashes), unreadable, np.array(chances)
+    )
+
+
+def _refuse_if_trained_on(model: Any, sample: _Answers, heap: _Answers) -> None:
+    """A random sample holds labelled samples too, but about as often as the heap does."""
+    n = len(sample.confidence)
+    seen, usual = (np.mean(model._has_fingerprint(own.fingerprints)) for own in (sample, heap))
+    if seen > 0.5 and binom.sf(round(seen * n) - 1, n, usual) < _SUSPICIOUS:
+        raise InputError(
+            "the model was trained on the checked samples, so they cannot test it. "
+            "Draw new ones with suggest --random and another --seed"
+        )
+
+
+def _checked_counts(
+    model: Any, heap: _Answers, sample: _Answers, labels: list[set[str]], precision: float
+) -> Counts:
+    """For each class, the samples that were given it are one stratum, and all the others a second."""
+    classes = model.classes_.tolist()
+    known = list(map(label_text, classes))
+    new = sorted(set().union(*labels) - set(known))
+    if len(new) and not set().union(*labels) & set(known):
+        raise InputError(
+            f"the checked samples have the labels {listing(new)}, but the model {listing(known)}"
+        )
+    truth = np.array([[name in own for name in known + new] for own in labels])
+    given, n_given = (
+        np.pad(sample.given.toarray() > 0, [(0, 0), (0, len(new))]),
+        np.pad(heap.given.sum(axis=0), (0, len(new))),
+    )
+    n, size = len(truth), len(heap.confidence)
+    strata, sizes = np.array([given, ~given]), np.array([n_given, size - n_given])
+    hits, checked = (strata & truth).sum(axis=1), strata.sum(axis=1)
+    # Those samples of the heap that were checked need no estimate.
+    inside = np.isin(sample.fingerprints, heap.fingerprints).all() and (checked <= sizes).all()
+    if ks_2samp(sample.confidence, heap.confidence, method="asymp").pvalue < _SUSPICIOUS:
+        notice(
+            "the model is surer or less sure of the checked samples than of the heap, so they do not seem to "
+            "be a random draw from it, and the intervals may not hold; suggest --random makes such a draw"
+        )
+    totals = stratified_total(hits, checked, sizes - inside * checked, [[heap.confidence.mean()], [0]])
+    shares = (totals + inside * hits.sum(axis=0)) / size
+    if (truth.sum(axis=1) == 1).all() and not model.multilabel_:
+        shares[0] /= shares[0].sum()
+
+    right = (given == truth).all(axis=1)
+    accuracy = np.array([right.mean(), *wilson(right.mean(), n)])
+    if inside:
+        accuracy = accuracy.clip(right.sum() / size, 1 - (n - right.sum()) / size)
+    least = least_confidence(sample.confidence, right, precision)
+    return Counts(
+        dict(zip(classes + new, _intervals(shares), strict=True)),
+        size,
+        heap.unreadable,
+        n,
+        _intervals(accuracy[:, None])[0],
+        # Between two written values, so that "above" and "from" mean the same.
+        None if least is None else round(least - 0.5 * 10**-_DECIMALS, _DECIMALS + 1),
+        None if least is None else float(np.mean(heap.confidence >= least)),
+    )
+
+
+def _unchecked_shares(model: Any, heap: _Answers) -> np.ndarray:
+    """The middle one of three estimates. The interval spans all three, and the noise of a few labels."""
+    chances, usual, counted = heap.probabilities, model.class_shares_, heap.given.mean(axis=0)
+    n_labels = np.array(model.evidence_.labels_per_class or [model.n_labelled_ / len(usual)] * len(usual))
+    if model.multilabel_:
+        estimates = [counted, chances.mean(axis=0)]
+        variance = (np.mean(chances * (1 - chances), axis=0) + 0.25 / model.n_labelled_) / model.n_labelled_
+    else:
+        before, adapted = (_under(chances, own) for own in (usual, likeliest_shares(chances, usual, 0)))
+        estimates = [counted, before.mean(axis=0), adapted.mean(axis=0)]
+        # How often each class is taken for each other one is known only from its own labels.
+        confusion = (adapted / adapted.sum(axis=0)).T @ (
+            chances.argmax(axis=1)[:, None] == np.arange(len(usual))
+        )
+        confusion = (confusion * n_labels[:, None] + 0.5 / len(usual)) / (n_labels[:, None] + 0.5)
+        variance = (estimates[-1] ** 2 / n_labels) @ (confusion * (1 - confusion))
+    value, reach = np.median(estimates, axis=0), Z * np.sqrt(variance)
+    value = value if model.multilabel_ else value / value.sum()
+    return np.array([value, np.min(estimates, axis=0) - reach, np.max(estimates, axis=0) + reach])
+
+
+def _under(chances: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    weighted = chances * shares + 1e-12
+    return weighted / weighted.sum(axis=1, keepdims=True)
+
+
+def _intervals(ends: np.ndarray) -> list[Interval]:
+    """From rows of values, lower ends and upper ends."""
+    return [
+        Interval(value, min(low, value), max(high, value)) for value, low, high in ends.clip(0, 1).T.tolist()
+    ]
