@@ -19,6 +19,7 @@ from selftaught.execution import map_blocks
 from selftaught.features.pretrained import choice, encoder, encoder_hint, with_encoder
 from selftaught.features.pretrained.network import unit
 from selftaught.features.pretrained.pictures import PictureNetwork
+from selftaught.features.pretrained.products import Products
 from selftaught.features.pretrained.sounds import heard
 from selftaught.store import write_model
 
@@ -119,6 +120,13 @@ def test_a_tokenizer_without_padding_or_mask_serves_many_threads(tmp_path):
     texts = [*KNOWN_TEXTS, "", "long " * 99] * 3
     alone = np.vstack(list(map_blocks(lambda text: network.embed([text], network.size), texts, 2)))
     np.testing.assert_allclose(network.embed(texts, network.size), alone, atol=1e-5)
+
+
+def test_products_give_the_squared_cosine_about_the_centre():
+    rows = np.random.default_rng(0).normal(3, np.geomspace(1, 0.01, 20), (30, 20)).astype(np.float32)
+    features, centred = Products(rows.mean(axis=0))(rows), unit(rows - rows.mean(axis=0))
+    np.testing.assert_allclose(features @ features.T, (centred @ centred.T) ** 2, atol=0.08)
+    assert np.random.RandomState(0).standard_normal() == pytest.approx(1.764052346)  # saved models rest on it
 
 
 def test_e5_gets_its_prompt(tmp_path):
@@ -274,7 +282,7 @@ def test_format_1_keeps_its_own_pooling_and_normalisation(base, tmp_path):
     """It knew only the class token and the mean, and took 0.5 for settings that it did not find."""
     model = SentenceTransformer(modules=[modules.Transformer(str(TINY_TEXT)), modules.Pooling(8, "max")])
     model.save(str(tmp_path / "text"), create_model_card=False)
-    old = replace(learned("text", KNOWN_TEXTS, encoder=str(tmp_path / "text")), recipe=1)
+    old = replace(learned("text", KNOWN_TEXTS, encoder=str(tmp_path / "text")), recipe=1, products=None)
     mean = SentenceTransformer(str(TINY_TEXT)).encode(KNOWN_TEXTS, normalize_embeddings=True)
     np.testing.assert_allclose(old.embed(KNOWN_TEXTS), mean, atol=1e-5)
     assert old.text_directions(["cat"]) is None

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from selftaught.classifier.base import FrontEndEstimator, Joiner
 from selftaught.classifier.loading import load
 from selftaught.classifier.task import DrawnPool, drawn_positions
-from selftaught.data import Pool, Samples, as_samples
+from selftaught.data import Pool, Samples, as_samples, in_pieces
 from selftaught.data.beside import texts_alone
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
@@ -53,7 +53,7 @@ class SelfTaughtFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fron
         """
         options, samples = self._options(), as_samples(X, kind=self.kind)
         # Only labels can show whether the columns beside a text help.
-        samples = KeptSamples.of(texts_alone(samples))
+        samples = KeptSamples.of(in_pieces(texts_alone(samples), None))
         with single_threaded_blas(), checkpoints(checkpoint):
             pool = DrawnPool.checked(
                 samples, MOST_TEACHERS[samples.kind], np.zeros(0), options.seed, self.n_jobs

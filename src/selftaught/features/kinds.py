@@ -17,7 +17,7 @@ FRONT_END_MODULES = [f"selftaught.features.{name}" for name in (*_MODULES.values
 def learn_front_end(
     labelled: Samples, pool: Samples | None, options: Options, encoder: str | None
 ) -> FrontEnd:
-    """The default front end for the samples' kind, with a pretrained `encoder` as one more block."""
+    """The default front end for the samples' kind, with a pretrained `encoder` beside it."""
     if options.vary and labelled.kind != "image":
         raise InputError(f"vary applies to images only, and these samples are of kind {labelled.kind}")
     module = import_module(f"selftaught.features.{_MODULES[labelled.kind]}")
@@ -27,4 +27,7 @@ def learn_front_end(
     from selftaught.features.pretrained import chosen_encoder, with_encoder
 
     name = chosen_encoder(front_end, labelled, pool) if encoder == "auto" else encoder
-    return front_end if name is None else with_encoder(front_end, name, labelled.kind)
+    if name is None:
+        return front_end
+    wrapped = with_encoder(front_end, name, labelled.kind)
+    return wrapped.with_products(labelled, options.n_jobs) if labelled.kind == "text" else wrapped

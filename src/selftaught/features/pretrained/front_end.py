@@ -1,4 +1,4 @@
-"""A front end with an encoder's embedding as its last feature block."""
+"""A front end with an encoder's embedding after its own feature blocks."""
 
 import os
 from collections.abc import Callable
@@ -9,16 +9,20 @@ import numpy as np
 
 from selftaught.data import Samples
 from selftaught.errors import InputError
+from selftaught.features.encoding import map_batches
+from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd
 from selftaught.features.pretrained.choice import are_photos
 from selftaught.features.pretrained.encoder import NETWORKS, RECIPE, Encoder
 from selftaught.features.pretrained.pictures import squared
+from selftaught.features.pretrained.products import Products
 from selftaught.features.pretrained.sounds import heard
 from selftaught.features.pretrained.source import Source, locate
 from selftaught.store import stored
 
-# Against all other feature blocks together. Encoders have seen few pictures as small as a glyph.
-_WEIGHTS = {"text": 1.0, "photo": 4.0, "icon": 0.04, "audio": 1.0}
+# Prior weights against all other feature blocks together; the head moves them as far as the labels ask.
+_WEIGHTS = {"text": 1.0, "photo": 4.0, "icon": 0.04, "audio": 0.7}
+_FOR_CENTRE = 256  # samples
 _PICTURES_AT_ONCE = 8  # more gain nothing on a CPU, and leave cores idle at the end
 
 
@@ -33,6 +37,7 @@ class PretrainedFrontEnd(FrontEnd):
     size: int  # the side of a picture, the most tokens of a text, or the rate of a sound
     weight: float
     recipe: int = 1  # that of format 1, which did not record it
+    products: Products | None = None  # a second block, which shares the weight
 
     @property
     def encoder(self) -> Encoder:
@@ -40,7 +45,8 @@ class PretrainedFrontEnd(FrontEnd):
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
-        return [*self.base.feature_blocks, FeatureBlock("encoder", self.weight)]
+        names = ["encoder", "encoder products"] if self.products else ["encoder"]
+        return [*self.base.feature_blocks, *(FeatureBlock(name, self.weight / len(names)) for name in names)]
 
     @property
     def n_augmentations(self) -> int:
@@ -64,6 +70,10 @@ class PretrainedFrontEnd(FrontEnd):
         return self.base.whitening_strength
 
     @property
+    def separation_gain(self) -> float:
+        return self.base.separation_gain
+
+    @property
     def encoder_name(self) -> str:
         return self.source.name
 
@@ -74,10 +84,11 @@ class PretrainedFrontEnd(FrontEnd):
         return replace(self, base=self.base.for_labelled(labelled))
 
     def without_pool(self, labelled: Blocks) -> tuple[FrontEnd, Callable[[Blocks], Blocks]]:
-        base, convert = self.base.without_pool(labelled[:-1])
+        cut = len(self.base.feature_blocks)
+        base, convert = self.base.without_pool(labelled[:cut])
         if base is self.base:
             return self, list
-        return self.around(base), lambda blocks: [*convert(blocks[:-1]), blocks[-1]]
+        return self.around(base), lambda blocks: [*convert(blocks[:cut]), *blocks[cut:]]
 
     def around(self, base: FrontEnd) -> "PretrainedFrontEnd":
         """The same encoder, with the same share of the weight, beside other features."""
@@ -85,15 +96,23 @@ class PretrainedFrontEnd(FrontEnd):
 
     def encode(self, values: list[Any], augmentation: int = 0) -> Blocks:
         embedded = self.embed(values)  # first, so that no thread meets a half-imported PyTorch
-        return [*self.base.encode(values, augmentation), embedded]
+        blocks = [*self.base.encode(values, augmentation), embedded]
+        return [*blocks, self.products(embedded)] if self.products else blocks
 
     def embed(self, values: list[Any]) -> np.ndarray:
-        """The encoder's block alone."""
+        """The embeddings alone."""
         if self.kind == "image":
             values = [squared(self._as_bytes(image), self.size) for image in values]
         elif self.kind == "audio":
             values = [heard(clip, self.size) for clip in values]
         return self.encoder.embed(values, self.size)
+
+    def with_products(self, samples: Samples, n_jobs: int | None) -> "PretrainedFrontEnd":
+        """With the block of products, centred on some of `samples`."""
+        some = samples[random_rows(len(samples), _FOR_CENTRE, np.random.default_rng(0))]
+        batches = map_batches(self, some, lambda values: [self.embed(values)], n_jobs=n_jobs)
+        centre = np.vstack([batch.result[0] for batch in batches if batch.result]).mean(axis=0)
+        return replace(self, products=Products(centre))
 
     def text_directions(self, texts: list[str]) -> tuple[int, np.ndarray] | None:
         """The index of the encoder's block, and a row per text: `block @ rows.T` are zero-shot cosines.
