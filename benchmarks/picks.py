@@ -1,23 +1,31 @@
 """What `suggest` saves, whether a model from its picks tells the truth, and how often `count` is right.
 
-python benchmarks/picks.py ../shared WORK {errors,honesty,count} --seeds 20 21 22
+python benchmarks/picks.py ../shared WORK --seeds 20 21 22 [--questions errors honesty count]
 
 Each heap is encoded once, as the labelling page does it, and also made lopsided, at 10 to 1.
 """
 
 import json
+from collections import defaultdict
+from functools import lru_cache, partial
+from itertools import product
 
 import numpy as np
-from suite import part, task_folder
+from heaps import calibration_error
+from scipy import sparse
+from scipy.stats import gmean
+from suite import HEAPS, kept, parser, part, print_table, task_folder
 
 from selftaught import SelfTaughtClassifier, SelfTaughtFeatures, read
-from selftaught.classifier import Task
+from selftaught.classifier import Task, counting
 from selftaught.classifier.selection import Picker
 from selftaught.features.encoded import encode_together
 from selftaught.learning.kernels import cosines_of
 from selftaught.learning.labels import encode_labels
+from selftaught.learning.metrics import balanced_score
+from selftaught.learning.proportions import least_confidence, wilson
 
-PER_CLASS = [1, 2, 4]
+PER_CLASS, CHECKED = [1, 2, 4], 100
 
 
 class Heap:
@@ -68,13 +76,13 @@ class Heap:
         labels = self.answers(model, self.test)[0] if model else np.full(len(self.truth), self.classes[0])
         return 1 - float(np.mean([np.mean(labels[self.truth == k] == k) for k in np.unique(self.truth)]))
 
-    def rounds(self, pick, sizes, estimate=False):
+    def rounds(self, pick, sizes, estimated=()):
         """After each round: the rows labelled so far, and the model."""
         rows, model = [], None
         for size in sizes:
             chances = model and model.calibration_.probabilities(self.scored(model, self.pool))
             rows = rows + list(pick(size - len(rows), rows, chances))
-            model = self.fit(rows, estimate and size == sizes[-1])
+            model = self.fit(rows, size in estimated)
             yield rows, model
 
     def ours(self):

@@ -1,4 +1,4 @@
-"""What bad pools cost, how well `reject` works, and whether `suggest` beats chance.
+"""What bad pools cost, how well `reject` works, and what `suggest` picks from a mixed pool.
 
 python benchmarks/pools.py ../shared WORK {harm,reject,suggest}
 """
@@ -67,25 +67,13 @@ def reject(args, name, seed):
 
 
 def suggest(args, name, seed):
-    """Twenty pool samples are shown; those of the target classes get their labels."""
-    folder, X, y, pool, test = load_task(args, name, seed, "mixed")
-    key, model = json.loads((folder / "key.json").read_text()), SelfTaughtClassifier().fit(X, y, pool)
-
-    def after(rows):
-        samples = X.decode()[0] + (pool[rows].decode()[0] if rows else [])
-        labels = [*map(str, y), *(key[i] for i in rows)]
-        return score(
-            SelfTaughtClassifier(kind=X.kind).fit(samples, labels, pool), test[0], test[1].astype(str)
-        )
-
-    drawn = [i for i in np.random.default_rng(seed).permutation(len(pool))[:20] if key[i] is not None]
-    suggested = [one.index for one in model.suggest(pool, 20) if key[one.index] is not None]
+    """Of twenty picks from a pool that is mostly of other classes, how many are of the model's own."""
+    folder, X, y, pool, _ = load_task(args, name, seed, "mixed")
+    is_target = np.array([label is not None for label in json.loads((folder / "key.json").read_text())])
+    picks = SelfTaughtClassifier().fit(X, y, pool).suggest(pool, 20)
     return {
-        "before": score(model, *test),
-        "20 at random": after(drawn),
-        "20 suggested": after(suggested),
-        "targets among the random": len(drawn) / 20,
-        "among the suggested": len(suggested) / 20,
+        "in the pool": is_target.mean(),
+        "among the picks": is_target[[one.index for one in picks]].mean(),
     }
 
 

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -40,7 +41,7 @@ def test_keep_carries_cells_as_they_were_written(run, trained):
         run("predict", model, "t.csv", "--keep", "Note,id", "-o", "p.csv")
     assert Path("p.csv").read_text().startswith("sample,label,confidence,status,note,id\n")
     assert "would be lost" in run("predict", model, "t.csv", "--keep", "id", "-o", "p.csv", status=2).err
-    assert "lacks 'ticket'" in run("predict", model, "t.csv", "--keep", "ticket", status=2).err
+    assert "cannot keep 'ticket'" in run("predict", model, "t.csv", "--keep", "ticket", status=2).err
 
 
 def test_keep_follows_several_tables_a_folder_of_them_and_a_data_frame(run, trained):
@@ -80,12 +81,21 @@ def test_sorting_copies_and_never_overwrites(run):
     run("predict", "m", "heap", "--sort-into", "out")
     copies = contents("out")
     assert copies["_CON/2.txt"] == b"mine"
+    assert copies["_._up/b-1.txt"] == heap["b/1.txt"]
     assert sorted(copies.values()) == sorted([*heap.values(), b"mine"])
     assert sorted(Path(name).parent.name for name in copies) == [*["_._up"] * 2, *["_CON"] * 2, "no label"]
     run("predict", "m", "heap", "--sort-into", "out")
     assert (contents("out"), contents("heap")) == (copies, heap)
     for folder, why in {"heap/out": "read as a sample", "heap": "samples themselves", "m": "a file"}.items():
         assert why in run("predict", "m", "heap", "--sort-into", folder, status=2).err
+
+
+def test_guesses_are_not_sorted_in_among_the_labelled_samples(run, trained):
+    model, labelled, pool, _ = trained("image")
+    for _ in range(2):
+        run("predict", model, labelled, "--sort-into", "again")
+    shutil.copy(pool / "0.png", "new.png")
+    assert "labelled samples" in run("predict", model, "new.png", "--sort-into", "again", status=2).err
 
 
 def test_rows_cannot_be_sorted(run, trained):

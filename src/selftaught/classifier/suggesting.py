@@ -114,7 +114,7 @@ def distinct_encoded(
     (encoded,) = encode_together(front_end, [(samples, positions, 1)], n_jobs)
     if encoded.skipped:
         name, why = next(iter(encoded.skipped.items()))
-        notice(f"left out {len(encoded.skipped):,} unreadable samples; the first is {name}: {why}")
+        notice(f"left out {len(encoded.skipped):,} of the samples as unreadable; the first is {name}: {why}")
     return encoded[first_copies(encoded.fingerprints, np.zeros(0))]
 
 

@@ -9,11 +9,17 @@ from typing import Any
 import numpy as np
 
 from selftaught.data import Samples, as_samples, segments
-from selftaught.data.schema import match_columns, plain_name
+from selftaught.data.items import file_samples
+from selftaught.data.messages import listing
+from selftaught.data.schema import Request, find_columns, plain_name
 from selftaught.data.sorting import Sorter
 from selftaught.data.spelling import joined, label_text
+from selftaught.data.suffixes import kind_of_file
 from selftaught.data.writing import save_table
 from selftaught.errors import InputError
+from selftaught.features.decoded import survey
+
+_PROBES = 20  # files that are opened to see what a folder holds
 
 
 class PredictionTable:
@@ -39,6 +45,8 @@ class PredictionTable:
         if sort_into is not None and segment is not None:
             raise InputError("segments are not files, so they cannot be sorted into folders")
         self.sorter = None if sort_into is None else Sorter(Path(sort_into), samples, model.classes_.tolist())
+        if self.sorter and not self.one_class:
+            _refuse_labelled_folder(model, Path(sort_into or ""), self.sorter.names)
         kept, self.own_cells = _kept(samples, keep) if keep else ([], repeat(()))
         self.pieces: Any = None if segment is None else segments(samples, segment)
         self.predictions = model.predictions(samples if self.pieces is None else self.pieces, **options)
@@ -79,6 +87,20 @@ def write_predictions(model: Any, X: Any, path: str | os.PathLike[str], **option
     return table.unreadable
 
 
+def _refuse_labelled_folder(model: Any, folder: Path, names: list[str]) -> None:
+    """Guesses must not get among the user's own labels, where the next `fit` would take them for true."""
+    files = [file for file in folder.glob("*/*") if kind_of_file(file.name, model.schema_.kind)]
+    if not files or {file.name for file in files} >= set(names):
+        return
+    files = files[:: 1 + len(files) // _PROBES]
+    some = file_samples(files, list(map(str, files)), Request(model.schema_.kind, model.schema_))
+    fingerprints, _ = survey(some, model.n_jobs)
+    if model._has_fingerprint(fingerprints).sum() > len(some) / 2:
+        raise InputError(
+            f"cannot sort into {folder}: guesses would get among the model's labelled samples there"
+        )
+
+
 def _kept(samples: Samples, keep: str | Sequence[str]) -> tuple[list[str], Iterator[tuple[str, ...]]]:
     """The names of the user's columns that `keep` asks for, and their cells."""
     from selftaught.data.own_columns import OwnColumns  # Arrow is slow to import
@@ -91,10 +113,11 @@ def _kept(samples: Samples, keep: str | Sequence[str]) -> tuple[list[str], Itera
         keep = (
             (own.names if keep == "all" else [keep]) if whole else [name.strip() for name in keep.split(",")]
         )
-    try:
-        names = [own.names[at] for at in dict.fromkeys(match_columns(keep, own.names, owner="--keep names"))]
-    except InputError as error:
-        raise InputError(f"the table {error}") from None
+    places = find_columns(keep, own.names)
+    if None in places:
+        absent = keep[places.index(None)]
+        raise InputError(f"cannot keep {absent!r}: the table's columns are {listing(own.names, 40)}")
+    names = [own.names[at] for at in dict.fromkeys(places) if at is not None]
     return names, own.rows(names)
 
 

@@ -47,7 +47,7 @@ def predictions(columns: list[str] | None) -> Product:
             columns is None or others <= set(columns)
         )
 
-    return Product("a table as predict wrote it", is_own)
+    return Product("a table from predict with only columns that this run writes too", is_own)
 
 
 def suggestions(encoding: str | None) -> Product:

@@ -66,7 +66,9 @@ def read_for(model: Any, sources: list[str], output: Path | None, **options: Any
 
 def refuse_unreadable(unreadable: dict[str, str], consequence: str) -> None:
     if unreadable:
-        raise InputError(f"{len(unreadable):,} could not be read ({consequence}):{problem_list(unreadable)}")
+        raise InputError(
+            f"{len(unreadable):,} of the samples could not be read ({consequence}):{problem_list(unreadable)}"
+        )
 
 
 def checkpoint_beside(output: Path) -> Path | None:
@@ -77,9 +79,13 @@ def checkpoint_beside(output: Path) -> Path | None:
 def load_model(path: Path, jobs: int | None, needs: str) -> Any:
     """`needs` is the method that the command will call."""
     from selftaught.classifier import load
+    from selftaught.data.suffixes import COLLECTIONS, suffix
     from selftaught.execution import thread_count
+    from selftaught.store import is_model_file
 
     thread_count(jobs)
+    if suffix(path.name) in COLLECTIONS and path.is_file() and not is_model_file(path):
+        raise InputError(f"{path} is not a selftaught model; MODEL comes first, and is a file that fit wrote")
     model = load(path)
     if not hasattr(model, needs):
         is_features = hasattr(model, "encode_blocks")

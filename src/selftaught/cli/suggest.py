@@ -1,13 +1,14 @@
 """The command suggest."""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 from typer import Argument, Option
 
 from selftaught.cli import earlier
 from selftaught.cli import options as opt
-from selftaught.cli.console import tell, working
+from selftaught.cli.console import tell, tell_read, working
 from selftaught.cli.files import check_table_output, load_model, read_for, write_table
 from selftaught.errors import InputError
 
@@ -52,6 +53,7 @@ def suggest(
     from selftaught.classifier import suggesting
     from selftaught.data import in_pieces, segments
     from selftaught.data.suggestions import suggestion_table
+    from selftaught.report.verdict import describe
     from selftaught.store import is_model_file
 
     *models, pool = paths
@@ -62,6 +64,8 @@ def suggest(
         model = load_model(Path(models[0]), jobs, needs="encode_blocks") if models else None
         options = {"kind": kind, "text": text, "columns": opt.roles(columns), "encoding": encoding}
         samples = read_for(model, [pool], output, grouped=True, **options)
+        if model is None:
+            tell_read(f"Pool: {describe(samples)}", samples)
         if segment is not None:
             samples = segments(samples, segment)
         elif not random:  # count takes the heap's recordings whole
@@ -72,5 +76,7 @@ def suggest(
         table = suggestion_table(samples, picks, getattr(model, "multilabel_", False))
     write_table(output, table, encoding)  # it will be read with the same --encoding
     if output:
-        use = "give it to count as --checked" if random else "add it to the LABELLED of fit"
-        tell(f"Wrote {output}. Fill in its label column, then {use}.")
+        name, heap = quote(str(output)), quote(pool)
+        fit = f"fit {'EARLIER_LABELS ' * hasattr(model, 'classes_')}{name} --pool {heap} -o MODEL"
+        command = f"count MODEL {heap} --checked {name}" if random else fit
+        tell(f"Wrote {output}. Fill in its label column, then run:\n  selftaught {command}")

@@ -1,9 +1,11 @@
 """Copies of files in a folder per class. No file is ever moved or replaced."""
 
 import filecmp
+import os
 import re
 import shutil
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
@@ -38,19 +40,19 @@ class Sorter:
             raise InputError(f"cannot sort into {folder}: it holds some of the samples themselves")
         if folder.exists() and any(folder.iterdir()):
             notice(f"{folder} is not empty. What it holds stays there, also where a label has since changed")
-        self.samples, self.files = samples, files
+        self.samples, self.files, self.names = samples, files, _file_names(files)
         no_label, *names = folder_names([NO_LABEL, *map(label_text, classes)])
         self.folders = {label: folder / name for label, name in zip(classes, names, strict=True)}
         self.unlabelled = folder / no_label
 
     def copy(self, position: int, labels: Sequence[Any]) -> None:
         """Into the folder of each label. A copy that is there already is not made again."""
-        file = self.files[position]
+        file, own = self.files[position], Path(self.names[position])
         for folder in [self.folders[label] for label in labels] or [self.unlabelled]:
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                if not _copied(file, folder / file.name):
-                    stem = f"{_shortened(file.stem)}-{checksum(self.samples[position])}"
+                if not _copied(file, folder / own):
+                    stem = f"{_shortened(own.stem)}-{checksum(self.samples[position])}"
                     names = (f"{stem}{f'-{n}' if n > 1 else ''}{file.suffix}" for n in count(1))
                     next(name for name in names if _copied(file, folder / name))
             except OSError as error:
@@ -68,6 +70,20 @@ def folder_names(labels: Sequence[str]) -> list[str]:
             names[at] = f"{safe[at]} ({next(numbers)})"
         taken.add(key)
     return names
+
+
+def _file_names(files: list[Path]) -> list[str]:
+    """Files that share a name also get those of their folders, as in day1-0.png."""
+    repeats = Counter(file.name for file in set(files))
+    if max(repeats.values()) == 1:
+        return [file.name for file in files]
+    n_shared = len(Path(os.path.commonpath({file.parent for file in files})).parts)
+    return [
+        file.name
+        if repeats[file.name] == 1
+        else _shortened("-".join([*file.parent.parts[n_shared:], file.stem])).lstrip(".") + file.suffix
+        for file in files
+    ]
 
 
 def _shortened(name: str) -> str:
