@@ -1,6 +1,103 @@
 """The command similar."""
 
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
 
-def similar() -> None:
-    """Rank a pool by likeness to examples."""
-    raise NotImplementedError
+from typer import Argument, Option
+
+from selftaught.cli import options as opt
+from selftaught.cli.console import tell, working
+from selftaught.cli.earlier import Product
+from selftaught.cli.files import (
+    as_paths,
+    check_outputs,
+    check_table_output,
+    load_model,
+    read_for,
+    write_table,
+)
+from selftaught.errors import InputError
+
+_COLUMNS = ["sample", "likeness"]
+
+
+def similar(
+    paths: Annotated[
+        list[str],
+        Argument(metavar="EXAMPLES... POOL", help="One or a few samples, and then the samples to search."),
+    ],
+    count: Annotated[int, Option("-n", metavar="N", min=1, help="How many to list.")] = 20,
+    output: opt.CsvOutput = None,
+    segment: Annotated[
+        float | None,
+        Option("--segment", metavar="N", help="Search in pieces of N points (audio: seconds, if N < 1000)."),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="Use the features of a file that fit or learn wrote.",
+            readable=False,
+        ),
+    ] = None,
+    kind: opt.Kind = None,
+    text: opt.Text = None,
+    columns: opt.Columns = None,
+    encoding: opt.Encoding = None,
+    encoder: opt.Encoder = None,
+    seed: opt.Seed = 0,
+    jobs: opt.Jobs = None,
+    device: opt.Device = None,
+) -> None:
+    """List the samples of a pool most like a few examples.
+
+    It needs no labels and no model. Long recordings are searched in pieces.
+
+    Example:
+        selftaught similar scratch.jpg photos/ -n 10
+        selftaught similar calls/ recordings/ --segment 2 -o alike.csv
+    """
+    from selftaught.classifier import similarity
+    from selftaught.data import as_samples
+    from selftaught.data.beside import texts_alone
+    from selftaught.data.suggestions import id_cells
+
+    *given, pool = paths
+    if not given:
+        raise InputError("similar takes the EXAMPLES, and then the POOL to search")
+    check_table_output(output, paths, Product("a table as similar wrote it", _is_own))
+    with working(device=device, bars=bool(output) or not sys.stdout.isatty()):
+        features = model and load_model(model, jobs, needs="encode_blocks")
+        options = {"text": text, "columns": opt.roles(columns), "encoding": encoding}
+        samples = read_for(features, [pool], output, kind=kind, **options)
+        like = samples.schema if features else texts_alone(samples).schema
+        examples = as_samples(as_paths(given) if given[1:] else given[0], like=like, encoding=encoding)
+        check_outputs([output], examples.source.files())
+        matches = similarity.similar(
+            examples,
+            samples,
+            count,
+            segment=segment,
+            model=features,
+            encoder=encoder,
+            random_state=seed,
+            n_jobs=jobs,
+        )
+        ids, rows = id_cells(samples, {match.index for match in matches}), []
+        for index, name, likeness, start, end in matches:
+            row = {"sample": name, "likeness": f"{likeness:.4f}"}
+            row |= {} if start is None else {"start": f"{start:.14g}", "end": f"{end:.14g}"}
+            row |= {"text": str(samples[index].decode()[0][0])} if samples.kind == "text" else {}
+            rows.append(row | {name: cell for name, cell in ids.get(index, {}).items() if name not in row})
+    write_table(output, [list(rows[0]) if rows else _COLUMNS, *(list(row.values()) for row in rows)])
+    if output:
+        tell(f"Wrote {output}")
+
+
+def _is_own(path: Path) -> bool:
+    """Not if a spreadsheet has saved it, or someone has added labels."""
+    with path.open("rb") as file:
+        return bool(re.fullmatch(rb"sample[,\t]likeness(?!.*label)[^\r]*\n", file.readline(1 << 16)))

@@ -47,7 +47,7 @@ def check_unchanged(samples: Samples, checksums: Sequence[str]) -> None:
     for row, expected in enumerate(checksums):
         try:
             if expected and checksum(samples[row]) != expected.lower():
-                changed.append(samples.names[row])
+                changed.append(samples.names[row][-60:])  # a path's end tells the most
         except (OSError, InputError):
             continue
     if changed:

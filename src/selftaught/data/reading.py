@@ -180,7 +180,7 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
         raise InputError(f"no such file or folder{hint}")
     if path.is_dir():
         names = list_files(path)
-        inside = [path.absolute() / name for name in names if suffix(name) == ".txt"]
+        inside = [path.absolute() / name for name in names if request.labelled and suffix(name) == ".txt"]
         sounds = sounds_among([path.absolute() / name for name in names]) if inside else []
         if inside and (marks := label_files_among(inside if sounds else inside[:1], request)):
             marks = marks if sounds else label_files_among(inside, request)
@@ -196,7 +196,9 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
         return read_folder(path, names, request)
     if not path.is_file():
         raise InputError("is a pipe or a device; save it to a file first")
-    if marks := label_files_among([path.absolute()], request):
+    if (request.labelled or request.kind == "audio") and (
+        marks := label_files_among([path.absolute()], request)
+    ):
         sounds = sounds_near(path.absolute())
         if sounds or request.kind != "signal" or ending != ".txt":  # else it is two channels of numbers
             return _read_marks(marks, path.absolute().parent, sounds, request)

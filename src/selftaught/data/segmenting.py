@@ -19,21 +19,21 @@ _LONG = 3  # times the longest labelled recording
 _MOST_PROBES = 256  # recordings that are measured to see whether a pool has long ones
 
 
-def segments(samples: Samples, n: float) -> Samples:
+def segments(samples: Samples, n: float, laps: int = 1) -> Samples:
     """Pieces of `n` points; for audio, an `n` below 1,000 is in seconds.
 
     Each is named `recording[start:stop]`. The last one ends where the recording does, so it may
-    overlap the one before.
+    overlap the one before. With more `laps`, that many pieces start within the length of one.
     """
     if samples.kind not in ("audio", "signal"):
         raise InputError(f"only audio and signals can be cut into segments, not {PLURALS[samples.kind]}")
     seconds = samples.kind == "audio" and n < _FEWEST_AUDIO_SAMPLES
     if not 0 < n < 1e12 or (n != int(n) and not seconds):
         raise InputError(f"a segment's length must be a positive whole number of points, not {n:g}")
-    return _as_samples(Segments(samples, n, seconds))
+    return _as_samples(Segments(samples, n, seconds, laps=laps))
 
 
-def in_pieces(pool: Samples, like: Samples | float | None = None) -> Samples:
+def in_pieces(pool: Samples, like: Samples | float | None = None, laps: int = 1) -> Samples:
     """`pool` with its long recordings cut into pieces; or `pool` itself, if it has none.
 
     The pieces are as long as the labelled samples `like` usually are, or as the number `like` says, in
@@ -46,7 +46,7 @@ def in_pieces(pool: Samples, like: Samples | float | None = None) -> Samples:
         n, longest = float(np.median(lengths)), _LONG * float(np.max(lengths))
     if _some_lengths(pool).max(initial=0) <= longest:
         return pool
-    source = Segments(pool, n, pool.kind == "audio", longest)
+    source = Segments(pool, n, pool.kind == "audio", longest, laps)
     cut = np.diff(source.firsts)[np.diff(source.firsts) > 1]
     logging.getLogger("selftaught").info(
         f"cut {len(cut):,} long recording{'s' * (len(cut) > 1)} into {cut.sum():,} pieces of "
@@ -60,27 +60,38 @@ def piece_of(sample: Samples) -> tuple[Samples, dict[str, str]]:
 
     Any other sample comes back itself, with no cells.
     """
+    recordings, index, span = span_of(sample)
+    if span is None:
+        return sample, {}
+    return recordings[index : index + 1], {"start": f"{span[0]:.14g}", "end": f"{span[1]:.14g}"}
+
+
+def span_of(sample: Samples) -> tuple[Samples, int, tuple[float, float] | None]:
+    """Samples, the position among them of this one's recording, and its start and end there if it was cut."""
     source, row = unjoined(sample.source, int(sample.rows[0]))
     if not isinstance(source, Cuts):
-        return sample, {}
+        return sample, 0, None
     index = int(source.homes(np.array([row]))[0])
     recording = source.recordings[index]
     unit = (recording.rate or 1) if sample.kind == "audio" else 1
-    start, end = (f"{round(own / unit, 6):.14g}" for own in source.bounds(recording, row))
-    return source.recordings.samples[index : index + 1], {"start": start, "end": end}
+    start, end = (round(own / unit, 6) for own in source.bounds(recording, row))
+    return source.recordings.samples, index, (start, end)
 
 
 class Segments(Cuts):
     """Recordings of at most `longest` stay whole, under their own names."""
 
-    def __init__(self, recordings: Samples, n: float, seconds: bool, longest: float = 0) -> None:
+    def __init__(
+        self, recordings: Samples, n: float, seconds: bool, longest: float = 0, laps: int = 1
+    ) -> None:
         self.recordings, self.longest = Recordings(recordings), longest
         indices = tracked(range(len(recordings)), "Measuring recordings", len(recordings))
         self.lengths, rates = np.array([self.recordings.measure(index) for index in indices]).reshape(-1, 2).T
         self.units = rates if seconds else np.ones_like(rates)  # points per unit of `n`
         steps = np.where(self.lengths > longest * self.units, np.round(n * self.units), self.lengths)
         self.steps = steps.astype(int).clip(1)
-        self.firsts = np.cumsum([0, *(-(-self.lengths // self.steps)).clip(1)])
+        self.hops = -(-self.steps // laps)
+        self.firsts = np.cumsum([0, *(1 - (self.steps - self.lengths) // self.hops).clip(1)])
 
     def homes(self, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.firsts, rows, "right") - 1
@@ -102,7 +113,7 @@ class Segments(Cuts):
     def _span(self, row: int) -> tuple[int, int, int]:
         index = int(self.homes(np.array(row)))
         step = int(self.steps[index])
-        stop = int(min((row - self.firsts[index] + 1) * step, self.lengths[index]))
+        stop = int(min((row - self.firsts[index]) * self.hops[index] + step, self.lengths[index]))
         return index, max(stop - step, 0), stop
 
 

@@ -18,6 +18,7 @@ _PENALTY = 0.3
 LEAST_SCORE = 0.12  # of a held-out event that is looked at
 _MIXES = ((1.0, 0.0), (0.7, 0.7), (0.4, 0.9))  # gains on the outline and the grain
 _STRETCHES_AT_ONCE = 512
+_RECALLS, _FEWEST_MISSED = (0.25, 0.5, 0.85), 3  # at which unmarked events are counted
 
 
 class Timeline(NamedTuple):
@@ -44,16 +45,19 @@ class HeldOutEvents(NamedTuple):
     def missed_by_marks(self) -> np.ndarray:
         """Which of the events seem real, though they have no mark.
 
-        Real events score alike whether they were marked or not (Elkan and Noto 2008), and false ones seldom
-        outscore half the marked ones. So those that do tell how many there are for each mark.
+        Real events score alike whether they were marked or not (Elkan and Noto 2008), so there are as many
+        of them to a mark among the best scores as further down. False ones grow commoner as the score falls.
         """
         found, unmarked = (np.cumsum(self.weights * own) for own in (self.is_marked, ~self.is_marked))
         if not self.is_marked.any() or found[-1] < self.n_marks / 2:
             return np.zeros(len(self.events), bool)
-        middle = np.searchsorted(found, self.n_marks / 2)
-        count = np.sum(~self.is_marked[:middle])
-        per_mark = unmarked[middle] / found[middle] * (1 - 1 / np.sqrt(max(count, 1)))  # less one deviation
-        return ~self.is_marked & (unmarked <= per_mark * found[-1])
+        places = np.searchsorted(found, found[-1] * np.array(_RECALLS))
+        per_mark, counts = unmarked[places] / found[places], np.cumsum(~self.is_marked)[places]
+        if counts[1] < _FEWEST_MISSED:
+            return np.zeros(len(self.events), bool)
+        noise = np.sqrt(1 / counts.clip(1) + 1 / np.cumsum(self.is_marked)[places])  # of the logarithm
+        bounds = (per_mark + (counts == 0) * self.weights.min() / found[places]) * np.exp(noise)
+        return ~self.is_marked & (unmarked <= min(per_mark[-1], *bounds) * found[-1])
 
     def average_precision(self) -> float:
         precisions = np.cumsum(self.weights * self.is_marked) / np.cumsum(self.weights)

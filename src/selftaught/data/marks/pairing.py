@@ -20,7 +20,7 @@ _MOST_SIBLINGS = 100  # folders beside that of a label file, in which its record
 
 def label_files_among(paths: list[Path], request: Request) -> dict[Path, str]:
     """With the format of each: "audacity" or "raven"."""
-    if not request.labelled or request.kind not in (None, "audio", "signal") or request.text:
+    if request.kind not in (None, "audio", "signal") or request.text:
         return {}
     return {path: form for path in paths if (form := _format_of(path, request.encoding))}
 

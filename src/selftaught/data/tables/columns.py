@@ -95,8 +95,8 @@ def _guess(roles: Roles, reader: NumberReader, request: Request, title: object) 
     left_out = [sheet.names[column] for column, role in guessed.items() if role in ("id", "ignore")]
     if (shown := list(filter(None, left_out))) and request.kind != "text" and not request.like:
         notice(
-            f"{title}: left out {listing(shown)}, which are empty, nested or only tell rows apart "
-            "(--column NAME=ROLE says otherwise)"
+            f"{title}: did not use {listing(shown)} (empty, nested, or only an id); "
+            "to use a column, give --column NAME=number or NAME=category"
         )
 
 

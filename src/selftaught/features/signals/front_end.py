@@ -29,6 +29,7 @@ _OUTLINE_POINTS = 64  # a recording is slow if means over so many points keep it
 _SLOW_VARIANCE, _LEAST_SLOWNESS, _SPECTRUM_BOOST = 0.2, 0.05, 3
 _LEAST_LEVEL_SPREAD = 0.02  # below it, the samples were centred beforehand
 _LEVEL_LANDMARKS = 64
+_SEPARATION_GAIN = 2.0  # shape, level or spectrum may be all that matters
 _WEIGHTS = {
     "shapes": 2.0,
     "slopes": 3.0,
@@ -64,6 +65,10 @@ class SignalFrontEnd(FrontEnd):
     @property
     def n_augmentations(self) -> int:
         return N_AUGMENTATIONS
+
+    @property
+    def separation_gain(self) -> float:
+        return _SEPARATION_GAIN
 
     @property
     def batch_size(self) -> int:
