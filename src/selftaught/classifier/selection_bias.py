@@ -14,7 +14,7 @@ from selftaught.learning.kernels import cosines_of, kth_largest
 from selftaught.learning.ridge import Ridge, balanced_weights
 
 _MOST_LABELLED, _FEWEST_IN_POOL = 2000, 30  # the cost grows with the cube of the first
-_LEAST_Z = 3.3  # high, since samples that are each other's neighbours make z vary more than by 1
+_LEAST_Z = 3.0  # high, since samples that are each other's neighbours make z vary more than by 1
 _PENALTY = 0.07  # the head's usual one
 _SLOPES, _USUAL_SLOPE, _LOG_UNCERTAINTY = np.geomspace(1, 60, 30), 8.0, 0.7  # with a log-normal prior
 
@@ -52,17 +52,18 @@ def bias_of(kernel: np.ndarray, targets: np.ndarray, may_be_harder: bool) -> Sel
     ridge = Ridge(kernel[:n, :n] + 1, _PENALTY / weights)
     scores = np.vstack([ridge.leave_one_out(targets), (kernel[n:, :n] + 1) @ ridge.dual(targets)])
     classes, margins = scores.argmax(axis=1), scores.max(axis=1) - kth_largest(scores, 2)
-    nearness = cosines_of(kernel)[0][:, :n].max(axis=1)
-    is_spread = _rank_z(nearness, classes, n) < -_LEAST_Z
-    is_easy = may_be_harder and _rank_z(margins, classes, n) > _LEAST_Z
-    if not (is_spread or is_easy):
+    nearness, ease = (_rank_z(own, classes, n) for own in (cosines_of(kernel)[0][:, :n].max(axis=1), margins))
+    # A pool that is farther from the labelled samples than they are from each other may hold other classes.
+    is_hard = nearness < 0 and min(nearness, ease) < -_LEAST_Z
+    is_easy = may_be_harder and ease > _LEAST_Z
+    if not (is_hard or is_easy):
         return None
     evidence = np.array([weights @ log_softmax(slope * scores[:n], axis=1)[targets] for slope in _SLOPES])
     posterior = softmax(evidence - 0.5 * (np.log(_SLOPES / _USUAL_SLOPE) / _LOG_UNCERTAINTY) ** 2)
     chances = softmax(np.exp(posterior @ np.log(_SLOPES)) * scores, axis=1)
     errors, own = 1 - chances.max(axis=1), chances[n:] / chances[n:].sum(axis=0)  # each class counts alike
     bias = SelectionBias(float(weights @ errors[:n] / n), float(own.mean(axis=1) @ errors[n:]))
-    return bias if (is_spread if bias.pool < bias.held_out else is_easy) else None
+    return bias if (is_hard if bias.pool < bias.held_out else is_easy) else None
 
 
 def _rank_z(values: np.ndarray, classes: np.ndarray, n: int) -> float:

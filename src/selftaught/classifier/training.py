@@ -61,14 +61,14 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
         trained = train(method, task.untaught(keep_pool=True))
         aside = replace(trained.evidence, pool_effect=evidence.pool_effect, pool_set_aside=True)
         return trained._replace(evidence=aside)
-    if shares is not None:
-        evidence = for_the_pool(evidence, folds.task)
+    evidence = for_the_pool(evidence, folds.task)
     if len(folds.task.pool) < len(task.pool) and task.training_set.in_memory.all():
         learner = learner_for(method, task, [])  # the model itself learns from the whole pool
     fit = learner.fit(np.arange(len(task.targets)))
     novelty = Novelty.learn(task.labelled[task.training_set.in_memory])
     scored = _judged(novelty, task.labelled[held.samples], held.scores)
-    pool = None if shares is None else _familiar_pool(task, fit, novelty)
+    # Picks may be too remote to show an overlap, but their pool holds the classes.
+    pool = None if shares is None and not evidence.picked else _familiar_pool(task, fit, novelty)
     calibration = calibrate(scored, truth, task.coding.multilabel, task.targets.mean(axis=0), pool)
     if evidence.n_related and not len(truth) and not task.coding.multilabel:
         calibration.slope *= _UNTESTED_SLOPE

@@ -13,6 +13,7 @@ from selftaught.learning.thresholds import half_f1_thresholds
 
 _FEWEST_HELD_OUT = 4  # with fewer, the usual slope and threshold serve
 _USUAL_REJECT_THRESHOLD = 0.1
+_MOST_SCORES = 500_000  # samples times classes; with very many classes, some of the samples settle a slope
 # Temperature scaling tries these standard deviations of a usual sample's logits, which are far steadier
 # across tasks than the slope, and these powers. Each has a normal prior, the first in logarithms.
 _LOGIT_DEVIATIONS, _USUAL_LOGIT_DEVIATION, _LOG_UNCERTAINTY = np.geomspace(0.05, 16, 48), 3.0, 0.7
@@ -67,6 +68,12 @@ def _temperature_scaled(
 
     One is the posterior mean on the held-out samples. The other makes the mean confidence equal the accuracy.
     """
+    step = 1 + truth.size // _MOST_SCORES
+    held, truth, sizes = (
+        held.take(slice(None, None, step)),
+        truth[::step],
+        truth.sum(axis=0)[truth.any(axis=0)],
+    )
     n, n_classes = truth.shape
     weights, deviation = (
         balanced_weights(truth),
@@ -83,7 +90,6 @@ def _temperature_scaled(
     right = weights @ (unit.decisions(held.scores) & truth).any(axis=1)
     skill = max(0, right / n * n_classes - 1) / (n_classes - 1)
     skill = (n * skill + _SKILL_PRIOR * _USUAL_SKILL) / (n + _SKILL_PRIOR)
-    sizes = truth.sum(axis=0)[truth.any(axis=0)]
     error = (1 - skill) * (1 - 1 / n_classes) * np.mean(1 - 1 / sizes.clip(2, N_FOLDS)) ** _LEARNING_RATE
     matched = np.interp(1 - error, _confidences(unit, held) @ weights / n, logs)
     if pool is not None:  # its own pseudo-labels may make the head surer of the pool than of other samples
