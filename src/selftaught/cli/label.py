@@ -12,7 +12,7 @@ from selftaught.cli.files import check_not_among
 
 def label(
     pool: Annotated[
-        str, Argument(metavar="POOL", help="Unlabelled samples: a folder, a table or an archive.")
+        str, Argument(metavar="POOL", help="Unlabelled samples: a folder, a table or a .npz file.")
     ],
     output: Annotated[
         Path,
@@ -34,7 +34,7 @@ def label(
         Option(
             "--model",
             metavar="MODEL",
-            help="Where Finish saves the model.  [default: FILE.taught]",
+            help="Where Finish saves the model; by default as labels.taught beside labels.csv.",
             readable=False,
         ),
     ] = None,
@@ -43,7 +43,7 @@ def label(
         Option(
             "--predictions",
             metavar="FILE.csv",
-            help="Where Finish saves the predictions.  [default: FILE-predictions.csv]",
+            help="Where Finish saves the predictions; by default as labels-predictions.csv.",
             readable=False,
         ),
     ] = None,
@@ -65,7 +65,7 @@ def label(
     jobs: opt.Jobs = None,
     device: opt.Device = None,
 ) -> None:
-    """Label a heap on a local page, with a model's help.
+    """Label samples in your browser, with a model's help.
 
     Each label is saved at once, so you can stop at any time. The same command goes on from there.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from selftaught.classifier.evidence import FEWEST_PER_CLASS
 from selftaught.page.refitting import LATEST, Estimate
 
-_SETTLED = 0.03  # of the heap; if the latest labels changed fewer answers, the next ones will do no more
+_SETTLED = 0.03  # of the pool; if the latest labels changed fewer answers, the next ones will do no more
 _PATIENCE = 2 * LATEST  # labels
 _GOOD = 0.9  # the score from which settled answers are also right ones
 
@@ -24,14 +24,14 @@ def advise(labels: list[tuple[str, ...]], n_left: int, estimate: Estimate | None
     if not labels:
         return Advice(
             "Name what you see",
-            "These samples span the heap. Type a class for the marked one, and press Enter.",
+            "Type a class for the highlighted sample, and press Enter.",
         )
     if len(set(labels)) < 2:
         return Advice("Find a second class", "Suggestions begin once there are two answers to choose from.")
     if not n_left:
         return Advice("Every sample has an answer", "Finish to save a model for new samples.", "finish")
     if not counts.keys() <= {name for own in labels[: -LATEST // 2] for name in own}:
-        return Advice("Keep going", "New classes are still turning up, and the heap may hold more.")
+        return Advice("Keep going", "New classes are still turning up, and there may be more.")
     # A class that has stayed rare for long may have no more samples, and must not hold up the end.
     old = {name for own in labels[:-_PATIENCE] for name in own} if estimate and estimate.score else set()
     if rare := [name for name in counts if counts[name] < FEWEST_PER_CLASS and name not in old]:

@@ -1,6 +1,7 @@
 """The model and the predictions that the labels lead to."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,10 @@ class Outputs:
             check_writable(path)
             if path.exists() and not path.is_file():
                 raise InputError(f"cannot write {path}: it is not a plain file")
-            if path.exists() and any(own.exists() and path.samefile(own) for own in pool.source.files()):
-                raise InputError(f"cannot write {path}: it is also an input")
+        existing = {_identity(path): path for path in paths if path.exists()}
+        for file in pool.source.files() if existing else ():
+            if (identity := _identity(file)) in existing:
+                raise InputError(f"cannot write {existing[identity]}: it is also an input")
         for path in self.labels, self.predictions:
             if path.suffix.lower() not in (".csv", ".tsv"):
                 raise InputError(f"cannot write {path}: the table is CSV, so end its name in .csv or .tsv")
@@ -82,6 +85,13 @@ def finish(
         "counts": counts.most_common(),
         "unreadable": len(table.unreadable),
     }
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same under all of a file's names."""
+    with suppress(OSError):
+        return (state := path.stat()).st_dev, state.st_ino
+    return None
 
 
 def _is_model(path: Path) -> bool:

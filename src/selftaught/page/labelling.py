@@ -36,7 +36,6 @@ class Labelling:
         self.working: WorkingSet | None = None
         self.estimate: Estimate | None = None
         self.last: Outlook | None = None
-        self.refitted = threading.Event()
         self.on_screen = deque[int](maxlen=_MOST_ON_SCREEN)
         self._steps = deque[_Step](maxlen=_MOST_UNDONE)
         self._writing, self._fitting = threading.Lock(), threading.Lock()
@@ -59,7 +58,6 @@ class Labelling:
                 raise InputError("the pool is still being encoded")
             if last is None or last.working is not working or last.labels != labels:
                 last = self.last = Outlook(working, labels, guess(working, labels, self.seed, self.estimate))
-                self.refitted.set()
             return last
 
     def suggestion(self, position: int) -> tuple[Answer, float | None]:

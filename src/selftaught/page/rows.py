@@ -80,8 +80,9 @@ class PoolRows:
         return found, join([(own, None) for own in others], [""] * len(others))[0] if others else None
 
     def _pointing_to(self, position: int) -> dict[str, str]:
-        pool = self.pool
-        group = {} if pool.groups is None else {"group": str(pool.groups[position])}
+        pool, named = self.pool, self.pool.schema.named("group")
+        title = named[0] if len(named) == 1 else "group"  # so that the pool's --column serves `fit` too
+        group = {} if pool.groups is None else {title: str(pool.groups[position])}
         own = {"sample": pool.names[position]} | self.ids.get(position, {}) | group
         return own | content_cells(pool[position])
 

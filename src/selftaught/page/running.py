@@ -86,4 +86,4 @@ def prepared(pool: Samples, outputs: Outputs, **settings: Any) -> Worker:
 
 def _title(pool: Samples) -> str:
     source = pool.origin[0] if pool.origin else pool.source.path
-    return Path(source).absolute().name if isinstance(source, str | os.PathLike) else "Your heap"
+    return Path(source).absolute().name if isinstance(source, str | os.PathLike) else "Your samples"

@@ -85,9 +85,8 @@ class Worker:
             self._version, self._changed_at = labelling.version, time.monotonic()
         if self.wants_finish:
             return self._finish
-        if self.is_estimating and (
-            labelling.refitted.is_set() or time.monotonic() > self._changed_at + _PAUSE
-        ):
+        is_refitted = labelling.last is not None and labelling.last.labels == labelling.labels
+        if self.is_estimating and (is_refitted or time.monotonic() > self._changed_at + _PAUSE):
             return self._estimate
         has_others = len(labelling.working) + len(labelling.working.encoded.skipped) < len(
             self.drawer.samples
@@ -99,7 +98,6 @@ class Worker:
     def _estimate(self) -> None:
         labelling = self.labelling
         assert labelling.working is not None
-        labelling.refitted.clear()
         labels = labelling.labels
         try:
             labelling.estimate = estimate(labelling.working, labels, labelling.seed)

@@ -51,7 +51,7 @@ function blank({ state, closed, loading, cards }, empty) {
   if (cards.length) return [];
   if (state.ready && !loading) return lines(...empty);
   const step = state.ready ? { text: "Choosing samples" } : state.progress;
-  return lines("Getting to know your heap", `${step.text}…`, progressBar(step));
+  return lines("Getting to know your samples", `${step.text}…`, progressBar(step));
 }
 
 byId("more").addEventListener("click", () => show(store.view, true));

@@ -25,7 +25,7 @@ function saved({ verdict, counts, unreadable, ...files }) {
   const row = ([name, n]) => el("li", hued(name), words(name), bar(n / counts[0][1]), el("span", { class: "count" }, number(n)));
   const file = (name) => [el("dt", {}, name), el("dd", {}, el("code", {}, files[name.toLowerCase()]))];
   return [
-    el("h2", {}, "Your heap is sorted"),
+    el("h2", {}, "Your samples are sorted"),
     el("p", {}, verdict),
     el("ul", { "aria-label": "Predicted samples per class" }, counts.map(row)),
     unreadable > 0 && el("p", { class: "quiet" }, `${counted(unreadable, "sample")} could not be read.`),
@@ -42,7 +42,7 @@ onChange(({ state, gone }) => {
     if (results) return saved(results);
     if (!finishing) return [el("h2", {}, "Could not finish"), el("p", { role: "alert" }, problem), el("div", { class: "row" }, back())];
     const step = progress ?? { text: "Saving" };
-    return [el("h2", {}, "Sorting the whole heap"), progressBar(step), el("p", { class: "quiet" }, `${step.text}…`)];
+    return [el("h2", {}, "Sorting all your samples"), progressBar(step), el("p", { class: "quiet" }, `${step.text}…`)];
   });
   if (!dialog.contains(document.activeElement) || document.activeElement === dialog) dialog.querySelector("button")?.focus();
 });

@@ -34,7 +34,7 @@ function advice({ title, text, action, about }) {
 }
 
 function classRow({ name, count, share }, key, most, isCurrent) {
-  const title = share === null ? null : `About ${percent(share)} of the heap`;
+  const title = share === null ? null : `About ${percent(share)} of the samples`;
   return el(
     "li",
     hued(name, isCurrent ? "current" : ""),
