@@ -136,6 +136,10 @@ def _checked_counts(
         raise InputError(
             f"the checked samples have the labels {listing(new)}, but the model {listing(known)}"
         )
+    if new:
+        notice(
+            f"the model has no class {listing(new)}; each is counted as a class of its own, and as a mistake"
+        )
     truth = np.array([[name in own for name in known + new] for own in labels])
     given, n_given = (
         np.pad(sample.given.toarray() > 0, [(0, 0), (0, len(new))]),

@@ -1,7 +1,7 @@
 """The command suggest."""
 
+import shlex
 from pathlib import Path
-from shlex import quote
 from typing import Annotated
 
 from typer import Argument, Option
@@ -76,7 +76,13 @@ def suggest(
         table = suggestion_table(samples, picks, getattr(model, "multilabel_", False))
     write_table(output, table, encoding)  # it will be read with the same --encoding
     if output:
-        name, heap = quote(str(output)), quote(pool)
-        fit = f"fit {'EARLIER_LABELS ' * hasattr(model, 'classes_')}{name} --pool {heap} -o MODEL"
-        command = f"count MODEL {heap} --checked {name}" if random else fit
-        tell(f"Wrote {output}. Fill in its label column, then run:\n  selftaught {command}")
+        if random:
+            words, again = ["count", "MODEL", pool, "--checked", str(output)], {}
+        else:
+            earlier_labels = ["EARLIER_LABELS"] * hasattr(model, "classes_")
+            words = ["fit", *earlier_labels, str(output), "--pool", pool, "-o", "MODEL"]
+            again = {"--kind": kind, "--encoder": encoder}
+        again |= {"--text": text, "--encoding": encoding}
+        words += [word for option, value in again.items() if value for word in (option, value)]
+        words += [f"--column={name}={role}" for name, role in opt.roles(columns).items() if name in table[0]]
+        tell(f"Wrote {output}. Fill in its label column, then run:\n  selftaught {shlex.join(words)}")
