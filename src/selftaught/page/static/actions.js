@@ -14,14 +14,22 @@ let anchor = 0; // where a selection began
 /** Loads a view. With `more`, the cursor stays and the view grows. */
 export async function show(view = store.view, more = false) {
   const turn = ++lastShown;
-  const n = view.name === "picks" ? store.batch : more ? store.cards.length + PAGE : Math.max(PAGE, store.batch);
+  const n =
+    view.name === "picks" ? store.batch : more ? store.cards.length + PAGE : Math.max(PAGE, store.batch);
   changed({ view, loading: true });
   await allSaved();
   const reply = await ask("view", { ...view, n });
   if (turn !== lastShown) return;
   const { cards, total } = reply ?? { cards: [], total: 0 };
   const cursor = more ? Math.min(store.cards.length, cards.length - 1) : 0;
-  changed({ cards, total, cursor, selected: new Set(), loading: false, zoomed: store.zoomed && cards.length > 0 });
+  changed({
+    cards,
+    total,
+    cursor,
+    selected: new Set(),
+    loading: false,
+    zoomed: store.zoomed && cards.length > 0,
+  });
 }
 
 export function nextTab(step) {
@@ -59,15 +67,25 @@ export function give(name) {
   if (!store.several || name === NONE) return save(cards, () => (name === NONE ? [] : [name]));
   const own = (card) => (Array.isArray(answerOf(card)) ? answerOf(card) : []);
   const others = (card) => own(card).filter((other) => other !== name);
-  if (!cards.every((card) => own(card).includes(name))) return save(cards, (card) => [...others(card), name], false);
+  if (!cards.every((card) => own(card).includes(name)))
+    return save(cards, (card) => [...others(card), name], false);
   const emptied = cards.filter((card) => !others(card).length);
-  save(cards.filter((card) => !emptied.includes(card)), others, false);
+  save(
+    cards.filter((card) => !emptied.includes(card)),
+    others,
+    false,
+  );
   return clear(emptied);
 }
 
 export const skip = () => save(targets(), () => "skipped");
 
-export const clear = (cards = targets()) => save(cards.filter((card) => answerOf(card) !== null), () => null, false);
+export const clear = (cards = targets()) =>
+  save(
+    cards.filter((card) => answerOf(card) !== null),
+    () => null,
+    false,
+  );
 
 /** Takes the suggestion where there is no label, and moves on. */
 export function accept(cards = targets()) {
@@ -117,7 +135,8 @@ async function save(cards, answerFor, advance = true) {
 function moveOn(cards) {
   const from = cards.includes(marked()) ? store.cursor + 1 : store.cursor;
   const ahead = [...store.cards.slice(from), ...store.cards.slice(0, from)];
-  const next = store.view.name === "labelled" ? store.cards[from] : ahead.find((card) => answerOf(card) === null);
+  const next =
+    store.view.name === "labelled" ? store.cards[from] : ahead.find((card) => answerOf(card) === null);
   changed({ cursor: store.cards.indexOf(next ?? store.cards[from] ?? marked()), selected: new Set() });
 }
 

@@ -16,11 +16,11 @@ export async function ask(path, body = {}) {
     });
     reply = await response.json();
   } catch {
-    changed({ gone: true });
+    changed({ gone: true, zoomed: false });
     return null;
   }
   if (!response.ok) {
-    changed(response.status === 403 ? { gone: true } : { problem: reply.error });
+    changed({ zoomed: false, ...(response.status === 403 ? { gone: true } : { problem: reply.error }) });
     return null;
   }
   if (reply.state.version >= (store.state?.version ?? 0)) adopt(reply);

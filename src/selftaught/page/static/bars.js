@@ -7,11 +7,13 @@ import { finish } from "./results.js";
 import { acceptable, answerOf, changed, onChange, targets } from "./store.js";
 
 const NOUNS = { image: "picture", audio: "sound", signal: "signal", text: "text", table: "row" };
-const GONE = "The program does not answer. Every label that shows as given is saved. Run selftaught label again, and open its new address.";
+const GONE =
+  "The program does not answer. Every label that shows as given is saved. Run selftaught label again, and open its new address.";
 const CLICKS = { undo, finish, skip, clear, like: moreLike, name: openFinder, "accept-all": acceptAll };
 
 for (const [id, act] of Object.entries(CLICKS)) byId(id).addEventListener("click", () => act());
-for (const tab of byId("tabs").children) tab.addEventListener("click", () => show({ name: tab.dataset.view }));
+for (const tab of byId("tabs").children)
+  tab.addEventListener("click", () => show({ name: tab.dataset.view }));
 const [message, dismiss] = byId("problem").children;
 dismiss.addEventListener("click", () => changed({ problem: "" }));
 
@@ -34,7 +36,8 @@ onChange((store) => {
   byId("subtitle").textContent = `${counted(state.size, NOUNS[state.kind])} · ${state.file}`;
   byId("n-labelled").textContent = state.labelled ? number(state.labelled) : "";
   byId("n-skipped").textContent = state.skipped ? number(state.skipped) : "";
-  for (const tab of byId("tabs").children) [tab.ariaCurrent, tab.disabled] = [tab.dataset.view === view.name, !state.ready];
+  for (const tab of byId("tabs").children)
+    [tab.ariaCurrent, tab.disabled] = [tab.dataset.view === view.name, !state.ready];
   byId("undo").disabled = !state.canUndo;
   byId("finish").disabled = !state.canFinish || !state.ready;
   byId("finish").classList.toggle("primary", state.advice.action === "finish");

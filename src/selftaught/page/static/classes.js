@@ -18,13 +18,17 @@ export function classKeys() {
 
 /** As on the keyboard, unless the names are digits. Those without a key follow by name, and "none" is last. */
 export function inKeyOrder(classes, keys) {
-  const rank = (name) => (name === NONE ? 12 : name === "0" ? -1 : keys.get(name) ? DIGITS.indexOf(keys.get(name)) : 11);
+  const rank = (name) =>
+    name === NONE ? 12 : name === "0" ? -1 : keys.get(name) ? DIGITS.indexOf(keys.get(name)) : 11;
   return classes.toSorted((a, b) => rank(a.name) - rank(b.name) || a.name.localeCompare(b.name));
 }
 
 /** Attributes that give an element the colour of the class `name`. */
 export function hued(name, classes = "") {
   const place = classNames().indexOf(name);
-  const style = { "--hue": FIRST_HUE + GOLDEN_ANGLE * Math.max(place, 0), "--chroma": place < 0 ? 0.02 : 0.14 };
+  const style = {
+    "--hue": FIRST_HUE + GOLDEN_ANGLE * Math.max(place, 0),
+    "--chroma": place < 0 ? 0.02 : 0.14,
+  };
   return { class: `hued ${classes}`, style };
 }

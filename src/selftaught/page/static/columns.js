@@ -15,7 +15,9 @@ export let columns = 1;
 export function fitColumns() {
   if (!WIDTHS[store.state?.kind]) return;
   const [main, n] = [grid.parentElement, store.cards.length];
-  const [most, fewest] = WIDTHS[store.state.kind].map((width) => Math.max(1, Math.floor((grid.clientWidth + GAP) / (width + GAP))));
+  const [most, fewest] = WIDTHS[store.state.kind].map((width) =>
+    Math.max(1, Math.floor((grid.clientWidth + GAP) / (width + GAP))),
+  );
   const counts = Array.from({ length: most - fewest + 1 }, (_, i) => fewest + i);
   const fits = (count) => {
     grid.style.setProperty("--columns", (columns = count));
@@ -25,11 +27,18 @@ export function fitColumns() {
   if (![...even, ...counts].some(fits)) fits(most);
 }
 
+/** For a table that is wider than the window. */
+export const scrollSideways = (direction) =>
+  grid.parentElement.scrollBy((direction * grid.parentElement.clientWidth) / 2, 0);
+
 addEventListener("resize", fitColumns);
 
 // The cards take the shape of the first picture, since a heap's pictures are mostly alike.
 function adoptShape({ target: { naturalWidth, naturalHeight } }) {
-  grid.style.setProperty("--aspect", Math.min(Math.max(naturalWidth / naturalHeight, ASPECTS[0]), ASPECTS[1]));
+  grid.style.setProperty(
+    "--aspect",
+    Math.min(Math.max(naturalWidth / naturalHeight, ASPECTS[0]), ASPECTS[1]),
+  );
   fitColumns();
 }
 grid.addEventListener("load", adoptShape, { capture: true, once: true });

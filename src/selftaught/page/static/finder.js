@@ -26,7 +26,12 @@ function search() {
   const same = where(all, (own) => own === wanted);
   const fresh = typed && !same.length ? [typed] : [];
   // Enter takes the first. So "bird" is new beside "blackbird", and "no" is not "none of these".
-  const found = [...same, ...where(classNames(), (own) => own.startsWith(wanted)), ...fresh, ...where(all, (own) => own.includes(wanted))];
+  const found = [
+    ...same,
+    ...where(classNames(), (own) => own.startsWith(wanted)),
+    ...fresh,
+    ...where(all, (own) => own.includes(wanted)),
+  ];
   options = [...new Set(onlyAdds ? fresh : found)].map((name) => ({ name, isNew: fresh.includes(name) }));
   choose(0);
 }
@@ -36,7 +41,13 @@ function choose(place) {
   const row = ({ name, isNew }, i) =>
     el(
       "li",
-      { ...hued(name), id: `option-${i}`, role: "option", "aria-selected": String(i === chosen), onclick: () => take(i) },
+      {
+        ...hued(name),
+        id: `option-${i}`,
+        role: "option",
+        "aria-selected": String(i === chosen),
+        onclick: () => take(i),
+      },
       isNew ? el("span", { class: "quiet" }, "New class") : el("i", { class: "dot" }),
       words(name),
       el("kbd", {}, "Enter"),

@@ -19,10 +19,16 @@ function cardElement(card) {
   const floating = { class: "floating", tabindex: -1 };
   const sample = content(card, false);
   if (store.state.kind === "audio") {
-    const attributes = { ...floating, class: "floating play", "aria-label": "Play", onclick: () => play(card, sample) };
+    const attributes = {
+      ...floating,
+      class: "floating play",
+      "aria-label": "Play",
+      onclick: () => play(card, sample),
+    };
     sample.append(el("button", attributes, icon("play"), icon("pause")));
   }
-  const onCard = (act) => (event) => event.target.closest("button") || !event.target.isConnected || act(event);
+  const onCard = (act) => (event) =>
+    event.target.closest("button") || !event.target.isConnected || act(event);
   return el(
     "article",
     {
@@ -52,13 +58,24 @@ function drawCard(card) {
   element.classList.toggle("marked", card === marked() && (!store.selected.size || store.selected.has(card)));
   element.classList.toggle("selected", store.selected.has(card));
   element.classList.toggle("skipped", card.answer === "skipped");
-  redraw(element.querySelector(".marks"), marksOf(card), () => [...chips(card), el("span", { class: "name" }, words(name))]);
+  redraw(element.querySelector(".marks"), marksOf(card), () => [
+    ...chips(card),
+    el("span", { class: "name" }, words(name)),
+  ]);
 }
 
 function tableHeads(cards) {
-  const names = cards.map(fieldsOnCard).reduce((a, b) => (b.length > a.length ? b : a)).map(([name]) => name);
+  const names = cards
+    .map(fieldsOnCard)
+    .reduce((a, b) => (b.length > a.length ? b : a))
+    .map(([name]) => name);
   grid.style.setProperty("--fields", Math.max(names.length, 1));
-  return el("div", { class: "heads", "aria-hidden": "true" }, el("span"), names.map((name) => words(name)));
+  return el(
+    "div",
+    { class: "heads", "aria-hidden": "true" },
+    el("span"),
+    names.map((name) => words(name)),
+  );
 }
 
 onChange(({ state, cards, loading }) => {
@@ -67,12 +84,17 @@ onChange(({ state, cards, loading }) => {
   grid.ariaBusy = loading;
   if (cards !== drawnCards) {
     for (const card of cards) if (!elements.has(card)) elements.set(card, cardElement(card));
-    fill(grid, state.kind === "table" && cards.length > 0 && tableHeads(cards), cards.map((card) => elements.get(card)));
+    fill(
+      grid,
+      state.kind === "table" && cards.length > 0 && tableHeads(cards),
+      cards.map((card) => elements.get(card)),
+    );
   }
   cards.forEach(drawCard);
   if (cards !== drawnCards) fitColumns();
   if (cards !== drawnCards || marked() !== drawnCursor) {
-    if (store.cursor === 0) for (const own of [grid.parentElement, document.documentElement]) own.scrollTop = 0;
+    if (store.cursor === 0)
+      for (const own of [grid.parentElement, document.documentElement]) own.scrollTop = 0;
     elements.get(marked())?.scrollIntoView({ block: "nearest" });
     if (!document.querySelector("dialog[open]")) focusMarked();
   }

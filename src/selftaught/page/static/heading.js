@@ -14,30 +14,68 @@ function wording({ name, ofClass }, { canFinish }) {
   const of = `“${ofClass}”`;
   const fix = "Put the wrong suggestions right, then accept the rest.";
   return {
-    picks: ["Next picks", canFinish ? fix : "Type a class name, or press a class's key. Click to select several.", ALL_DONE],
+    picks: [
+      "Next picks",
+      canFinish ? fix : "Type a class name, or press a class's key. Click to select several.",
+      ALL_DONE,
+    ],
     unsure: ["Least sure", "Where the model hesitates most.", canFinish ? ALL_DONE : NO_MODEL],
-    guessed: [`Suggested as ${of}`, "The surest come first.", canFinish ? ["None found", `No unlabelled sample looks like ${of}.`] : NO_MODEL],
-    like: [ofClass ? `More like ${of}` : "More like this", "The most alike come first.", ["None found", "There is no unlabelled sample to compare."]],
-    labelled: [ofClass ? `Labelled ${of}` : "Labelled", "Those that the model doubts come first, then the newest.", ["No labels here yet", "The labels that you give can be changed here."]],
-    skipped: ["Skipped", "These are not picked again, but you can still label them.", ["Nothing skipped", "Press . to put a sample aside."]],
+    guessed: [
+      `Suggested as ${of}`,
+      "The surest come first.",
+      canFinish ? ["None found", `No unlabelled sample looks like ${of}.`] : NO_MODEL,
+    ],
+    like: [
+      ofClass ? `More like ${of}` : "More like this",
+      "The most alike come first.",
+      ["None found", "There is no unlabelled sample to compare."],
+    ],
+    labelled: [
+      ofClass ? `Labelled ${of}` : "Labelled",
+      "Those that the model doubts come first, then the newest.",
+      ["No labels here yet", "The labels that you give can be changed here."],
+    ],
+    skipped: [
+      "Skipped",
+      "These are not picked again, but you can still label them.",
+      ["Nothing skipped", "Press . to put a sample aside."],
+    ],
   }[name];
 }
 
 function menu(title, options, chosen, choose) {
   const option = ([value, text]) => el("option", { selected: value === chosen }, text);
-  return el("select", { "aria-label": title, onchange: ({ target }) => choose(options[target.selectedIndex][0]) }, options.map(option));
+  return el(
+    "select",
+    { "aria-label": title, onchange: ({ target }) => choose(options[target.selectedIndex][0]) },
+    options.map(option),
+  );
 }
 
 function tools({ name, ofClass }, names) {
   const classes = names.map((own) => [own, own]);
   const button = (text, view) => el("button", { onclick: () => show(view) }, text);
   if (name === "picks") {
-    const resize = (batch) => [changed({ batch }), show()];
-    return [menu("Batch size", BATCHES.map((n) => [n, `${n} at a time`]), store.batch, resize), button("Pick again", { name })];
+    const resize = (batch) => {
+      changed({ batch });
+      show();
+    };
+    return [
+      menu(
+        "Batch size",
+        BATCHES.map((n) => [n, `${n} at a time`]),
+        store.batch,
+        resize,
+      ),
+      button("Pick again", { name }),
+    ];
   }
   if (name === "skipped") return [];
   if (name === "like") return [button("Back to the picks", { name: "picks" })];
-  if (name === "labelled") return [menu("Class", [[undefined, "All classes"], ...classes], ofClass, (own) => show({ name, ofClass: own }))];
+  if (name === "labelled")
+    return [
+      menu("Class", [[undefined, "All classes"], ...classes], ofClass, (own) => show({ name, ofClass: own })),
+    ];
   const browse = (own) => show(own ? { name: "guessed", ofClass: own } : { name: "unsure" });
   return [
     menu("Class", [[undefined, ofClass ? "Least sure" : "Browse a class…"], ...classes], ofClass, browse),
@@ -63,8 +101,11 @@ onChange(({ state, view, cards, total, closed, loading }) => {
   byId("view-head").hidden = !state.ready || closed;
   byId("view-title").textContent = title;
   byId("view-hint").textContent = cards.length ? hint : "";
-  byId("more").hidden = view.name === "picks" || loading || closed || cards.length >= Math.min(total, MOST_SHOWN);
+  byId("more").hidden =
+    view.name === "picks" || loading || closed || cards.length >= Math.min(total, MOST_SHOWN);
   byId("more").textContent = `Show more of ${number(total)}`;
   redraw(byId("view-tools"), [view, names], () => tools(view, names));
-  redraw(byId("blank"), [state.ready, state.progress, closed, loading, cards.length, empty], () => blank(store, empty));
+  redraw(byId("blank"), [state.ready, state.progress, closed, loading, cards.length, empty], () =>
+    blank(store, empty),
+  );
 });

@@ -2,7 +2,7 @@
 
 import * as act from "./actions.js";
 import { classKeys, NONE } from "./classes.js";
-import { columns } from "./columns.js";
+import { columns, scrollSideways } from "./columns.js";
 import { byId, el, fill } from "./dom.js";
 import { openFinder } from "./finder.js";
 import { focusMarked } from "./grid.js";
@@ -10,10 +10,17 @@ import { finish } from "./results.js";
 import { answerOf, changed, marked, store } from "./store.js";
 
 const ARROWS = { "←": "ArrowLeft", "→": "ArrowRight", "↑": "ArrowUp", "↓": "ArrowDown" };
-const NAMES = { ...Object.fromEntries(Object.entries(ARROWS).map((own) => own.reverse())), " ": "Space", Escape: "Esc", Backspace: "Delete" };
+const NAMES = {
+  ...Object.fromEntries(Object.entries(ARROWS).map((own) => own.reverse())),
+  " ": "Space",
+  Escape: "Esc",
+  Backspace: "Delete",
+};
 const REPEATING = Object.keys(ARROWS);
 
 function move(key, extend) {
+  const sideways = { "←": -1, "→": 1 }[key];
+  if (sideways && store.state.kind === "table" && !store.zoomed) return scrollSideways(sideways);
   const row = store.zoomed ? 1 : columns;
   act.moveTo(store.cursor + { "←": -1, "→": 1, "↑": -row, "↓": row }[key], extend && !store.zoomed);
 }
@@ -22,6 +29,11 @@ function confirm() {
   const card = marked();
   if (card && !card.suggested && answerOf(card) === null) openFinder();
   else act.accept();
+}
+
+function escape() {
+  changed({ selected: new Set(), zoomed: false });
+  focusMarked();
 }
 
 // Keys, what they do, and how. Those with no function are handled below.
@@ -37,8 +49,12 @@ const BINDINGS = [
   [["Ctrl+Z"], "Undo", act.undo],
   [REPEATING, "Move; with Shift, select", move],
   [["Ctrl+A"], "Select the unlabelled samples, then all", act.selectAll],
-  [["Esc"], "Select nothing", () => [changed({ selected: new Set(), zoomed: false }), focusMarked()]],
-  [["Space"], "Enlarge, or play", () => changed({ zoomed: !store.zoomed && Boolean(marked()), selected: new Set() })],
+  [["Esc"], "Select nothing", escape],
+  [
+    ["Space"],
+    "Enlarge, or play",
+    () => changed({ zoomed: !store.zoomed && Boolean(marked()), selected: new Set() }),
+  ],
   [["="], "More like this", () => act.moreLike()],
   [["+"], "Allow several labels, or only one", () => changed({ several: !store.several })],
   [["[", "]"], "The view before, or the next", (key) => act.nextTab(key === "[" ? -1 : 1)],
@@ -48,7 +64,14 @@ const BINDINGS = [
 
 fill(
   byId("keys").querySelector("dl"),
-  BINDINGS.flatMap(([keys, text]) => [el("dt", {}, keys.map((key) => el("kbd", {}, key))), el("dd", {}, text)]),
+  BINDINGS.flatMap(([keys, text]) => [
+    el(
+      "dt",
+      {},
+      keys.map((key) => el("kbd", {}, key)),
+    ),
+    el("dd", {}, text),
+  ]),
 );
 byId("show-keys").addEventListener("click", () => byId("keys").showModal());
 

@@ -5,13 +5,20 @@ import { classNames } from "./classes.js";
 import { byId, el, fill } from "./dom.js";
 
 const dialog = byId("rename");
-const [form, input, hint, button] = ["form", "input", "p", ".primary"].map((own) => dialog.querySelector(own));
+const [form, input, hint, button] = ["form", "input", "p", ".primary"].map((own) =>
+  dialog.querySelector(own),
+);
 let renamed;
 
 export function openRename(name) {
   renamed = input.value = name;
   byId("rename-title").textContent = `Rename or merge “${name}”`;
-  fill(byId("class-names"), classNames().filter((own) => own !== name).map((value) => el("option", { value })));
+  fill(
+    byId("class-names"),
+    classNames()
+      .filter((own) => own !== name)
+      .map((value) => el("option", { value })),
+  );
   explain();
   dialog.showModal();
   input.select();
@@ -21,7 +28,9 @@ function explain() {
   const name = input.value.trim();
   const merges = name !== renamed && classNames().includes(name);
   button.textContent = merges ? "Merge" : "Rename";
-  hint.textContent = merges ? `Its samples will join “${name}”.` : "The name of another class merges the two.";
+  hint.textContent = merges
+    ? `Its samples will join “${name}”.`
+    : "The name of another class merges the two.";
 }
 
 input.addEventListener("input", explain);

@@ -22,7 +22,8 @@ async function closePage() {
 const back = () => el("button", { onclick: () => dialog.close() }, "Keep labelling");
 
 function saved({ verdict, counts, unreadable, ...files }) {
-  const row = ([name, n]) => el("li", hued(name), words(name), bar(n / counts[0][1]), el("span", { class: "count" }, number(n)));
+  const row = ([name, n]) =>
+    el("li", hued(name), words(name), bar(n / counts[0][1]), el("span", { class: "count" }, number(n)));
   const file = (name) => [el("dt", {}, name), el("dd", {}, el("code", {}, files[name.toLowerCase()]))];
   return [
     el("h2", {}, "Your samples are sorted"),
@@ -30,7 +31,12 @@ function saved({ verdict, counts, unreadable, ...files }) {
     el("ul", { "aria-label": "Predicted samples per class" }, counts.map(row)),
     unreadable > 0 && el("p", { class: "quiet" }, `${counted(unreadable, "sample")} could not be read.`),
     el("dl", {}, ["Labels", "Model", "Predictions"].flatMap(file)),
-    el("div", { class: "row" }, el("button", { class: "primary", onclick: closePage }, "Close the page"), back()),
+    el(
+      "div",
+      { class: "row" },
+      el("button", { class: "primary", onclick: closePage }, "Close the page"),
+      back(),
+    ),
   ];
 }
 
@@ -40,9 +46,19 @@ onChange(({ state, gone }) => {
   const { finishing, progress, results, problem } = state;
   redraw(dialog, [finishing, progress, results, problem], () => {
     if (results) return saved(results);
-    if (!finishing) return [el("h2", {}, "Could not finish"), el("p", { role: "alert" }, problem), el("div", { class: "row" }, back())];
+    if (!finishing)
+      return [
+        el("h2", {}, "Could not finish"),
+        el("p", { role: "alert" }, problem),
+        el("div", { class: "row" }, back()),
+      ];
     const step = progress ?? { text: "Saving" };
-    return [el("h2", {}, "Sorting all your samples"), progressBar(step), el("p", { class: "quiet" }, `${step.text}…`)];
+    return [
+      el("h2", {}, "Sorting all your samples"),
+      progressBar(step),
+      el("p", { class: "quiet" }, `${step.text}…`),
+    ];
   });
-  if (!dialog.contains(document.activeElement) || document.activeElement === dialog) dialog.querySelector("button")?.focus();
+  if (!dialog.contains(document.activeElement) || document.activeElement === dialog)
+    dialog.querySelector("button")?.focus();
 });

@@ -16,7 +16,10 @@ export const titleOf = ({ name }) => (/^\d+$/.test(name) ? `row ${name}` : name)
 export function content(card, large) {
   const { kind } = store.state;
   const fields = large ? card.fields : fieldsOnCard(card);
-  const rows = fields.flatMap(([name, value]) => [el("dt", { dir: "auto" }, name), el("dd", { dir: "auto" }, value || "–")]);
+  const rows = fields.flatMap(([name, value]) => [
+    el("dt", { dir: "auto" }, name),
+    el("dd", { dir: "auto" }, value || "–"),
+  ]);
   return el(
     "div",
     { class: "sample" },
@@ -27,7 +30,8 @@ export function content(card, large) {
 }
 
 function picture(card, large) {
-  const onerror = ({ target }) => target.replaceWith(el("p", { class: "failed" }, "This sample cannot be read."));
+  const onerror = ({ target }) =>
+    target.replaceWith(el("p", { class: "failed" }, "This sample cannot be read."));
   const src = mediaOf(card, large ? "picture?large" : "picture");
   return el("img", { src, alt: card.name, draggable: "false", onerror });
 }
@@ -35,7 +39,15 @@ function picture(card, large) {
 const named = (labels) => (labels.length ? labels : [NONE]);
 
 /** What `chips` depends on. */
-export const marksOf = (card) => [card.id, card.answer, card.saving, card.suggested, card.confidence, card.doubt, store.state.classes.map(({ name }) => name)];
+export const marksOf = (card) => [
+  card.id,
+  card.answer,
+  card.saving,
+  card.suggested,
+  card.confidence,
+  card.doubt,
+  store.state.classes.map(({ name }) => name),
+];
 
 /** A label shows as given only once the server has it on disk. */
 export function chips(card) {
@@ -43,16 +55,25 @@ export function chips(card) {
   if (card.saving && !(store.several && Array.isArray(card.answer))) return [note("saving…")];
   if (card.answer === "skipped") return [note("skipped")];
   if (card.answer === null) {
-    return card.suggested ? [offer(card.suggested, percent(Math.min(card.confidence, 0.99)), "Accept", () => accept([card]))] : [];
+    return card.suggested
+      ? [offer(card.suggested, percent(Math.min(card.confidence, 0.99)), "Accept", () => accept([card]))]
+      : [];
   }
-  const given = named(card.answer).map((name) => el("span", hued(name, "chip given"), icon("check"), words(name)));
-  const doubt = card.doubt && offer(card.doubt, "instead?", "Change to", () => relabel(card, card.doubt));
+  const given = named(card.answer).map((name) =>
+    el("span", hued(name, "chip given"), icon("check"), words(name)),
+  );
+  const doubt = card.doubt && offer(card.doubt, "?", "Change to", () => relabel(card, card.doubt));
   return [...given, doubt];
 }
 
 function offer(labels, remark, verb, onclick) {
   const names = named(labels);
-  const attributes = { ...hued(names[0], "chip suggested"), tabindex: -1, "aria-label": `${verb} ${names}`, onclick };
+  const attributes = {
+    ...hued(names[0], "chip suggested"),
+    tabindex: -1,
+    "aria-label": `${verb} ${names}`,
+    onclick,
+  };
   return el("button", attributes, words(names.join(" + ")), el("small", {}, remark));
 }
 

@@ -22,7 +22,9 @@ function drawScore({ score, several, estimating }) {
   byId("score").classList.toggle("stale", estimating);
   byId("score-name").textContent = `Expected ${several ? "macro F1" : "balanced accuracy"}`;
   byId("score-value").textContent = score ? percent(score.value) : "";
-  byId("score-range").textContent = score ? `likely ${percent(score.low)} to ${percent(score.high)}` : "Too few labels to tell";
+  byId("score-range").textContent = score
+    ? `likely ${percent(score.low)} to ${percent(score.high)}`
+    : "Too few labels to tell";
   const { value, low, high } = score ?? { value: 0, low: 0, high: 0 };
   Object.assign(byId("score-band").style, { left: percent(low), width: percent(high - low) });
   byId("score-mark").style.left = percent(value);
@@ -30,7 +32,11 @@ function drawScore({ score, several, estimating }) {
 
 function advice({ title, text, action, about }) {
   const [name, act] = ADVISED[action] ?? [];
-  return [el("b", {}, title), el("p", { class: "quiet" }, text), act && el("button", { class: "plain", onclick: () => act(about) }, name)];
+  return [
+    el("b", {}, title),
+    el("p", { class: "quiet" }, text),
+    act && el("button", { class: "plain", onclick: () => act(about) }, name),
+  ];
 }
 
 function classRow({ name, count, share }, key, most, isCurrent) {
@@ -57,12 +63,22 @@ function classRow({ name, count, share }, key, most, isCurrent) {
 
 function pool({ ready, size, encoded, drawing, unreadable }) {
   const isPart = ready && encoded + unreadable.count < size;
-  const more = drawing && `Encoding more${drawing.total ? `: ${percent(drawing.done / drawing.total)}` : "…"}`;
+  const more =
+    drawing && `Encoding more${drawing.total ? `: ${percent(drawing.done / drawing.total)}` : "…"}`;
   const reasons = unreadable.first.map(([name, why]) => el("li", { dir: "auto" }, `${name}: ${why}`));
   return [
     isPart && el("p", {}, `Looking at a random ${number(encoded)} of ${number(size)}.`),
-    isPart && (more ? el("p", {}, more) : el("button", { class: "plain", onclick: () => askInTurn("draw") }, "Draw others")),
-    reasons.length > 0 && el("details", {}, el("summary", {}, `${counted(unreadable.count, "sample")} cannot be read`), el("ul", {}, reasons)),
+    isPart &&
+      (more
+        ? el("p", {}, more)
+        : el("button", { class: "plain", onclick: () => askInTurn("draw") }, "Draw others")),
+    reasons.length > 0 &&
+      el(
+        "details",
+        {},
+        el("summary", {}, `${counted(unreadable.count, "sample")} cannot be read`),
+        el("ul", {}, reasons),
+      ),
   ];
 }
 
@@ -74,7 +90,9 @@ onChange(({ state, view, several }) => {
   byId("advice").hidden = !state.ready;
   redraw(byId("advice"), state.advice, () => advice(state.advice));
   redraw(byId("classes"), [state.classes, view.ofClass], () =>
-    inKeyOrder(state.classes, keys).map((own) => classRow(own, keys.get(own.name), most, own.name === view.ofClass)),
+    inKeyOrder(state.classes, keys).map((own) =>
+      classRow(own, keys.get(own.name), most, own.name === view.ofClass),
+    ),
   );
   redraw(byId("pool"), [state.ready, state.encoded, state.drawing, state.unreadable], () => pool(state));
 });

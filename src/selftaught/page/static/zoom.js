@@ -14,7 +14,19 @@ let drawn = null;
 
 const close = () => changed({ zoomed: false });
 dialog.addEventListener("cancel", close);
-dialog.addEventListener("click", ({ target }) => (target === dialog ? close() : target.closest("audio") || dialog.focus()));
+dialog.addEventListener("click", ({ target }) =>
+  target === dialog ? close() : target.closest("audio") || dialog.focus(),
+);
+
+/** A click magnifies the picture, and the pointer then moves over it. */
+function addLoupe(sample) {
+  const aim = ({ clientX, clientY }) => {
+    const { left, top } = sample.getBoundingClientRect();
+    sample.style.setProperty("--aim", `${clientX - left}px ${clientY - top}px`);
+  };
+  sample.addEventListener("pointermove", aim);
+  sample.addEventListener("click", () => sample.classList.toggle("magnified"));
+}
 
 const choice = ([name, key]) =>
   el("button", { ...hued(name, "chip"), onclick: () => give(name) }, key && el("kbd", {}, key), words(name));
@@ -33,7 +45,15 @@ onChange(({ state, zoomed, cards, cursor }) => {
     const [sample, isSound] = [content(card, true), state.kind === "audio"];
     const title = words(`${cursor + 1} of ${cards.length} · ${titleOf(card)}`, "quiet");
     dialog.dataset.kind = state.kind;
-    fill(dialog, el("div", { class: "row" }, title, iconButton("close", "Close", close)), sample, isSound && audio, marks, choices);
+    if (state.kind === "image") addLoupe(sample);
+    fill(
+      dialog,
+      el("div", { class: "row" }, title, iconButton("close", "Close", close)),
+      sample,
+      isSound && audio,
+      marks,
+      choices,
+    );
     if (!dialog.open) dialog.showModal();
     dialog.focus();
     if (isSound) play(card, sample);
