@@ -17,9 +17,9 @@ from selftaught.learning.ridge import balanced_weights
 
 _TREES, _ROWS_PER_TREE = (60, 240), 40  # over all splits of the labels
 _FEWEST_ROUNDS, _ROWS_PER_ROUND = 2, 20  # trees beyond the rounds grow side by side, and are averaged
-_TOTAL_STEP = 1.0  # the learning rate, times the root of the number of rounds
+_TOTAL_STEP, _MOST_STEP = 1.3, 0.7  # the learning rate is the first over the root of the number of rounds
 _DEPTHS, _LEAST_MEAN_LEAF = (4, 6), 6
-_CANDIDATES = 384  # cuts per round
+_CANDIDATES = 256  # cuts per round
 _SEARCHED_TARGETS = 10_000  # rows times classes on which a round chooses its splits; its leaves use all rows
 _COLUMN_SHARE = 0.7  # open to each level, so that the second-best columns are heard too
 _TEMPERATURE = 0.7  # below 1, since a Gaussian likelihood underrates clean splits of classes
@@ -33,12 +33,14 @@ class _Plan(NamedTuple):
     n_rounds: int
     side_by_side: int
     depth: int
+    step: float
 
     @classmethod
     def of(cls, n_rows: int, n_splits: int) -> "_Plan":
         n_trees = int(np.clip(n_rows // _ROWS_PER_TREE, *_TREES)) // n_splits
         n_rounds = int(np.clip(n_rows // _ROWS_PER_ROUND, _FEWEST_ROUNDS, n_trees))
-        return cls(n_rounds, n_trees // n_rounds, int(np.clip(np.log2(n_rows / _LEAST_MEAN_LEAF), *_DEPTHS)))
+        depth = int(np.clip(np.log2(n_rows / _LEAST_MEAN_LEAF), *_DEPTHS))
+        return cls(n_rounds, n_trees // n_rounds, depth, min(_MOST_STEP, _TOTAL_STEP / n_rounds**0.5))
 
 
 class Booster:
@@ -70,21 +72,25 @@ class Booster:
         by_cell, targets = self.by_cell.take(train, axis=1), self.targets[train]
         weights = balanced_weights(targets, self.multilabel).astype(np.float32)
         mean = weights @ targets / len(train)
-        residuals, step = (targets - mean).astype(np.float32), _TOTAL_STEP / plan.n_rounds**0.5
+        residuals = (targets - mean).astype(np.float32)
         floor, most = _LEAST_VARIANCE * self._variance(residuals, weights), _SEARCHED_TARGETS // len(mean)
-        promise, grown = None, []
+        promise, uses, grown = None, np.ones(self.columns.max() + 1), []
         for _ in range(plan.n_rounds):
             variance = self._variance(residuals, weights) + floor + 1e-9
             moments, some = _moments(residuals, weights), random_rows(len(train), most, rng)
             searched = by_cell.take(some, axis=1)
             if promise is None:
                 promise = self._promise(searched, moments[some], variance)
-            candidates = np.argsort(-promise - rng.gumbel(size=len(promise)))[:_CANDIDATES]
+            # A column that serves only beside another shows no promise alone, so each use counts too.
+            odds = promise + np.log(uses)[self.columns] + rng.gumbel(size=len(promise))
+            candidates = np.argsort(-odds)[:_CANDIDATES]
             splits = self._draw(candidates, searched, moments[some], variance, plan, rng)
+            np.add.at(uses, self.columns[splits], 1 / len(splits))
             answers = self.cuts[splits.ravel()](by_cell)
             members = leaf_members(answers, np.arange(splits.size).reshape(splits.shape))
             sums = members.T @ np.column_stack([moments, np.ones(len(train), np.float32)])
-            values = self._values(sums.reshape(len(splits), 2**plan.depth, -1), variance) * step / len(splits)
+            values = self._values(sums.reshape(len(splits), 2**plan.depth, -1), variance)
+            values *= plan.step / len(splits)
             residuals -= members @ values.reshape(members.shape[1], -1)
             grown.append((splits, values))
         splits, values = map(np.concatenate, zip(*grown, strict=True))

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 from scipy.special import softmax
 
+from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Blocks
 from selftaught.features.tables.cells import Cells
 from selftaught.heads.protocol import Fit, Learner, TrainingSet
@@ -19,10 +20,11 @@ from selftaught.heads.tables.trees import Trees
 from selftaught.learning.block_kernels import LinearMap
 from selftaught.learning.folds import N_FOLDS, Split, balanced_subset, fold_numbers, trainable_splits
 
-_RIDGE_PRIOR, _TREES_PRIOR, _DISCRIMINANT_PRIOR = 5, 4, 1  # of the blend's weights
+_RIDGE_PRIOR, _TREES_PRIOR, _DISCRIMINANT_PRIOR = 7, 5, 2  # of the blend's weights
 _FEWEST_ROWS = 12  # fewer can neither grow a tree nor judge one
 _ENOUGH_HELD_OUT = 300  # rows to weigh the heads on; with many labels, one fold gives that
 _MOST_ROWS, _MOST_CELLS = 100_000, 1 << 24  # that the trees and the discriminant learn from
+_MOST_POOL = 2000  # the ridge's cost grows with the cube of this, and a table's score no further
 _MOST_TREE_CLASSES = 32  # a tree has too few leaves for more
 _MOST_DISCRIMINANT_CELLS = 512  # its cost grows with the cube of this
 # With this many classes of so few labels each, the ridge's classes mask one another, and it is left out.
@@ -38,6 +40,9 @@ def table_learner(data: TrainingSet, cells: Cells, ridge: Callable[[TrainingSet]
     if not width or not (with_discriminant or n_classes <= _MOST_TREE_CLASSES):
         return ridge(data)
     masked = with_discriminant and n_classes >= _MANY_CLASSES and n <= _FEW_LABELS * n_classes
+    data = replace(
+        data, pool=data.pool[random_rows(len(data.pool), _MOST_POOL, np.random.default_rng(data.seed))]
+    )
     return TableLearner(data, cells, None if masked else ridge, with_discriminant)
 
 
@@ -96,7 +101,8 @@ class TableLearner:
         """Only rows in memory are tested, since the ridge can leave out no others."""
         targets, groups = self.targets[in_memory], np.arange(len(in_memory))
         splits = trainable_splits(targets, groups, fold_numbers(targets, groups, N_FOLDS, self.data.seed))
-        tests = [in_memory[test] for _, test in splits[: -(-_ENOUGH_HELD_OUT * N_FOLDS // len(in_memory))]]
+        splits = splits[: -(-_ENOUGH_HELD_OUT * N_FOLDS // len(in_memory))]
+        tests = [in_memory[test[:: max(1, len(test) // _ENOUGH_HELD_OUT)]] for _, test in splits]
         return [Split(np.setdiff1d(own, test), test) for test in tests]
 
     def _discriminant(
