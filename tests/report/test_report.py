@@ -20,7 +20,7 @@ from selftaught.report import Outcome
 
 ODD_CLASSES = ("<img src=x onerror=alert(1)>", "$\\bad$ 猫 & " + "long" * 30)
 ODD_FILE = '"><script>alert(2)<.png'
-SECTIONS = ["classes", "confusion", "curve", "atoms", "mislabelled", "mistakes", "outliers"]
+SECTIONS = ["next", "classes", "confusion", "curve", "atoms", "mislabelled", "mistakes", "outliers"]
 
 
 def sections(path):
@@ -88,7 +88,8 @@ def test_a_test_report_shows_the_mistakes_of_every_kind(tmp_path, form):
     report.write_test_report(tmp_path / "r.html", model, outcome)
     assert outcome.mistakes().tolist() == [0]
     assert f"right on {1 - 1 / len(y):.0%} of {len(y)} test samples" in (tmp_path / "r.html").read_text()
-    assert ("atoms" in sections(tmp_path / "r.html")) == (form != "csv")
+    assert ("atoms" in sections(tmp_path / "r.html")) == (form == "text")
+    assert 'class="cards marked"' in (tmp_path / "r.html").read_text()
     figure = report.plot_mistakes(outcome)
     figure.savefig(io.BytesIO())
     assert figure.axes[0].get_title().startswith(y[0])

@@ -42,7 +42,11 @@ def _try_out(model: Any) -> None:
     if model.front_end_.encoder_name:  # a pretrained encoder opens only when it is needed
         return
     blank = Samples(model.schema_, Held(_blank(model.schema_)), range(1))
-    if hasattr(model, "head_"):
+    if hasattr(model, "finder_"):
+        model.detect(blank)
+    if hasattr(model, "oddness"):
+        model.predict(blank)
+    elif hasattr(model, "head_"):
         model.predict(blank, reject=True)
         next(model.predictions(blank))
     else:

@@ -1,6 +1,56 @@
 """The command explain."""
 
+from pathlib import Path
+from typing import Annotated
 
-def explain() -> None:
-    """Show why a model answers as it does."""
-    raise NotImplementedError
+from typer import Option
+
+from selftaught.cli import earlier
+from selftaught.cli import options as opt
+from selftaught.cli.console import tell, working
+from selftaught.cli.files import check_outputs, load_model, read_for, refuse_unreadable
+
+
+def explain(
+    model: opt.Model,
+    sources: opt.Sources,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE.html", help="The page to write.", readable=False)
+    ],
+    most: Annotated[int, Option("-n", metavar="N", min=1, help="The most samples to show.")] = 48,
+    label: Annotated[
+        str | None,
+        Option("--for", metavar="CLASS", help="Show what speaks for this class, not for the chosen one."),
+    ] = None,
+    text: opt.Text = None,
+    columns: opt.Columns = None,
+    encoding: opt.Encoding = None,
+    jobs: opt.Jobs = None,
+    device: opt.Device = None,
+) -> None:
+    """Show why a model answers as it does, on a web page.
+
+    It marks the places of a picture, the stretches of a recording, the words or the columns that each
+    answer rests on. A classifier's page has the first samples, and a one-class model's has the oddest.
+
+    Example:
+        selftaught explain model.taught photos/ -o why.html
+    """
+    from selftaught.report import write_explanations
+
+    check_outputs([output], [model, *sources])
+    earlier.Product("a page that explain wrote", _is_own).check(output)
+    with working(device=device):
+        fitted = load_model(model, jobs, needs="predictions")
+        samples = read_for(fitted, sources, output, text=text, columns=opt.roles(columns), encoding=encoding)
+        unreadable = write_explanations(output, fitted, samples, label, n=most)
+    tell(
+        f"Wrote {output}"
+        + f", with {most:,} of the {len(samples):,} samples (-n sets that)" * (len(samples) > most)
+    )
+    refuse_unreadable(unreadable, "the page lists them")
+
+
+def _is_own(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"<title>selftaught explanations</title>" in file.read(4096)

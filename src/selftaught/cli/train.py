@@ -1,5 +1,6 @@
 """The commands that write a model: fit and learn."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,9 @@ from typer import Argument, Option
 from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import say, say_json, tell, tell_read, tell_skipped, working
+from selftaught.cli.detect import fit_lines, fit_summary
 from selftaught.cli.files import as_paths, check_outputs, checkpoint_beside
+from selftaught.errors import InputError
 
 _METHODS = "auto, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl or rd-stl."
 
@@ -21,6 +24,17 @@ def fit(
     pool: Annotated[
         list[str] | None,
         Option("--pool", metavar="POOL", help="Unlabelled samples (repeatable), or a file that learn wrote."),
+    ] = None,
+    one_class: Annotated[
+        bool, Option("--one-class", help="The samples are all usual: learn to find those that differ.")
+    ] = False,
+    false_alarms: Annotated[
+        float | None,
+        Option(
+            "--false-alarms",
+            metavar="SHARE",
+            help="With --one-class: the share of usual samples that may be called unusual.  [default: 0.05]",
+        ),
     ] = None,
     method: Annotated[str, Option("--method", metavar="NAME", help=_METHODS)] = "auto",
     report: opt.Report = None,
@@ -44,30 +58,34 @@ def fit(
     device: opt.Device = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Train a classifier, and say how good it is."""
-    from selftaught.classifier import SelfTaughtClassifier
-    from selftaught.classifier.transformer import part_pool
-    from selftaught.data import as_samples, read_labelled
-    from selftaught.data.unlabelled import set_aside, whole_pool
-    from selftaught.report.verdict import describe, evidence_lines
+    """Train a model, and say how good it is.
 
+    With --one-class the samples need no labels: they are all usual, such as good parts. Stretches marked in
+    long recordings (a table, or Audacity's or Raven's files) also give a detector, for detect.
+
+    Example:
+        selftaught fit labelled/ --pool unlabelled/ -o model.taught
+        selftaught fit good/ --one-class -o parts.taught
+    """
+    from selftaught.classifier.transformer import part_pool
+    from selftaught.data import as_samples
+    from selftaught.data.unlabelled import whole_pool
+    from selftaught.report.advice import next_steps
+    from selftaught.report.verdict import describe, evidence_lines, one_class_lines
+
+    if not one_class and false_alarms is not None:
+        raise InputError("--false-alarms applies only with --one-class")
+    for name, given in {"--method": method != "auto", "--vary": vary, "--describe": descriptions}.items():
+        if one_class and given:
+            raise InputError(f"{name} does not apply with --one-class")
     check_outputs([output, report], [*labelled, *(pool or []), *filter(None, [descriptions])])
     earlier.MODEL.check(output)
     earlier.REPORT.check(report)
     with working(device=device):
         learned, sources = part_pool(as_paths(pool) or None)
-        like = learned.schema_ if learned else None
-        samples, y = read_labelled(
-            labelled,
-            kind=kind,
-            label=label,
-            text=text,
-            columns=opt.roles(columns),
-            encoding=encoding,
-            like=like,
-        )
-        samples, y, _ = set_aside(samples, y)
-        tell_read(f"Labelled: {describe(samples, y)}", samples)
+        reading: dict[str, Any] = {"kind": kind, "label": label, "text": text, "columns": opt.roles(columns)}
+        read = _read_usual if one_class else _read_labelled
+        samples, y = read(labelled, encoding=encoding, like=learned.schema_ if learned else None, **reading)
         files, unlabelled = samples.source.files(), None
         if sources:
             unlabelled = as_samples(sources, like=samples.schema, encoding=encoding)
@@ -75,22 +93,44 @@ def fit(
         if (whole := whole_pool(samples, unlabelled)) is not None:
             tell(f"Pool: {describe(whole)}")
         check_outputs([output, report], files)
-        model = SelfTaughtClassifier(
-            method=method, vary=opt.commas(vary), encoder=encoder, random_state=seed, n_jobs=jobs
-        )
         pools = [own for own in (learned, unlabelled) if own is not None] or None
-        task = model.prepare(samples, y, pool=pools).described(descriptions)
-        model.fit(task)
+        settings: dict[str, Any] = {"encoder": encoder, "random_state": seed, "n_jobs": jobs}
+        model: Any
+        if one_class:
+            from selftaught.classifier.one_class import SelfTaughtOneClass
+
+            settings |= {} if false_alarms is None else {"false_alarms": false_alarms}
+            model, task = SelfTaughtOneClass(**settings).fit(samples, pool=pools), samples
+        else:
+            from selftaught.classifier.events import estimator_for
+
+            model = estimator_for(samples, y)(method=method, vary=opt.commas(vary), **settings)
+            task = model.prepare(samples, y, pool=pools).described(descriptions)
+            model.fit(task)
         model.save(output)
         tell_skipped(model.skipped_)
         if report:
             from selftaught.report import write_fit_report
 
             write_fit_report(report, model, task)
-    if as_json:
-        say_json(_summary(model, output))
+    if one_class:
+        strays = ["row " * (samples.locate(i)[1] is not None) + samples.names[i] for i in model.strays_]
+        summary, lines = _one_class_summary(model, samples), one_class_lines(model, strays)
     else:
-        say("\n".join([*evidence_lines(model), f"Wrote {output}" + (f" and {report}" if report else "")]))
+        summary = _summary(model) | fit_summary(model)
+        lines = [*fit_lines(model), *evidence_lines(model)]
+    if as_json:
+        common = {
+            "model": str(output),
+            "kind": samples.kind,
+            "pool": int(model.n_pool_),
+            "skipped": model.skipped_,
+        }
+        say_json(common | summary)
+    else:
+        say("\n".join([*lines, f"Wrote {output}" + (f" and {report}" if report else "")]))
+        steps = next_steps(model, shlex.quote(str(output)), may_add_encoder=not (encoder or learned))
+        tell("\n  ".join(["Next:", *steps]))
 
 
 def learn(
@@ -113,6 +153,9 @@ def learn(
     """Learn from a pool once, for fit --pool FEATURES and for encode.
 
     If it is stopped, the same command goes on from where it was.
+
+    Example:
+        selftaught learn unlabelled/ -o pool.features
     """
     from selftaught.classifier import SelfTaughtFeatures
     from selftaught.data import as_samples
@@ -139,17 +182,40 @@ def learn(
         say(f"Wrote {output}")
 
 
-def _summary(model: Any, output: Path) -> dict[str, Any]:
+def _read_labelled(sources: list[str], **options: Any) -> tuple[Any, Any]:
+    from selftaught.data import read_labelled
+    from selftaught.data.unlabelled import set_aside
+    from selftaught.report.verdict import describe
+
+    samples, y, _ = set_aside(*read_labelled(sources, **options))
+    tell_read(f"Labelled: {describe(samples, y)}", samples)
+    return samples, y
+
+
+def _read_usual(
+    sources: list[str], label: str | None, columns: dict[str, str], **options: Any
+) -> tuple[Any, Any]:
+    from selftaught.classifier.one_class.reading import read_usual
+    from selftaught.report.verdict import describe
+
+    columns |= dict.fromkeys(opt.commas([label] if label else None) or (), "label")
+    samples = read_usual(as_paths(sources) if sources[1:] else sources[0], columns=columns, **options)
+    tell_read(f"Usual: {describe(samples)}", samples)
+    return samples, None
+
+
+def _one_class_summary(model: Any, samples: Any) -> dict[str, Any]:
+    strays = samples.names[model.strays_]
+    return {"one_class": True, "usual": model.n_usual_, "false_alarms": model.false_alarms, "strays": strays}
+
+
+def _summary(model: Any) -> dict[str, Any]:
     evidence = {name: getattr(model.evidence_, name) for name in ("estimated_score", "pool_effect")}
     return {
-        "model": str(output),
-        "kind": model.schema_.kind,
         "classes": model.classes_.tolist(),
         "multilabel": bool(model.multilabel_),
         "labelled": int(model.n_labelled_),
-        "pool": int(model.n_pool_),
         "pool_set_aside": model.evidence_.pool_set_aside,
-        "skipped": model.skipped_,
         "labels_per_class": model.evidence_.labels_per_class,
         "groups_per_class": model.evidence_.groups_per_class,
         "related": model.evidence_.n_related,

@@ -18,6 +18,14 @@ def evaluate(
     model: opt.Model,
     labelled: Annotated[str, Argument(metavar="LABELLED", help="Labelled samples that fit has not seen.")],
     report: opt.Report = None,
+    usual: Annotated[
+        list[str] | None,
+        Option(
+            "--usual",
+            metavar="LABEL,...",
+            help="For a one-class model: the labels that count as usual.  [default: good, ok and the like]",
+        ),
+    ] = None,
     label: opt.Label = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
@@ -48,12 +56,13 @@ def evaluate(
             encoding=encoding,
         )
         check_outputs([report], samples.source.files())
-        if y.ndim == 1 and not minus_ones(classifier.classes_).any() and (marked := minus_ones(y)).any():
+        knows_minus_one = hasattr(classifier, "oddness") or minus_ones(classifier.classes_).any()
+        if y.ndim == 1 and not knows_minus_one and (marked := minus_ones(y)).any():
             if marked.all():
                 raise InputError(f"{labelled}: has no labels but -1, which stands for none")
             tell(f"Left out {marked.sum():,} samples whose label is -1, which stands for none")
             samples, y = samples[~marked], y[~marked]
-        outcome = Outcome.on_test(classifier, samples, y)
+        outcome = Outcome.on_test(classifier, samples, y, opt.commas(usual))
         if report:
             from selftaught.report import write_test_report
 
@@ -64,7 +73,8 @@ def evaluate(
         say_json(scores | counts | {"trained_on": outcome.n_trained_on})
     else:
         lines = [
-            f"{name.replace('_', ' ').replace('f1', 'F1'):<19}{score:.3f}" for name, score in scores.items()
+            f"{name.replace('_', ' ').replace('f1', 'F1').replace('auroc', 'AUROC'):<19}{score:.3f}"
+            for name, score in scores.items()
         ]
         say("\n".join([f"{'samples':<19}{len(outcome.samples):,}", *lines]))
     refuse_unreadable(outcome.unreadable, "the scores leave them out")

@@ -1,13 +1,16 @@
 """What a model gets right and wrong: in words, as plots, and as one web page."""
 
+from selftaught.report.explanations import write_explanations
 from selftaught.report.outcome import Outcome
 from selftaught.report.page import write_fit_report, write_test_report
 from selftaught.report.plots import (
     plot_atoms,
     plot_class_scores,
     plot_confusion,
+    plot_explanation,
     plot_learning_curve,
     plot_mistakes,
+    plot_oddness,
 )
 
 __all__ = [
@@ -15,8 +18,11 @@ __all__ = [
     "plot_atoms",
     "plot_class_scores",
     "plot_confusion",
+    "plot_explanation",
     "plot_learning_curve",
     "plot_mistakes",
+    "plot_oddness",
+    "write_explanations",
     "write_fit_report",
     "write_test_report",
 ]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import pdtrc
+from sklearn.metrics import roc_auc_score
 
 from selftaught.classifier import Task
 from selftaught.data import Samples, as_samples, read
@@ -17,6 +18,7 @@ from selftaught.learning.metrics import Counts, score_labels
 _SURE = 0.8  # held-out mistakes are seldom this confident, unless the label is wrong
 _MOST_REPEATS = 2  # a sample that recurs more often is a common case, which new data will hold too
 _FALSE_ALARMS = 0.001  # the chance of leaving out any sample of a test set that is all new
+_USUAL_LABELS = {"usual", "good", "ok", "okay", "normal", "healthy", "nominal", "pass", "inlier"}
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Outcome:
     multilabel: bool
     unreadable: dict[str, str] = field(default_factory=dict)
     n_trained_on: int = 0  # test samples that the model was trained on; left out, unless there are no others
+    oddness: np.ndarray | None = None  # under a one-class model, whose classes are usual and unusual
 
     @classmethod
     def held_out(cls, model: Any, X: Any, y: Any = None) -> "Outcome | None":
@@ -48,13 +51,20 @@ class Outcome:
         return cls(samples[held.rows], classes, held.truth.astype(bool), given, confidence, model.multilabel_)
 
     @classmethod
-    def on_test(cls, model: Any, X: Any, y: Any = None) -> "Outcome":
-        """Of a fitted `SelfTaughtClassifier` on samples that it has not seen; files carry their own `y`."""
+    def on_test(cls, model: Any, X: Any, y: Any = None, usual: Any = None) -> "Outcome":
+        """Of a fitted model on samples that it has not seen; files carry their own `y`.
+
+        For a one-class model, `usual` lists the labels that count as usual: by default "good" and the like.
+        """
         samples, y = _read(model, X, y)
         if y is None or len(y) != len(samples):
             raise InputError(f"each of the {len(samples):,} samples needs a label")
         known = [label_text(name) for name in model.classes_.tolist()]
         true = label_sets(np.asarray(y), samples.label_names or known)
+        if one_class := hasattr(model, "oddness"):
+            true = [(known[0 if own else 1],) for own in _are_usual(true, usual)]
+        elif usual is not None:
+            raise InputError("usual labels apply only to a one-class model")
         unknown = sorted({name for own in true for name in own} - set(known))
         if unknown and not any(name in known for own in true for name in own):
             raise InputError(
@@ -62,23 +72,27 @@ class Outcome:
             )
         if unknown:
             notice(f"the model has never seen the labels {listing(unknown)}, so it misses them all")
-        readable, predicted, confidence, unreadable = [], [], [], {}
+        readable, predicted, confidence, oddness, unreadable = [], [], [], [], {}
         hashes: list[np.ndarray] = []
-        for position, (name, labels, sure, status) in enumerate(
-            model._predictions(samples, None, None, hashes)
-        ):
+        answers = model.predictions(samples) if one_class else model._predictions(samples, None, None, hashes)
+        for position, (name, labels, sure, status, *more) in enumerate(answers):
             if status.startswith("unreadable"):
                 unreadable[name] = status.removeprefix("unreadable: ")
             else:
                 readable.append(position)
                 predicted.append(tuple(map(label_text, labels)))
                 confidence.append(sure)
+                oddness += more
         if not readable:
             raise InputError(
                 "no sample could be read; the first, {}: {}".format(*next(iter(unreadable.items())))
             )
         classes = known + unknown
         wanted, given = label_matrix(true, classes)[readable], label_matrix(predicted, classes)
+        wanted, given = wanted.astype(bool), given.astype(bool)
+        if one_class:
+            judged = wanted, given, np.array(confidence)
+            return cls(samples[readable], classes, *judged, False, unreadable, oddness=np.array(oddness))
         multilabel = bool(model.multilabel_ or (wanted.sum(axis=1) != 1).any())
         seen = _trained_on(model, samples[readable], np.concatenate(hashes))
         if seen.any():
@@ -93,7 +107,13 @@ class Outcome:
     def scores(self) -> dict[str, float]:
         if self.multilabel:
             return score_labels(self.true, self.predicted)
-        return score_labels(self.true.argmax(axis=1), self.predicted.argmax(axis=1))
+        scores = score_labels(self.true.argmax(axis=1), self.predicted.argmax(axis=1))
+        if self.oddness is None:
+            return scores
+        if self.true.any(axis=0).all():
+            scores["auroc"] = float(roc_auc_score(self.true[:, 1], self.oddness))
+        shares = zip(("false_alarms", "unusual_found"), self.true.T, strict=True)
+        return scores | {name: float(self.predicted[own, 1].mean()) for name, own in shares if own.any()}
 
     def class_scores(self) -> list["ClassScore"]:
         """For each class that is true or predicted somewhere, the weakest first."""
@@ -130,6 +150,20 @@ class ClassScore(NamedTuple):
     precision: float
     recall: float
     f1: float
+
+
+def _are_usual(labels: list[tuple[str, ...]], usual: Any) -> list[bool]:
+    """Whether each sample has no label but usual ones."""
+    names = sorted({name for own in labels for name in own})
+    if usual is not None:
+        chosen = {label_text(name) for name in np.atleast_1d(usual).tolist()}
+        if absent := sorted(chosen - set(names)):
+            raise InputError(f"no sample has the usual label {listing(absent)}; they have {listing(names)}")
+    elif names == ["-1", "1"]:  # as in scikit-learn
+        chosen = {"1"}
+    elif not (chosen := {name for name in names if name.casefold() in _USUAL_LABELS}):
+        raise InputError(f"which of the labels {listing(names)} count as usual? Name them with --usual")
+    return [set(own) <= chosen for own in labels]
 
 
 def _trained_on(model: Any, samples: Samples, fingerprints: np.ndarray) -> np.ndarray:

@@ -1,50 +1,53 @@
-"""The report as one web page, which needs no other file and runs no script."""
+"""The reports of `fit` and `evaluate`."""
 
-import base64
-import io
 import os
-import re
-import warnings
-from collections.abc import Callable
-from importlib import resources
-from typing import Any, NamedTuple
+from typing import Any
 
-from selftaught.data import Samples
+import numpy as np
+
+from selftaught.classifier.one_class.estimator import LABELS
+from selftaught.errors import InputError
 from selftaught.report import plots
+from selftaught.report.advice import next_steps
+from selftaught.report.cards import Card, plain_card, problem_lines, without_folders
+from selftaught.report.explanations import marked_cards
 from selftaught.report.outcome import Outcome
-from selftaught.report.previews import preview
-from selftaught.report.verdict import counted, findings, fit_verdict, score_name
-from selftaught.store import replacing
+from selftaught.report.rendering import svg, write_page
+from selftaught.report.verdict import counted, findings, fit_verdict, legend, one_class_lines, score_name
 
 _CARDS = 24
-_ABSOLUTE_FOLDERS = re.compile(r"""(?:^|(?<=[\s:'"(]))(?:[A-Za-z]:)?[/\\]\S.*[/\\]""")
-
-
-class Card(NamedTuple):
-    name: str
-    picture: str | None
-    text: str | None
-    true: str = ""
-    predicted: str = ""
-    confidence: float = 0.0
+# How many mistakes are explained, and by how many trials each. A trial costs as much as a sample more in
+# the pool, so those of pictures and sounds must be few.
+_EXPLAINED = {"image": (6, 16), "audio": (6, 12), "signal": (12, 16), "text": (12, 100), "table": (24, 100)}
+_EXPLAINED_WITH_ENCODER = 3, 16
+_SMALLEST_ATOM = 8  # pixels; smaller atoms, and those of recordings, look like noise
 
 
 def write_fit_report(
     path: str | os.PathLike[str], model: Any, X: Any, y: Any = None, pool: Any = None
 ) -> None:
-    """For a `SelfTaughtClassifier` that was just fitted on `X`, `y` and `pool`, or on the task `X`."""
+    """For a model that was just fitted on `X`, `y` and `pool`, or on the task `X`."""
+    if hasattr(model, "oddness"):
+        _write(
+            path, model, None, steps=next_steps(model), unreadable=model.skipped_, **_of_one_class(model, X)
+        )
+        return
     task = model.prepare(X, y, pool)
     outcome = Outcome.held_out(model, task)
     curve = model.learning_curve(task) if outcome else []
-    outliers = [_card(task.pool.source[row]) for row in model.pool_outliers(task.pool, _CARDS // 2)]
-    basis = "The range is a 90% interval. Each labelled sample was judged by a model trained without it."
+    outliers = [plain_card(task.pool.source[row]) for row in model.pool_outliers(task.pool, _CARDS // 2)]
+    basis = (
+        f"The figure is the {score_name(model)}, in which each class counts alike, and the range is a 90% "
+        "interval. Each labelled sample was judged by a model trained without it."
+    )
     _write(
         path,
         model,
         outcome,
         verdict=fit_verdict(model),
         notes=[basis] * bool(outcome) + findings(model),
-        curve=_svg(plots.plot_learning_curve, curve, score_name(model)) if len(curve) > 1 else None,
+        steps=next_steps(model),
+        curve=svg(plots.plot_learning_curve, curve, score_name(model)) if len(curve) > 1 else None,
         outliers=outliers,
         unreadable=model.skipped_,
     )
@@ -52,8 +55,18 @@ def write_fit_report(
 
 def write_test_report(path: str | os.PathLike[str], model: Any, outcome: Outcome) -> None:
     """For what `Outcome.on_test` found."""
-    scores, tested = outcome.scores(), counted(len(outcome.samples), "test sample")
-    if outcome.multilabel:
+    scores, tested, oddness = outcome.scores(), counted(len(outcome.samples), "test sample"), None
+    if outcome.oddness is not None:
+        (n_usual, n_unusual), (n_false, n_found) = (
+            outcome.true.sum(axis=0),
+            outcome.predicted[:, 1] @ (1 * outcome.true),
+        )
+        verdict = (
+            f"The model finds {n_found:,} of {counted(n_unusual, 'unusual sample')}, "
+            f"and raises a false alarm on {n_false:,} of {counted(n_usual, 'usual one')}."
+        )
+        oddness = svg(plots.plot_oddness, outcome.oddness, outcome.true[:, 1])
+    elif outcome.multilabel:
         verdict = (
             f"On {tested}, macro F1 is {scores['macro_f1']:.0%} and micro F1 is {scores['micro_f1']:.0%}."
         )
@@ -62,75 +75,72 @@ def write_test_report(path: str | os.PathLike[str], model: Any, outcome: Outcome
             f"The model is right on {scores['accuracy']:.0%} of {tested}, "
             f"and on {scores['balanced_accuracy']:.0%} of the average class."
         )
-    _write(path, model, outcome, verdict=verdict, unreadable=outcome.unreadable)
+    _write(path, model, outcome, verdict=verdict, oddness=oddness, unreadable=outcome.unreadable)
 
 
 def _write(path: str | os.PathLike[str], model: Any, outcome: Outcome | None, **content: Any) -> None:
-    from jinja2 import Environment, StrictUndefined
-
-    content = {"notes": [], "curve": None, "outliers": []} | content
-    content["unreadable"] = [map(_without_folders, entry) for entry in content["unreadable"].items()]
-    atoms = model.front_end_.patterns(12)
-    content["topics"] = atoms if model.schema_.kind == "text" else []
-    content["atoms"] = _svg(plots.plot_atoms, model) if atoms and not content["topics"] else None
+    content = dict.fromkeys(["steps", "oddness", "oddest", "curve", "outliers", "atoms", "topics"]) | content
+    content["unreadable"] = problem_lines(content["unreadable"])
+    kind, atoms = model.schema_.kind, model.front_end_.patterns(12)
+    if kind == "text":
+        content["topics"] = atoms
+    elif kind == "image" and atoms and len(atoms[0]) >= _SMALLEST_ATOM:
+        content["atoms"] = svg(plots.plot_atoms, model)
     if outcome:
-        content |= _findings(outcome)
-    source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
-    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(source)
-    page = template.render(model=model, outcome=outcome, most_classes=plots.MOST_CLASSES, **content)
-    with replacing(path) as file:
-        file.write(page.encode(errors="replace"))
+        content |= _findings(model, outcome)
+    content |= {"model": model, "outcome": outcome, "legend": legend(model)}
+    write_page(path, "report.html", most_classes=plots.MOST_CLASSES, **content)
 
 
-def _findings(outcome: Outcome) -> dict[str, Any]:
-    def cards(positions: Any) -> list[Card]:
-        return [
-            _card(outcome.samples[at], *outcome.labels_of(at), outcome.confidence[at]) for at in positions
-        ]
+def _of_one_class(model: Any, X: Any) -> dict[str, Any]:
+    samples, oddness = model._samples(X), model.held_out_oddness_
+    if oddness is None or len(oddness) != len(samples):
+        raise InputError(
+            "the report of a fit needs the model straight after fit, and the samples that it was given"
+        )
+    tested = np.flatnonzero(~np.isnan(oddness))
+    oddest = tested[np.argsort(-oddness[tested], kind="stable")[: _CARDS // 4]]
+    cards = [
+        card._replace(predicted=LABELS[int(own > 1)], note=f"oddness {own:.2f}")
+        for card, own in zip(marked_cards(model, samples[oddest]), oddness[oddest], strict=True)
+    ]
+    verdict, *notes = one_class_lines(model, [without_folders(name) for name in samples.names[model.strays_]])
+    notes.append("Each sample's oddness is from a model trained without it.")
+    return {
+        "verdict": verdict,
+        "notes": notes,
+        "oddness": svg(plots.plot_oddness, oddness[tested]),
+        "oddest": cards,
+    }
+
+
+def _findings(model: Any, outcome: Outcome) -> dict[str, Any]:
+    most, trials = (
+        _EXPLAINED_WITH_ENCODER if model.front_end_.encoder_name else _EXPLAINED[outcome.samples.kind]
+    )
+
+    def card(position: int, explained: bool = False) -> Card:
+        sample, (true, predicted) = outcome.samples[position], outcome.labels_of(position)
+        if outcome.oddness is not None:
+            label, note = None, f"oddness {outcome.oddness[position]:.2f}"
+        else:
+            # The label that was wrongly given, or else one that was missed.
+            wrong = outcome.predicted[position] & ~outcome.true[position]
+            columns = np.flatnonzero(
+                wrong if wrong.any() else outcome.true[position] & ~outcome.predicted[position]
+            )
+            label = outcome.classes[columns[0]] if columns[0] < len(model.classes_) else None
+            note = f"{outcome.confidence[position]:.0%}" if outcome.confidence[position] else ""
+        own = marked_cards(model, sample, label, trials)[0] if explained else plain_card(sample)
+        return own._replace(true=true, predicted=predicted, note=note)
 
     suspects, mistakes = outcome.mislabelled()[: _CARDS // 2], outcome.mistakes()
     return {
         "scores": outcome.class_scores(),
-        "scores_plot": _svg(plots.plot_class_scores, outcome),
-        "confusion": _svg(plots.plot_confusion, outcome),
-        "mislabelled": cards(suspects),
-        "mistakes": cards(mistakes[:_CARDS]),
+        "scores_plot": svg(plots.plot_class_scores, outcome),
+        "confusion": svg(plots.plot_confusion, outcome),
+        "mislabelled": list(map(card, suspects)),
+        "explained": [card(position, explained=True) for position in mistakes[:most]],
+        "mistakes": list(map(card, mistakes[most:_CARDS])),
         "n_mistakes": len(mistakes),
     }
-
-
-def _card(sample: Samples, *judgement: Any) -> Card:
-    name = (
-        _without_folders(sample.names[0])
-        if sample.locate(0)[1] is None
-        else f"row {_without_folders(sample.names[0])}"
-    )
-    if isinstance(shown := preview(sample), str):
-        return Card(
-            name, None, _without_folders(shown) if shown.startswith("unreadable: ") else shown, *judgement
-        )
-    shown.save(file := io.BytesIO(), "JPEG", quality=85)
-    return Card(name, _data_uri("image/jpeg", file), None, *judgement)
-
-
-def _without_folders(text: str) -> str:
-    """An absolute path would tell whoever gets the report about the user's disk, and often their name."""
-    return _ABSOLUTE_FOLDERS.sub("", text)
-
-
-def _svg(plot: Callable[..., Any], *data: Any) -> str:
-    """Letters stay text, so the browser draws the scripts that Matplotlib's font lacks.
-
-    The user's own style is set aside: it may ask for LaTeX, or for white letters on our white page.
-    """
-    from matplotlib import style
-
-    ours: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "selftaught"}]
-    with style.context(ours), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        plot(*data).savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
-    return _data_uri("image/svg+xml", file)
-
-
-def _data_uri(kind: str, file: io.BytesIO) -> str:
-    return f"data:{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

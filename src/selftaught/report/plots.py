@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from selftaught.classifier.explaining import Explanation
+from selftaught.data.spelling import label_text
+from selftaught.report.heat import marked_picture
 from selftaught.report.outcome import Outcome
 from selftaught.report.previews import preview, shortened, visible
 
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 
 MOST_CLASSES = 16
 _WIDTH = 4.6  # inches: legible on a phone
+_FARTHEST_ODDNESS = 4  # that a histogram shows
 _BLUE, _ORANGE = "#1f6fb2", "#d9730d"
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}  # for the user's own words
 
@@ -93,6 +97,43 @@ def plot_mistakes(outcome: Outcome, n: int = 12) -> "Figure":
             axes.text(0, 1, textwrap.fill(shown, 22, max_lines=8), va="top", **_PLAIN | {"fontsize": 6})
         else:
             axes.imshow(shown.convert("RGB"))
+    return figure
+
+
+def plot_oddness(oddness: Any, unusual: Any = None) -> "Figure":
+    """A histogram with the cut. `unusual` tells which samples are known to be so."""
+    figure, axes = _figure(2.6)
+    oddness = np.clip(oddness, -_FARTHEST_ODDNESS, _FARTHEST_ODDNESS)
+    unusual = np.zeros(len(oddness), bool) if unusual is None else np.asarray(unusual, bool)
+    # An edge lies at the cut, so that no bar holds samples of both sides.
+    edges = np.arange(np.floor(10 * min(oddness.min(), 0)), np.floor(10 * max(oddness.max(), 1)) + 2) / 10
+    for name, own, colour in ("usual", ~unusual, _BLUE), ("unusual", unusual, _ORANGE):
+        if own.any():
+            axes.hist(oddness[own], edges, color=colour, alpha=0.7, label=f"labelled {name}")
+    axes.axvline(1, color="black", linestyle="--", linewidth=1, label="the cut")
+    beyond = f" ({_FARTHEST_ODDNESS} stands for more too)" if oddness.max() == _FARTHEST_ODDNESS else ""
+    axes.set(xlabel=f"oddness{beyond}", ylabel="samples")
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False, fontsize=9)
+    return figure
+
+
+def plot_explanation(explanation: Explanation) -> "Figure":
+    """Marks on a picture or a recording, or bars for the weightiest words and columns."""
+    if explanation.kind in ("text", "table"):
+        order = np.argsort(-np.abs(explanation.heat), kind="stable")[:MOST_CLASSES]
+        figure, axes = _figure(1 + 0.22 * len(order))
+        heat, names = explanation.heat[order], [shortened(explanation.parts[i], 22) for i in order]
+        axes.barh(range(len(order)), heat, color=[_ORANGE if own > 0 else _BLUE for own in heat])
+        axes.set_yticks(range(len(order)), names, **_PLAIN)
+        axes.invert_yaxis()
+        axes.set_xlabel(f"fall of the {'oddness' if explanation.one_class else 'lead'} without it")
+    else:
+        figure, (axes,) = _grid(1, 1, 1 if explanation.kind == "image" else 0.5)
+        axes.imshow(
+            marked_picture(explanation, 512), aspect="equal" if explanation.kind == "image" else "auto"
+        )
+    axes.set_title(shortened(label_text(explanation.label), 40), **_PLAIN)
     return figure
 
 

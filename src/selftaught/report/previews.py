@@ -10,14 +10,13 @@ from selftaught.data import Clip, Samples
 
 _SIDE = 160
 _WINDOW_SECONDS = 0.032  # of a spectrogram
+_MEL_CORNER = 700  # Hz
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # one would break an SVG
 _LINE_COLOURS = ("#1f6fb2", "#d9730d", "#2e8b57", "#a23b72", "#6b5b95", "#777777")
 
 
 def preview(sample: Samples) -> Any:
     """A Pillow image for an image, a sound or a signal; text for the rest."""
-    from PIL import Image
-
     values, problems = sample.decode(min_side=_SIDE)
     if problems:
         return f"unreadable: {problems[0]}"
@@ -25,12 +24,19 @@ def preview(sample: Samples) -> Any:
         return shortened(" ".join(values[0][:2000].split()), 220)
     if sample.kind == "table":
         return _row_text(values, sample)
-    if sample.kind == "signal":
-        return _waveforms(values[0])
-    image = Image.fromarray(visible(spectrogram(values[0]) if sample.kind == "audio" else values[0]))
-    if sample.kind == "audio":
-        return image.resize((_SIDE, _SIDE))
-    size = [max(1, round(side * _SIDE / max(image.size))) for side in image.size]
+    return picture_of(values[0], _SIDE)
+
+
+def picture_of(value: Any, side: int) -> Any:
+    """A decoded image, sound or signal as a Pillow image, whose longer side is `side`."""
+    from PIL import Image
+
+    if isinstance(value, Clip):
+        return Image.fromarray(visible(spectrogram(value, side, side)))
+    if value.ndim == 2:
+        return _waveforms(value, 2 * side)
+    image = Image.fromarray(visible(value))
+    size = [max(1, round(length * side / max(image.size))) for length in image.size]
     return image.resize((size[0], size[1]))
 
 
@@ -50,20 +56,22 @@ def visible(image: np.ndarray) -> np.ndarray:
 
 
 def spectrogram(clip: Clip, width: int = _SIDE, height: int = _SIDE) -> np.ndarray:
-    """Decibels, dark for loud, with pitch rising upwards on a logarithmic scale."""
+    """Decibels, dark for loud, with pitch rising upwards on the mel scale."""
     length = max(64, round(_WINDOW_SECONDS * clip.rate))
     wave = np.pad(clip.wave, (0, max(0, length - len(clip.wave))))
     starts = np.linspace(0, len(wave) - length, width, dtype=int)
     power = np.abs(np.fft.rfft(wave[starts[:, None] + np.arange(length)] * np.hanning(length))) ** 2
-    decibels = 10 * np.log10(power[:, np.geomspace(length // 2, 2, height).astype(int)].T + 1e-12)
+    corner = _MEL_CORNER * length / clip.rate
+    rows = (np.geomspace(length // 2 + corner, 1 + corner, height) - corner).round().astype(int)
+    decibels = 10 * np.log10(power[:, rows].T + 1e-12)
     return -np.maximum(decibels, decibels.max() - 70)
 
 
-def _waveforms(signal: np.ndarray) -> Any:
+def _waveforms(signal: np.ndarray, side: int) -> Any:
     """The first channels, one above the other, each over its own range."""
     from PIL import Image, ImageDraw
 
-    side, channels = 2 * _SIDE, signal[: len(_LINE_COLOURS)]
+    channels = signal[: len(_LINE_COLOURS)]
     image = Image.new("RGB", (side, side), "white")
     for lane, (values, colour) in enumerate(zip(channels, _LINE_COLOURS, strict=False)):
         times = np.flatnonzero(~np.isnan(values))

@@ -41,8 +41,8 @@ def fit_verdict(model: Any) -> str:
     score, effect = model.evidence_.estimated_score, model.evidence_.pool_effect
     if score is None:
         return f"How good this model is cannot be told: {_why_no_estimate(model)}."
-    sentence = f"Expect about {score.value:.0%} {score_name(model)} on new samples"
-    sentence += f" ({score.low:.0%} to {score.high:.0%})"
+    sentence = f"Expect about {score.value:.0%} ({score.low:.0%} to {score.high:.0%}) "
+    sentence += "macro F1 on new samples" if model.multilabel_ else "of new samples to get the right label"
     if effect is None:
         return sentence + "."
     if effect.low <= 0 <= effect.high or (model.evidence_.pool_set_aside and effect.value > 0):
@@ -62,6 +62,10 @@ def evidence_lines(model: Any) -> list[str]:
     if score is None:
         return [f"{expected}unknown; {_why_no_estimate(model)}.", *findings(model)]
     lines = [expected + f"{score.value:.2f} (90% interval {score.low:.2f} to {score.high:.2f})."]
+    if not model.multilabel_:
+        lines.append(
+            f"That is, about {100 * score.value:.0f} of 100 samples of an average class come out right."
+        )
     if effect is not None and model.n_pool_:
         verdict = "it helps" if effect.low > 0 else "it hurts" if effect.high < 0 else "no clear effect"
         if model.evidence_.pool_set_aside:
@@ -71,6 +75,27 @@ def evidence_lines(model: Any) -> list[str]:
             f"Effect of the pool: {effect.value:+.2f} ({effect.low:+.2f} to {effect.high:+.2f}), {verdict}."
         )
     return [*lines, *findings(model)]
+
+
+def one_class_lines(model: Any, strays: list[str]) -> list[str]:
+    """What to expect of a one-class model, and the names of the samples that it left out."""
+    lines = [f"Expect false alarms on about {100 * model.false_alarms:g}% of new usual samples."]
+    if model.n_pool_:
+        lines.append(
+            f"It also learned from {counted(model.n_pool_, 'pool sample')} that looked clearly usual."
+        )
+    if strays:
+        lines.append(f"These are far from the others, and were not learned from: {_first_few(strays)}.")
+    return lines
+
+
+def legend(model: Any, label: Any = None) -> str:
+    """How to read the marks of an explanation."""
+    what = {"image": "places", "text": "words", "table": "cells"}.get(model.schema_.kind, "stretches")
+    if hasattr(model, "oddness"):
+        return f"Orange marks the {what} that are least like those of the usual samples."
+    answer = "the predicted label" if label is None else label_text(label)
+    return f"Orange marks the {what} that speak for {answer}, and blue those that speak against it."
 
 
 def findings(model: Any) -> list[str]:
@@ -88,6 +113,10 @@ def findings(model: Any) -> list[str]:
     if short := [name for groups, _, name in classes if groups < FEWEST_PER_CLASS]:
         lines.append(
             f"These need more labels, to have {FEWEST_PER_CLASS} independent ones: {_first_few(short)}."
+        )
+    if evidence.picked:
+        lines.append(
+            "The labelled samples are no random sample of the pool, and the estimate allows for that."
         )
     if evidence.n_related:
         lines.append(

@@ -1,0 +1,151 @@
+"""One-class models: on pictures of parts, and with one class of a task as the usual one, beside peers.
+
+python benchmarks/one_class.py ../shared WORK pictures --seeds 20 [--encoder facebook/dinov2-small]
+python benchmarks/one_class.py ../shared WORK classes --seeds 20      (the peers of signals need aeon)
+"""
+
+import sys
+import time
+from functools import partial
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import binary_dilation
+from sklearn.ensemble import IsolationForest
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import LocalOutlierFactor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import OneClassSVM
+from suite import kept, parser, part, print_table, task_folder
+
+import selftaught
+
+PICTURES = ["magnetic-tile", "kolektor-sdd", "elpv-solar-cells"]
+TASKS = [
+    *["activity", "gestures", "wafers", "appliances", "bearings", "spectra"],
+    *["sounds", "spoken", "genres"],
+    *["thyroid", "segment", "spam", "adult", "credit", "mammography", "splice"],
+]
+N_USUAL, N_USUAL_ROWS, N_TESTED, N_CLASSES = 32, 200, 100, 2
+NEAR_DEFECT = 8  # pixels
+
+
+def picture_split(args, name, seed):
+    """Good pictures to learn from, others to test on, and which of those are faulty."""
+    rng, files = np.random.default_rng(seed), sorted((args.shared / "data" / name).glob("images/*/*.jpg"))
+    good = list(rng.permutation([file for file in files if file.parent.name == "good"]))
+    bad = list(rng.permutation([file for file in files if file.parent.name != "good"]))
+    test = good[N_USUAL : N_USUAL + N_TESTED] + bad[:N_TESTED]
+    return good[: N_USUAL - args.bad] + bad[len(bad) - args.bad :], test, np.arange(len(test)) >= N_TESTED
+
+
+def on_pictures(args, name, seed):
+    train, test, faulty = picture_split(args, name, seed)
+    if args.bad:
+        faulty, test = faulty[~np.isin(test, train)], [file for file in test if file not in train]
+    start = time.process_time()
+    model = selftaught.SelfTaughtOneClass(encoder=args.encoder, random_state=seed, n_jobs=1).fit(train)
+    fitted, explained, hits = time.process_time(), selftaught.explain(model, test), []
+    for file, own in zip(test, explained, strict=True):
+        mask = file.parents[2] / "masks" / file.parent.name / f"{file.stem}.png"
+        if mask.exists():
+            near = binary_dilation(np.asarray(Image.open(mask)) > 0, iterations=NEAR_DEFECT)
+            hits.append(near.flat[own.heat.argmax()])
+    result = judged(np.array([own.score for own in explained]), faulty)
+    result |= {"hits": np.mean(hits) if hits else None, "fit": fitted - start}
+    return result | {"each": (time.process_time() - fitted) / len(test)}
+
+
+def judged(oddness, unusual):
+    alarms = oddness > 1
+    return {
+        "auroc": roc_auc_score(unusual, oddness),
+        "false": alarms[~unusual].mean(),
+        "found": alarms[unusual].mean(),
+    }
+
+
+def class_splits(args, name, seed):
+    """For two classes in turn: samples of it to learn from, others to test on, and which are not of it."""
+    samples, y = selftaught.read(part(task_folder(args, name, seed), "test"))
+    rng, most = np.random.default_rng(seed), N_USUAL_ROWS if samples.kind == "table" else N_USUAL
+    for usual in rng.permutation(np.unique(y))[:N_CLASSES]:
+        own, others = (rng.permutation(np.flatnonzero(rows)) for rows in (y == usual, y != usual))
+        n = min(most, len(own) // 2)
+        test = np.concatenate([own[n : n + N_TESTED], others[:N_TESTED]])
+        yield samples[own[:n]], samples[test], y[test] != usual
+
+
+def peer_features(args, train, test):
+    """MiniRocket for signals, statistics of MFCCs for sounds, and one-hot columns for tables."""
+    if train.kind == "signal":
+        from aeon.transformations.collection.convolution_based import MiniRocket
+
+        train, test = (np.array(own.decode()[0]) for own in (train, test))
+        rocket = MiniRocket(random_state=0).fit(train)
+        return rocket.transform(train), rocket.transform(test)
+    if train.kind == "audio":
+        sys.path.append(str(args.shared))
+        from score_peers import mfcc_statistics
+
+        return [[mfcc_statistics(own.locate(i)[0]) for i in range(len(own))] for own in (train, test)]
+    train, test = (own.decode()[0] for own in (train, test))
+    levels = [
+        (place, level) for place, column in enumerate(train.categories.T) for level in np.unique(column)
+    ]
+    return [
+        np.column_stack([own.numbers, *(own.categories[:, place] == level for place, level in levels)])
+        for own in (train, test)
+    ]
+
+
+def peer_scores(args, train, test, unusual):
+    known, new = peer_features(args, train, test)
+    peers = {
+        "forest": IsolationForest(random_state=0),
+        "lof": LocalOutlierFactor(min(20, len(train) - 1), novelty=True),
+        "svm": OneClassSVM(),
+    }
+    fitted = {
+        k: make_pipeline(SimpleImputer(), StandardScaler(), peer).fit(known) for k, peer in peers.items()
+    }
+    return {name: roc_auc_score(unusual, -peer.score_samples(new)) for name, peer in fitted.items()}
+
+
+def on_classes(args, name, seed):
+    runs = []
+    for train, test, unusual in class_splits(args, name, seed):
+        model = selftaught.SelfTaughtOneClass(random_state=seed, n_jobs=1).fit(train)
+        runs.append(judged(model.oddness(test), unusual) | peer_scores(args, train, test, unusual))
+    return averaged(runs)
+
+
+def averaged(runs):
+    known = {key: [run[key] for run in runs if run[key] is not None] for key in runs[0]}
+    return {key: float(np.mean(values)) if values else None for key, values in known.items()}
+
+
+def main():
+    options = parser(__doc__, PICTURES + TASKS)
+    options.add_argument("what", choices=["pictures", "classes"])
+    options.add_argument("--encoder")
+    options.add_argument("--bad", type=int, default=0, help="faulty pictures to hide among the good ones")
+    args, results = options.parse_args(), {}
+    header = ["Task", "AUROC", "False alarms", "Found"]
+    if args.what == "pictures":
+        names, run, header = PICTURES, on_pictures, [*header, "Hits", "fit, CPU s", "A picture, CPU s"]
+    else:
+        names, run, header = TASKS, on_classes, [*header, "Isolation forest", "LOF", "One-class SVM"]
+    for name in (name for name in names if name in args.tasks):
+        setting = "one-class", bool(args.encoder), args.bad
+        results[name] = averaged(
+            [kept(args, (name, seed, *setting), partial(run, args, name, seed)) for seed in args.seeds]
+        )
+    results["mean"] = averaged(list(results.values()))
+    print_table(header, [[name, *result.values()] for name, result in results.items()])
+
+
+if __name__ == "__main__":
+    main()

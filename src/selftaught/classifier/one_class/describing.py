@@ -1,0 +1,99 @@
+"""Samples as a one-class head sees them: each as a whole, and its places."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from selftaught.classifier.base import Joiner
+from selftaught.data import Samples
+from selftaught.features.encoding import map_batches, refuse_problems, stacked_blocks
+from selftaught.features.examples import map_examples
+from selftaught.features.front_end import Blocks, FrontEnd, Matrix, Options
+from selftaught.features.kinds import learn_front_end
+from selftaught.features.places import Places, learn_places, own_features
+from selftaught.features.standard_columns import StandardColumns
+from selftaught.features.vitals import vitals_of
+from selftaught.heads.one_class import Views
+from selftaught.learning.block_kernels import LinearKernel
+
+_EXAMPLES_FOR_PLACES = 16  # they only set a scale
+_VITALS_WEIGHT = 0.05  # front ends even out loudness and contrast; only a gross change of those should count
+_MOST_DENSE_COLUMNS = 4096  # a wider sparse table stays sparse, in the classifier's front end
+
+
+class Described(NamedTuple):
+    blocks: Blocks
+    views: list[Views]  # of each sample; empty for texts and table rows
+
+    def take(self, rows: np.ndarray) -> "Described":
+        return Described([block[rows] for block in self.blocks], [self.views[row] for row in rows])
+
+    def followed_by(self, more: "Described") -> "Described":
+        return Described(stacked_blocks([list(self.blocks), list(more.blocks)]), self.views + more.views)
+
+
+@dataclass(frozen=True)
+class Describer:
+    kind: str
+    front_end: FrontEnd
+    places: list[Places]
+
+    @classmethod
+    def learn(cls, samples: Samples, options: Options, encoder: str | None) -> "Describer":
+        if samples.kind == "table" and encoder in (None, "auto"):
+            table = samples.decode()[0]
+            if table.numbers.shape[1] <= _MOST_DENSE_COLUMNS or not sparse.issparse(table.numbers):
+                return cls(samples.kind, StandardColumns.learn(table), [])
+        front_end, rng = learn_front_end(samples, None, options, encoder), np.random.default_rng(options.seed)
+        examples = map_examples(
+            lambda value, _: value, samples, _EXAMPLES_FOR_PLACES, rng, 1, **front_end.decode_hints
+        )
+        return cls(samples.kind, front_end, learn_places(front_end, samples.kind, examples))
+
+    def describe(self, values: Any) -> Described:
+        if not self.places:
+            return Described(self.front_end.encode(values), [[]] * len(values))
+        views = [
+            [grid for own in self.places for grid in own.views(self.front_end, value)] for value in values
+        ]
+        if self.kind == "image" and self.front_end.encoder_name:
+            # The mean of the last patches stands in for the embedding, which would need a second pass.
+            means = np.array([own[-1].mean(axis=(0, 1)) for own in views])
+            blocks = [*own_features(self.front_end).encode(values), means]
+        else:
+            blocks = self.front_end.encode(values)
+        return Described([*blocks, vitals_of(values)[:, 1:].astype(np.float32)], views)
+
+    def describe_all(self, samples: Samples, n_jobs: int | None) -> Described:
+        parts = []
+        for batch in map_batches(self.front_end, samples, self._flat, n_jobs=n_jobs):
+            refuse_problems(samples, batch)
+            parts.append(batch.result)
+        *blocks, views = stacked_blocks(parts)
+        return Described(blocks, views.tolist())
+
+    def gains(self, blocks: Blocks) -> np.ndarray:
+        """What scales each block's variance to its weight."""
+        weights = self.front_end.prior_weights * [not own.local for own in self.front_end.feature_blocks]
+        scales = [LinearKernel(block, block.shape[0]).scale or 1 for block in blocks]
+        return np.sqrt(np.append(weights, [_VITALS_WEIGHT] * bool(self.places)) * scales)
+
+    def rows(self, blocks: Blocks, gains: np.ndarray) -> Matrix:
+        if self.kind != "text":
+            return Joiner(gains)(blocks)
+        # Unknown words leave no feature, so a foreign text would lie close to the mean.
+        missing = np.array([1 - row_norms(block, squared=True) for block in blocks]).clip(0)
+        return Joiner(np.append(gains, 1))([*blocks, np.sqrt(gains**2 @ missing, dtype=np.float32)[:, None]])
+
+    @property
+    def view_weights(self) -> np.ndarray:
+        weights = np.array([weight for own in self.places for weight in own.weights(self.front_end)])
+        return weights / (weights.sum() or 1)
+
+    def _flat(self, values: Any) -> Blocks:
+        """`map_batches` stacks arrays, so the views travel in an array of objects."""
+        blocks, views = self.describe(values)
+        return [*blocks, np.fromiter(views, object, len(views))]

@@ -1,0 +1,184 @@
+"""Fitting a one-class model, with its cut from held-out samples."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from selftaught.classifier.one_class.describing import Described, Describer
+from selftaught.classifier.task import DrawnPool
+from selftaught.data import Samples, as_samples
+from selftaught.data.messages import notice
+from selftaught.errors import InputError
+from selftaught.execution import tracked
+from selftaught.features.decoded import KeptSamples, survey
+from selftaught.features.encoding import map_batches, refuse_problems, refuse_unreadable
+from selftaught.features.examples import random_rows
+from selftaught.features.front_end import Options
+from selftaught.heads.cut import Cut
+from selftaught.heads.one_class import OneClassHead
+from selftaught.learning.folds import consecutive_folds, merged_groups
+
+FEWEST = 5  # samples
+_MOST = {"image": 200, "audio": 400, "signal": 1000, "text": 5000, "table": 10_000}  # to learn from
+_N_FOLDS = 4
+_RUNS_PER_FOLD = 5  # neighbours in the input are often related, so folds are made of runs of them
+_ENOUGH_HELD_OUT = 400  # the share of false alarms is then known to within a point
+# Of a sample's distance as a whole, and of its worst place's. Lighting and framing vary in good pictures,
+# while most of what sets a recording apart shows all along it.
+_WEIGHTS = {"image": [0.5, 1], "audio": [1, 0.7], "signal": [1, 0.7], "text": [1], "table": [1]}
+_CLEARLY_USUAL = 0.5  # oddness; nearer the cut, too many of a pool's faults would be learned as usual
+
+
+@dataclass(frozen=True)
+class Judge:
+    """All that measures a sample."""
+
+    describer: Describer
+    gains: np.ndarray
+    head: OneClassHead
+
+    @classmethod
+    def learn(cls, describer: Describer, described: Described, seed: int) -> "Judge":
+        gains, weights = describer.gains(described.blocks), describer.view_weights
+        rows = describer.rows(described.blocks, gains)
+        return cls(describer, gains, OneClassHead.learn(rows, described.views, weights, seed))
+
+    def judge(self, described: Described) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The samples' measures, and their heat maps if they have places."""
+        heats = [self.head.heat(views) for views in described.views if views]
+        return self.head.measures(self.describer.rows(described.blocks, self.gains), heats), heats
+
+    def batches(self, samples: Samples, n_jobs: int | None) -> Any:
+        """Each result is a list that holds the readable samples' measures."""
+        front_end = self.describer.front_end
+        return map_batches(front_end, samples, self._measures, n_jobs=n_jobs, description="Predicting")
+
+    def measure(self, samples: Samples, n_jobs: int | None) -> np.ndarray:
+        parts = []
+        for batch in self.batches(samples, n_jobs):
+            refuse_problems(samples, batch)
+            parts += batch.result
+        return np.concatenate(parts)
+
+    def _measures(self, values: Any) -> list[Any]:
+        return [self.judge(self.describer.describe(values))[0]]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Usual samples, of which any part can teach a judge.
+
+    Pictures are described once. The front ends of other kinds keep their samples' ranges or words, under
+    which those samples look too usual; so each part learns its own, which is quick.
+    """
+
+    samples: Samples
+    options: Options
+    encoder: str | None
+    pictures: tuple[Describer, Described] | None
+
+    @classmethod
+    def of(cls, samples: Samples, options: Options, encoder: str | None) -> "Lesson":
+        if samples.kind != "image":
+            return cls(samples, options, encoder, None)
+        describer = Describer.learn(samples, options, encoder)
+        return cls(samples, options, encoder, (describer, describer.describe_all(samples, options.n_jobs)))
+
+    def joined(self, more: Samples, described: Described) -> "Lesson":
+        samples = as_samples([self.samples, more], like=self.samples.schema)
+        pictures = self.pictures and (self.pictures[0], self.pictures[1].followed_by(described))
+        return replace(self, samples=samples, pictures=pictures)
+
+    def taught(
+        self, tests: list[np.ndarray], false_alarms: float
+    ) -> tuple[Judge, Cut, np.ndarray, np.ndarray]:
+        """A judge, its cut, the tested samples' oddness, and the strays, which the judge never saw."""
+        measures = np.concatenate(
+            [self._held_out(test) for test in tracked(tests, "Setting the cut", len(tests))]
+        )
+        cut, strays = Cut.learn(measures, np.array(_WEIGHTS[self.samples.kind], float), false_alarms)
+        strays = np.concatenate(tests)[strays]
+        return self._judge_without(strays), cut, cut.oddness(measures), strays
+
+    def _held_out(self, test: np.ndarray) -> np.ndarray:
+        judge = self._judge_without(test)
+        return judge.judge(self._described(judge.describer, test))[0]
+
+    def _judge_without(self, left_out: np.ndarray) -> Judge:
+        rest = np.delete(np.arange(len(self.samples)), left_out)
+        describer = (
+            self.pictures[0]
+            if self.pictures
+            else Describer.learn(self.samples[rest], self.options, self.encoder)
+        )
+        return Judge.learn(describer, self._described(describer, rest), self.options.seed)
+
+    def _described(self, describer: Describer, rows: np.ndarray) -> Described:
+        if self.pictures:
+            return self.pictures[1].take(rows)
+        return describer.describe_all(self.samples[rows], self.options.n_jobs)
+
+
+class Trained(NamedTuple):
+    judge: Judge
+    cut: Cut
+    held_out: np.ndarray  # each sample's oddness under a model that did not see it; NaN if there is none
+    strays: np.ndarray
+    n_usual: int
+    n_pool: int
+    skipped: dict[str, str]
+
+
+def train(
+    given: Samples,
+    pool: Samples | None,
+    groups: Any,
+    false_alarms: float,
+    options: Options,
+    encoder: str | None,
+) -> Trained:
+    seed, n_jobs, most = options.seed, options.n_jobs, _MOST[given.kind]
+    if len(given) < FEWEST:
+        raise InputError(
+            f"one class needs {FEWEST} or more samples, and 30 is better; got {len(given)} sample(s)"
+        )
+    groups = merged_groups(np.arange(len(given)), given.groups if groups is None else groups)
+    positions = random_rows(len(given), most, np.random.default_rng(seed))
+    if len(positions) < len(given):
+        notice(f"using a random {most:,} of the {len(given):,} samples, which is enough for one class")
+    samples = KeptSamples.of(given[positions])
+    fingerprints, problems = survey(samples, n_jobs)
+    refuse_unreadable({str(samples.names[i]): why for i, why in problems})
+
+    tests, lesson = (
+        _test_sets(samples.kind, fingerprints, groups[positions]),
+        Lesson.of(samples, options, encoder),
+    )
+    judge, cut, oddness, strays = lesson.taught(tests, false_alarms)
+    skipped: dict[str, str] = {}
+    if pool is not None and len(samples) < most:
+        drawn = DrawnPool.checked(KeptSamples.of(pool), most - len(samples), fingerprints, seed, n_jobs)
+        skipped = drawn.skipped
+        if drawn.samples is not None:
+            others = judge.describer.describe_all(drawn.samples, n_jobs)
+            usual = np.flatnonzero(cut.oddness(judge.judge(others)[0]) < _CLEARLY_USUAL)
+            if len(usual):
+                lesson = lesson.joined(drawn.samples[usual], others.take(usual))
+                judge, cut, oddness, strays = lesson.taught(tests, false_alarms)
+    held_out = np.full(len(given), np.nan)
+    held_out[positions[np.concatenate(tests)]] = oddness
+    counts = len(samples) - len(strays), len(lesson.samples) - len(samples)
+    return Trained(judge, cut, held_out, positions[strays], *counts, skipped)
+
+
+def _test_sets(kind: str, fingerprints: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+    """Copies stay together, except of texts and rows, where a repeat is a common case."""
+    n = len(groups)
+    groups = merged_groups(np.arange(n) if kind in ("text", "table") else fingerprints, groups)
+    if n - np.bincount(groups).max() < FEWEST - 2:
+        notice("the samples are nearly all of one group, or copies, so new ones may raise more false alarms")
+        groups = np.arange(n)
+    runs = consecutive_folds(np.ones((n, 1), bool), groups, min(_N_FOLDS * _RUNS_PER_FOLD, groups.max() + 1))
+    tests = [np.flatnonzero(runs % _N_FOLDS == fold) for fold in np.unique(runs % _N_FOLDS)]
+    return tests[: 1 + np.searchsorted(np.cumsum([len(own) for own in tests]), _ENOUGH_HELD_OUT)]

@@ -1,0 +1,55 @@
+"""The head for one class: how far a sample lies from the usual ones, as a whole and at its worst place."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from selftaught.features.front_end import Matrix
+from selftaught.heads.places import PlaceModel
+from selftaught.heads.prototypes import Prototypes
+from selftaught.learning.grids import regridded
+from selftaught.store import stored
+
+_MOST_ATOMS = 256
+_DAMPING = 0.3  # less with more rows than features, which measure the weak axes too
+
+Views = list[np.ndarray]  # of one sample, as `Places.views` gives them
+
+
+@stored("one-class-head", n_worst=1024)
+@dataclass
+class OneClassHead:
+    whole: Prototypes
+    places: list[PlaceModel]
+    weights: np.ndarray  # of the views, adding up to 1
+    blur: float = 0.5  # in cells, so that a defect on a border between cells counts in full
+    n_worst: int = 3  # places; one alone is too noisy, and many would drown a small defect
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.blur <= 16:
+            raise ValueError("blur is out of range")
+
+    @classmethod
+    def learn(cls, rows: Matrix, views: list[Views], weights: np.ndarray, seed: int) -> "OneClassHead":
+        n, width = rows.shape
+        whole = Prototypes.learn(rows, np.arange(n), _MOST_ATOMS, _DAMPING * min(1, width / n) ** 0.5, seed)
+        return cls(whole, [PlaceModel.learn(list(same), seed) for same in zip(*views, strict=True)], weights)
+
+    def heat(self, views: Views) -> np.ndarray:
+        """How unusual each place is, in deviations, on the finest of the views' grids."""
+        maps = [model.deviations(grid) for model, grid in zip(self.places, views, strict=True)]
+        shape = max(maps, key=np.size).shape
+        mean = np.tensordot(self.weights, [regridded(own, shape) for own in maps], 1)
+        return ndimage.gaussian_filter(mean, self.blur)
+
+    def measures(self, rows: Matrix, heats: list[np.ndarray]) -> np.ndarray:
+        """A row per sample: its distance as a whole, and the heat of its worst places if it has places.
+
+        Both are on a logarithmic scale, where usual samples spread about evenly to either side.
+        """
+        whole = np.log(self.whole.squared_distances(rows) + 1e-6)
+        if not self.places:
+            return whole[:, None]
+        worst = [np.sort(heat, axis=None)[-self.n_worst :].mean() for heat in heats]
+        return np.column_stack([whole, np.arcsinh(worst)])

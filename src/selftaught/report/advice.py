@@ -1,0 +1,43 @@
+"""What to do next with a model that was just fitted. Commands stand between backticks."""
+
+from typing import Any
+
+from selftaught.features.pretrained import encoder_hint
+
+_GOOD_ENOUGH = 0.9  # at the interval's low end; below it, more labels usually still pay
+_STEADY_CUT = 30  # samples; with fewer, the share of false alarms is a guess
+
+
+def next_steps(model: Any, name: str = "MODEL", may_add_encoder: bool = False) -> list[str]:
+    """`name` stands for the model file in the commands."""
+    kind, one_class = model.schema_.kind, hasattr(model, "oddness")
+    steps = _for_one_class(model, name) if one_class else _for_classes(model, name)
+    score = None if one_class else model.evidence_.estimated_score
+    if may_add_encoder and (kind == "image" or not one_class):
+        steps += filter(None, [encoder_hint(model.front_end_, kind, score and score.value)])
+    return steps
+
+
+def _for_classes(model: Any, name: str) -> list[str]:
+    use = f"Label new samples with `selftaught predict {name} SAMPLES`."
+    if hasattr(model, "finder_"):
+        return [f"Find events in new recordings with `selftaught detect {name} RECORDINGS`."]
+    score = model.evidence_.estimated_score
+    if score is not None and score.low >= _GOOD_ENOUGH:
+        return [
+            use,
+            f"Before you rely on it, test it on other labels with `selftaught evaluate {name} TEST`.",
+        ]
+    more = f"For a better model, label what `selftaught suggest {name} POOL` picks, and fit again."
+    return [more, use]
+
+
+def _for_one_class(model: Any, name: str) -> list[str]:
+    steps = [
+        f"Check new samples with `selftaught predict {name} SAMPLES`.",
+        f"See what is odd about them with `selftaught explain {name} SAMPLES -o why.html`.",
+        f"Only known faults can show how many it finds: test it with `selftaught evaluate {name} TEST`.",
+    ]
+    if model.n_usual_ + len(model.strays_) < _STEADY_CUT:
+        steps.insert(0, f"Fit again with {_STEADY_CUT} or more usual samples. With so few, the cut is rough.")
+    return steps
