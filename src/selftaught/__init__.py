@@ -19,6 +19,7 @@ _PUBLIC = {
     "classifier.one_class": ["SelfTaughtOneClass"],
     "classifier.similarity": ["similar"],
     "classifier.suggesting": ["suggest"],
+    "classifier.tabulating": ["write_predictions"],
     "page": ["label"],
 }
 _HOME = {name: package for package, names in _PUBLIC.items() for name in names}

@@ -3,7 +3,7 @@
 from selftaught.classifier.estimator import SelfTaughtClassifier
 from selftaught.classifier.evidence import Evidence, Interval
 from selftaught.classifier.loading import load
-from selftaught.classifier.results import HeldOut, Prediction, Suggestion
+from selftaught.classifier.results import HeldOut, Prediction, RankedPrediction, Suggestion
 from selftaught.classifier.task import Task
 from selftaught.classifier.transformer import SelfTaughtFeatures
 
@@ -12,6 +12,7 @@ __all__ = [
     "HeldOut",
     "Interval",
     "Prediction",
+    "RankedPrediction",
     "SelfTaughtClassifier",
     "SelfTaughtFeatures",
     "Suggestion",

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from selftaught.classifier.descriptions import class_texts, read_descriptions
 from selftaught.data import Samples, Schema, as_samples
 from selftaught.errors import InputError
 from selftaught.features.decoded import KeptSamples, file_states, survey
@@ -21,6 +22,7 @@ from selftaught.features.encoding import readable_batches, refuse_unreadable
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Blocks, FrontEnd
 from selftaught.features.kinds import TAUGHT_BY_POOL
+from selftaught.heads.names import ZeroShot
 from selftaught.heads.protocol import MOST_IN_MEMORY, TrainingSet
 from selftaught.learning.folds import balanced_subset, merged_groups
 from selftaught.learning.labels import LabelCoding, as_labels, encode_labels
@@ -95,6 +97,7 @@ class Task:
     n_jobs: int | None
     relearn: Callable[[], FrontEnd] | None = None  # a front end from the labelled samples, for a given one
     pool_teaches: bool = True
+    descriptions: dict[str, str] = field(default_factory=dict)  # by class name
 
     @classmethod
     def encode(
@@ -147,6 +150,7 @@ class Task:
             self.n_jobs,
             self.pool_teaches,
             self.front_end.separation_gain,
+            self._zero_shot,
         )
 
     def with_labels(self, positions: Any, labels: Any) -> "Task":
@@ -171,7 +175,16 @@ class Task:
         return replace(self, labelled=labelled, pool=pool, coding=coding, targets=targets, groups=groups)
 
     def described(self, descriptions: Any) -> "Task":
-        return self
+        """With a sentence for some classes: a dict, or a table with the columns `label` and `text`."""
+        if descriptions is None:
+            return self
+        found = read_descriptions(descriptions, self.coding.classes)
+        if self.front_end.text_directions(["a class"]) is None:
+            raise InputError(
+                "descriptions need an encoder that reads text: add --encoder auto for texts, "
+                "or an image-text model such as google/siglip2-base-patch16-224 for pictures"
+            )
+        return replace(self, descriptions=found)
 
     def subset(self, samples: np.ndarray) -> "Task":
         """With only these labelled samples."""
@@ -191,6 +204,14 @@ class Task:
             if front_end is not self.front_end:
                 labelled, pool = converted([labelled, pool], front_end, convert)
         return replace(self, labelled=labelled, pool=pool, relearn=None, pool_teaches=False)
+
+    def _zero_shot(self) -> ZeroShot | None:
+        texts = class_texts(self.coding.classes, self.descriptions)
+        if not any(texts) or not (found := self.front_end.text_directions(list(filter(None, texts)))):
+            return None
+        directions = np.zeros((len(texts), found[1].shape[1]), np.float32)
+        directions[list(map(bool, texts))] = found[1]
+        return ZeroShot.of(self.labelled.features, found[0], directions)
 
     def _stream(self, project: Callable[[Blocks], np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rest = np.flatnonzero(self.labelled.rows[:, 0] < 0)

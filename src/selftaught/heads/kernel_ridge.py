@@ -1,32 +1,28 @@
 """The default head: exact kernel ridge on the labelled samples, their augmentations and the pool."""
 
 import threading
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from selftaught.heads.overlap import pool_overlap
+from selftaught.heads.geometry import Geometry
 from selftaught.heads.protocol import Fit, TrainingSet
-from selftaught.heads.self_training import SelfTraining
-from selftaught.heads.shares import matched_shares
+from selftaught.heads.self_training import weighted_guesses
 from selftaught.heads.tuning import Settings, centred_log_sizes, settings_for
-from selftaught.heads.whitening import Whitening, whiten
-from selftaught.learning.kernels import cosines_of, submatrix
+from selftaught.learning.block_kernels import LinearMap
+from selftaught.learning.kernels import submatrix
 from selftaught.learning.ridge import Ridge, balanced_weights
+from selftaught.learning.softmax import softmax_dual
 
 # Where tuning moves no block's weight by this factor, it has found only noise, and the prior weights serve.
 _LEAST_WEIGHT_FACTOR = 1.7
-# Pools of other classes reach an overlap of about 0.5 at most; pools with the targets 0.6 or more.
-_OVERLAPS = (0.45, 0.58)
 _PSEUDO_LABEL_SHARE = 0.6  # the labels alone keep the rest, which limits the harm of wrong pseudo-labels
 _MOST_PSEUDO_SIZE = 20  # pseudo-labels add at most this to a class's size, for the logit adjustment
-# Most classes must have this share of an even number of pseudo-labels.
-_LEAST_FOUND, _LEAST_CLASSES_FOUND = 0.06, 0.7
-# Trust fades between these shares of the pool that belong to its dominant class, but went to others.
-_DOMINANT_SHARE, _MISSED_SHARES = 0.5, (0.05, 0.17)
+# In a closed pool that no class fills to this share, even the doubtful samples teach something. A last fit,
+# to guesses at all of them, then gets the second share.
+_LOPSIDED_SHARE, _GUESS_SHARE = 0.7, 0.7
 # Penalties on pool rows. They grow with the number of rows, so that a set weighs the same however large.
-_POOL_PENALTY, _PENALTY_PER_PSEUDO_LABEL, _PENALTY_PER_OTHER = 0.1, 0.006, 0.001
+_POOL_PENALTY, _PENALTY_PER_PSEUDO_LABEL, _PENALTY_PER_GUESS, _PENALTY_PER_OTHER = 0.1, 0.006, 0.02, 0.001
 
 
 class _Examples(NamedTuple):
@@ -39,121 +35,113 @@ class _Examples(NamedTuple):
 
 class KernelRidgeLearner:
     def __init__(self, data: TrainingSet) -> None:
-        self.data, self.grams = data, data.features.grams
-        self._prior_geometry: _Geometry | None = None
+        self.data, self.grams, self.zero_shot = data, data.features.grams, data.zero_shot()
+        self._prior_geometry: Geometry | None = None
         self._lock = threading.Lock()
 
     def fit(self, train: np.ndarray) -> Fit:
-        settings = settings_for(self.data, train, self.grams, self.data.rows[:, 0], self.data.prior_weights)
-        geometry = self._geometry(settings.weights)
-        dual, bias, trust = self._solve(geometry, train, settings)
+        data, targets = self.data, self.data.targets[train]
+        settings = settings_for(data, train, self.grams, data.rows[:, 0], data.prior_weights)
+        geometry, penalties = (
+            self._geometry(settings.weights),
+            settings.penalty / balanced_weights(targets, data.multilabel),
+        )
+
+        def plain_ridge() -> Ridge:
+            return Ridge(submatrix(geometry.kernel, train), penalties)
+
+        offsets, name_weight = np.zeros((len(geometry.rows), targets.shape[1]), np.float32), 0.0
+        if self.zero_shot:
+            name_weight = self.zero_shot.weight(plain_ridge(), data.rows[train, 0], targets)
+            offsets += name_weight * self.zero_shot.scores[geometry.rows]
+        # A sample and its augmentations together weigh as much as one sample.
+        present = data.rows[train] >= 0
+        owners, rows = np.nonzero(present)[0], geometry.places[data.rows[train][present]]
+        labelled = _Examples(rows, targets[owners], (penalties * present.sum(axis=1))[owners])
+        dual, bias, trust = _Problem(geometry, labelled, offsets, settings).solve(train, targets)
 
         def scores(rows: np.ndarray) -> np.ndarray:
-            return (geometry.kernel @ dual)[geometry.places[rows]] + bias
+            places = geometry.places[rows]
+            return (
+                (geometry.kernel @ dual)[places]
+                + bias
+                + np.tile(offsets[places], len(bias) // targets.shape[1])
+            )
 
         def left_out() -> np.ndarray:
-            targets = self.data.targets[train]
-            penalties = settings.penalty / balanced_weights(targets, self.data.multilabel)
-            ridge = Ridge(submatrix(geometry.kernel, train), penalties)
-            return ridge.leave_one_out(targets) + bias[: targets.shape[1]]
+            return plain_ridge().leave_one_out(targets) + bias[: targets.shape[1]]
 
-        plain = geometry.whitening.plain_dual(dual) if geometry.whitening else dual
-        weights, rows, intercept = geometry.weights, geometry.rows, bias + dual.sum(axis=0)
-        head = partial(self.data.features.linear_map, weights, rows, plain, intercept)
+        def head() -> LinearMap:
+            plain = geometry.whitening.plain_dual(dual) if geometry.whitening else dual
+            found = data.features.linear_map(geometry.weights, geometry.rows, plain, bias + dual.sum(axis=0))
+            return self.zero_shot.added_to(found, name_weight) if self.zero_shot else found
+
         return Fit(scores, head, left_out, trust)
 
-    def _geometry(self, weights: np.ndarray) -> "_Geometry":
+    def _geometry(self, weights: np.ndarray) -> Geometry:
         prior = self.data.prior_weights
         if np.abs(np.log(weights / prior)).max() > np.log(_LEAST_WEIGHT_FACTOR):
-            return _Geometry(self.data, weights)
+            return Geometry(self.data, weights)
         with self._lock:
-            self._prior_geometry = self._prior_geometry or _Geometry(self.data, prior)
+            self._prior_geometry = self._prior_geometry or Geometry(self.data, prior)
             return self._prior_geometry
 
-    def _solve(
-        self, geometry: "_Geometry", train: np.ndarray, settings: Settings
-    ) -> tuple[np.ndarray, np.ndarray, float]:
+
+class _Problem(NamedTuple):
+    """A row scores `kernel @ dual + offsets`."""
+
+    geometry: Geometry
+    labelled: _Examples
+    offsets: np.ndarray
+    settings: Settings
+
+    def solve(self, train: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """Dual, bias and trust in the pool. A second set of scores takes it for "none of these"."""
-        kernel, pool, targets = geometry.kernel, geometry.pool, self.data.targets[train]
-        examples = [self._labelled(geometry, train, settings.penalty)]
-        dual, sizes, others, trust = _dual(kernel, examples), targets.sum(axis=0), pool, 0.0
+        geometry, pool, settings = self.geometry, self.geometry.pool, self.settings
+        dual, sizes, others, trust, examples = self._dual(), targets.sum(axis=0), pool, 0.0, []
         if geometry.self_training:
-            scores = kernel[pool[0] :] @ dual - settings.adjustment * centred_log_sizes(sizes)
+            scores = self._pool_scores(dual) - settings.adjustment * centred_log_sizes(sizes)
             pseudo_labels, is_other = geometry.self_training.pseudo_labels(train, targets, scores)
-            examples.append(_pseudo_labelled(pool, pseudo_labels, settings.penalty))
-            found, others = pseudo_labels.sum(axis=0), pool[is_other]
-            if trust := geometry.overlap * _plausibility(found, geometry.shares(train, targets)):
-                dual += _PSEUDO_LABEL_SHARE * trust * (_dual(kernel, examples) - dual)
-                sizes = sizes + trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
-        bias = -settings.adjustment * centred_log_sizes(sizes)
+            examples.append(self._taught(pseudo_labels, pseudo_labels.sum(axis=1), _PENALTY_PER_PSEUDO_LABEL))
+            found, others, makeup = pseudo_labels.sum(axis=0), pool[is_other], geometry.makeup(train, targets)
+            if trust := geometry.overlap * makeup.plausibility(found):
+                plain, dual = dual, dual + _PSEUDO_LABEL_SHARE * trust * (self._dual(*examples) - dual)
+                gained = trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
+                if makeup.is_closed and makeup.shares.max() < _LOPSIDED_SHARE:
+                    guesses = weighted_guesses(self._pool_scores((plain + dual) / 2), makeup.shares)
+                    guessed = self._dual(self._taught(*guesses, _PENALTY_PER_GUESS))
+                    dual += _GUESS_SHARE * (plain + trust * (guessed - plain) - dual)
+                    gained *= 1 - _GUESS_SHARE
+                sizes = sizes + gained
+        # Softmax's scores add up to 0, and ridge's to about 1.
+        bias = settings.softmax_share / len(sizes) - settings.adjustment * centred_log_sizes(sizes)
         if not len(pool):
             return dual, bias, trust
         penalties = np.full(len(others), _PENALTY_PER_OTHER * len(others) + _POOL_PENALTY)
         examples.append(_Examples(others, np.zeros((len(others), len(sizes))), penalties))
-        return np.hstack([dual, _dual(kernel, examples)]), np.append(bias, 0 * bias), trust
+        return np.hstack([dual, self._dual(*examples, ridge_only=True)]), np.append(bias, 0 * bias), trust
 
-    def _labelled(self, geometry: "_Geometry", train: np.ndarray, penalty: float) -> _Examples:
-        """A sample and its augmentations together weigh as much as one sample."""
-        rows, targets = self.data.rows[train], self.data.targets[train]
-        penalties = penalty * (rows >= 0).sum(axis=1) / balanced_weights(targets, self.data.multilabel)
-        owners = np.nonzero(rows >= 0)[0]
-        return _Examples(geometry.places[rows[rows >= 0]], targets[owners], penalties[owners])
+    def _pool_scores(self, dual: np.ndarray) -> np.ndarray:
+        start = self.geometry.pool[0]
+        return self.geometry.kernel[start:] @ dual + self.offsets[start:]
 
+    def _taught(self, labels: np.ndarray, weights: np.ndarray, penalty_per_classmate: float) -> _Examples:
+        """The pool samples with a weight, under these one-hot `labels`."""
+        chosen = weights > 0
+        classmates = labels[chosen] @ (weights.astype(float) @ labels)
+        penalties = penalty_per_classmate * classmates + _POOL_PENALTY + self.settings.penalty
+        return _Examples(self.geometry.pool[chosen], labels[chosen], penalties / weights[chosen])
 
-class _Geometry:
-    """All that the pool teaches under one weighting of the blocks. It looks at no label.
-
-    The kernel's rows are the labelled samples, then their augmentations, then the pool.
-    """
-
-    def __init__(self, data: TrainingSet, weights: np.ndarray) -> None:
-        labelled, n = data.rows.T[data.rows.T >= 0], len(data.rows)
-        self.weights, self.rows = weights, np.concatenate([labelled, data.pool])
-        self.places = np.zeros(self.rows.max() + 1, int)  # of the features' rows in the kernel
-        self.places[self.rows] = np.arange(len(self.rows))
-        self.pool = np.arange(len(labelled), len(self.rows))
-        self.kernel = data.features.weighted(weights, self.rows)
-        self.overlap = 0.0
-        self.whitening: Whitening | None = None
-        self.self_training: SelfTraining | None = None
-        if len(self.pool) and data.pool_teaches:
-            samples = np.concatenate([np.arange(n), self.pool])
-            cosines, lengths = cosines_of(submatrix(self.kernel, samples))
-            if not data.multilabel:
-                self.overlap = float(np.interp(pool_overlap(cosines, lengths, n), _OVERLAPS, [0, 1]))
-            self.whitening = whiten(self.kernel, n, cosines[n:, n:], data.whitening_strength)
-            if self.overlap:
-                cosines = cosines_of(submatrix(self.kernel, samples))[0] if self.whitening else cosines
-                self.self_training = SelfTraining(cosines, n)
-        self.kernel += 1  # the intercept
-
-    def shares(self, train: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        to_pool = self.kernel[train, self.pool[0] :].mean(axis=1, dtype=float)
-        return matched_shares(submatrix(self.kernel, train), to_pool, targets)
-
-
-def _plausibility(found: np.ndarray, shares: np.ndarray) -> float:
-    """From 0 to 1, for these numbers of pseudo-labels per class in a pool of these shares.
-
-    Self-training splits a pool that is nearly all of one class among the classes, or finds only that one.
-    Either moves the boundary.
-    """
-    found = found / max(1, found.sum())
-    if np.mean(found * len(found) > _LEAST_FOUND) < _LEAST_CLASSES_FOUND:
-        return 0.0
-    missed = shares.max() - max(found[shares.argmax()], _DOMINANT_SHARE)
-    return float(np.interp(missed, _MISSED_SHARES, [1, 0]))
-
-
-def _pseudo_labelled(pool: np.ndarray, pseudo_labels: np.ndarray, penalty: float) -> _Examples:
-    chosen = pseudo_labels.any(axis=1)
-    classmates = pseudo_labels[chosen] @ pseudo_labels.sum(axis=0)
-    penalties = _PENALTY_PER_PSEUDO_LABEL * classmates + _POOL_PENALTY + penalty
-    return _Examples(pool[chosen], pseudo_labels[chosen], penalties)
-
-
-def _dual(kernel: np.ndarray, examples: list[_Examples]) -> np.ndarray:
-    rows, targets, penalties = map(np.concatenate, zip(*examples, strict=True))
-    dual = np.zeros((len(kernel), targets.shape[1]), np.float32)
-    dual[rows] = Ridge(submatrix(kernel, rows), penalties).dual(targets)
-    return dual
+    def _dual(self, *from_pool: _Examples, ridge_only: bool = False) -> np.ndarray:
+        rows, targets, penalties = map(np.concatenate, zip(self.labelled, *from_pool, strict=True))
+        kernel, offsets, share = (
+            self.geometry.kernel,
+            self.offsets[rows],
+            self.settings.softmax_share * (not ridge_only),
+        )
+        dual = np.zeros_like(self.offsets)
+        if share < 1:
+            dual[rows] = (1 - share) * Ridge(submatrix(kernel, rows), penalties).dual(targets - offsets)
+        if share > 0:
+            dual[rows] += share * softmax_dual(submatrix(kernel, rows), targets, penalties, offsets)
+        return dual

@@ -51,7 +51,7 @@ class NystroemLearner:
 
     def fit(self, train: np.ndarray) -> Fit:
         parts, in_memory = np.unique(self.parts[train]), train[self.data.in_memory[train]]
-        _, penalty, adjustment = settings_for(
+        _, penalty, adjustment, _ = settings_for(
             self.data, in_memory, self.kernel[None], self.places, np.ones(1)
         )
         moments = sum((self.moments[part] for part in parts), np.zeros(1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from selftaught.learning.kernels import kth_largest
+from selftaught.learning.kernels import class_products, kth_largest
 
 _NEIGHBOURS = 10
 _FARTHEST = 3  # times the squared distance from a pool sample to its own farthest neighbour
@@ -25,3 +25,18 @@ def pool_overlap(cosines: np.ndarray, lengths: np.ndarray, n: int) -> float:
     as_close = cosine > kth_largest(cosines[:n, :n], min(2, n))
     among = reverse_neighbours * (distance < _FARTHEST * usual) * as_close
     return float(among.sum() / (n + 1))  # very few samples prove less
+
+
+def unexplained(
+    kernel: np.ndarray, to_pool: np.ndarray, within_pool: float, targets: np.ndarray, shares: np.ndarray
+) -> float:
+    """The maximum mean discrepancy between the pool and these `shares` of the classes, squared and unbiased.
+
+    It is in units of the variance between the classes, and near 0 for a pool of nothing else. The labelled
+    samples have `kernel`, and `to_pool` as their mean products with the pool; `within_pool` is its own.
+    """
+    means, _ = class_products(kernel, targets)
+    squared = (
+        shares @ means @ shares - 2 * shares @ (to_pool @ targets / targets.sum(axis=0).clip(1)) + within_pool
+    )
+    return float(squared / max(means.diagonal().mean() - means.mean(), 1e-6))

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from selftaught.features.front_end import Blocks
+from selftaught.heads.names import ZeroShot
 from selftaught.learning.block_kernels import BlockKernels
 
 MOST_IN_MEMORY = 4000  # labelled samples; their kernel matrices grow with the square of this
@@ -30,6 +31,7 @@ class TrainingSet:
     n_jobs: int | None
     pool_teaches: bool = True  # if not, the pool only stands for "none of these"
     separation_gain: float = 0.0
+    zero_shot: Callable[[], ZeroShot | None] = lambda: None  # lazy, since it may load an encoder
 
     @property
     def in_memory(self) -> np.ndarray:

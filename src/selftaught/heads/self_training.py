@@ -22,6 +22,9 @@ _ANCHOR = 0.3  # the weight of the labelled samples' own classifier, which keeps
 # Distribution alignment: how even the classes are made. The cap keeps a class that the pool lacks
 # from taking another's samples.
 _EVENNESS, _MOST_FAVOUR = 0.85, 4
+# For `weighted_guesses`: the spread of a sample's logits, as calibration usually finds it; how even the
+# classes are made; and the probability below which a guess is mostly wrong.
+_LOGIT_DEVIATION, _GUESS_EVENNESS, _LEAST_GUESS = 2.5, 0.7, 0.4
 
 
 class PseudoLabels(NamedTuple):
@@ -79,6 +82,21 @@ class _JointRidge:
         dual = self.pool_ridge.dual(pool_targets)
         dual -= self.gain.T @ (self.targets - self.smoother @ pool_targets)
         return pool_targets - dual / self.pivots[:, None]
+
+
+def weighted_guesses(scores: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pool sample's likeliest class, one-hot, and a weight: its squared probability, or 0 if low.
+
+    The classes are evened out, unless their estimated `shares` show that one dominates.
+    """
+    probabilities = softmax(scores * (_LOGIT_DEVIATION / (scores.std(axis=1).mean() + 1e-9)), axis=1)
+    evenness, favour = _GUESS_EVENNESS * (1 - shares.max()) / (1 - 1 / len(shares)), np.ones(len(shares))
+    for _ in range(_ROUNDS // 2):
+        sizes = favour * (1 / (probabilities @ favour) @ probabilities) + 1
+        favour = (favour * (sizes.mean() / sizes) ** evenness).clip(_MOST_FAVOUR**-1.5, _MOST_FAVOUR**1.5)
+    probabilities = probabilities * favour / (probabilities @ favour)[:, None]
+    best = probabilities.max(axis=1)
+    return probabilities.argmax(axis=1)[:, None] == np.arange(len(shares)), best**2 * (best > _LEAST_GUESS)
 
 
 def _agree_with_labels(ridge: _JointRidge, probabilities: np.ndarray) -> np.ndarray:

@@ -17,6 +17,9 @@ _USUAL_PENALTY, _USUAL_ADJUSTMENT = 0.07, 0.11  # the priors' means, typical of 
 _WEIGHT_DEVIATION, _OTHER_DEVIATIONS = 0.7, (1.5, 0.5, 0.03)
 _WEIGHT_BOUNDS, _OTHER_BOUNDS = (-7, 7), [(-2, 4), (-4, 4), (-4, 4)]  # in deviations; float32 is safe within
 _MOST_SEPARATION = 4  # blocks that separate the classes this well are all good enough
+# Where many classes share their features, ridge strains to hold every wrong class at 0, and tuning answers
+# with a large penalty. Softmax asks only that they be lower, so it takes over between these penalties.
+_MANY_CLASSES, _SOFTMAX_PENALTIES = 8, (0.15, 0.45)
 _ROUGH_SEARCH = {"maxfun": 12, "ftol": 2e-3}  # the loss is too noisy to deserve more
 
 
@@ -24,6 +27,7 @@ class Settings(NamedTuple):
     weights: np.ndarray  # of the feature blocks; they add up to 1
     penalty: float
     adjustment: float  # scores fall by this times the log of a class's size, which ridge would favour
+    softmax_share: float  # of the scores; ridge gives the rest
 
 
 def centred_log_sizes(sizes: np.ndarray) -> np.ndarray:
@@ -76,15 +80,17 @@ def choose_settings(
     # A class's only sample cannot be predicted from the others.
     counted = balance * (multilabel or sizes[targets.argmax(axis=1)] > 1)
     log_sizes = np.zeros(len(sizes)) if multilabel else centred_log_sizes(sizes)
+    many = not multilabel and len(sizes) >= _MANY_CLASSES
 
     def settings_at(shifts: np.ndarray) -> Settings:
         weights = prior * np.exp(shifts[:n_blocks])
         penalty, adjustment = _USUAL_PENALTY * np.exp(shifts[-3]), _USUAL_ADJUSTMENT + shifts[-1]
-        return Settings(weights / weights.sum(), penalty, 0.0 if multilabel else adjustment)
+        share = float(np.interp(np.log(penalty), np.log(_SOFTMAX_PENALTIES), [0, 1])) if many else 0.0
+        return Settings(weights / weights.sum(), penalty, 0.0 if multilabel else adjustment, share)
 
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
         shifts = x * deviations
-        weights, penalty, adjustment = settings_at(shifts)
+        weights, penalty, adjustment, _ = settings_at(shifts)
         inverse = Ridge(np.tensordot(weights.astype(np.float32), kernels, 1) + 1, penalty / balance).inverse
         dual, pivots = inverse @ targets.astype(np.float32), inverse.diagonal()[:, None]
         scores, slope = targets - dual / pivots - adjustment * log_sizes, USUAL_SLOPE * np.exp(shifts[-2])

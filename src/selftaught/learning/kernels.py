@@ -52,3 +52,13 @@ def submatrix(kernel: np.ndarray, rows: np.ndarray) -> np.ndarray:
     for start in range(0, len(rows), 64):
         kernel[rows[start : start + 64]].take(rows, axis=1, out=part[start : start + 64], mode="clip")
     return part
+
+
+def class_products(kernel: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unbiased inner products of the classes' means, and the variance of each mean, which was taken out."""
+    sizes = targets.sum(axis=0).clip(1)
+    members = targets / sizes
+    means = members.T @ kernel @ members
+    noise = (kernel.diagonal() @ members - means.diagonal()) / (sizes - 1).clip(1)
+    noise = np.where(sizes > 1, noise, np.mean((noise * sizes)[sizes > 1]) if (sizes > 1).any() else 0)
+    return means - np.diag(noise), noise

@@ -59,7 +59,7 @@ class Statistics:
         return ((vectors * np.log(values.clip(0) + self.noise)) @ vectors.T).ravel().astype(np.float32)
 
     def local_patterns(self, image: np.ndarray) -> np.ndarray:
-        """Completed local binary patterns: joint histograms of the signs and sizes of a ring's differences."""
+        """Completed local binary patterns: histograms of the signs and sizes of differences in a ring."""
         reach = max(self.radii)
         missing = [(0, max(0, 2 * reach + 1 - length)) for length in image.shape[:2]]
         plane = np.pad(grey(image).astype(np.float32), missing, mode="edge")

@@ -1,0 +1,80 @@
+"""What the pool teaches under one weighting of the blocks, and how far to trust its pseudo-labels."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from selftaught.heads.overlap import pool_overlap, unexplained
+from selftaught.heads.protocol import TrainingSet
+from selftaught.heads.self_training import SelfTraining
+from selftaught.heads.shares import matched_shares
+from selftaught.heads.whitening import Whitening, whiten
+from selftaught.learning.kernels import cosines_of, submatrix
+
+# Pools of other classes reach an overlap of about 0.5 at most; pools with the targets 0.6 or more.
+_OVERLAPS = (0.45, 0.58)
+_MOST_UNEXPLAINED = 0.07  # by the classes, in a pool of nothing else; one of sister classes leaves about 0.2
+# Most classes must have this share of an even number of pseudo-labels.
+_LEAST_FOUND, _LEAST_CLASSES_FOUND = 0.06, 0.7
+# Trust fades between these shares of the pool that belong to its dominant class, but went to others.
+_DOMINANT_SHARE, _MISSED_SHARES = 0.5, (0.05, 0.17)
+
+
+class Makeup(NamedTuple):
+    """What the pool seems to hold."""
+
+    shares: np.ndarray  # of the classes
+    is_closed: bool  # it holds no other class
+
+    def plausibility(self, found: np.ndarray) -> float:
+        """From 0 to 1, for these numbers of pseudo-labels per class.
+
+        Self-training splits a pool that is nearly all of one class among the classes, or finds only that one.
+        Either moves the boundary.
+        """
+        found, largest = found / max(1, found.sum()), self.shares.max()
+        few_found = np.mean(found * len(found) > _LEAST_FOUND) < _LEAST_CLASSES_FOUND
+        if few_found and not (self.is_closed and largest < _DOMINANT_SHARE):
+            return 0.0
+        missed = largest - max(found[self.shares.argmax()], _DOMINANT_SHARE)
+        return float(np.interp(missed, _MISSED_SHARES, [1, 0]))
+
+
+class Geometry:
+    """It is made without any label. The kernel's rows are the labelled samples, their augmentations, and
+    then the pool.
+    """
+
+    def __init__(self, data: TrainingSet, weights: np.ndarray) -> None:
+        labelled, n = data.rows.T[data.rows.T >= 0], len(data.rows)
+        self.weights, self.rows = weights, np.concatenate([labelled, data.pool])
+        self.places = np.zeros(self.rows.max() + 1, int)  # of the features' rows in the kernel
+        self.places[self.rows] = np.arange(len(self.rows))
+        self.pool = np.arange(len(labelled), len(self.rows))
+        self.kernel = data.features.weighted(weights, self.rows)
+        self.overlap = 0.0
+        self.whitening: Whitening | None = None
+        self.self_training: SelfTraining | None = None
+        if len(self.pool) and data.pool_teaches:
+            samples = np.concatenate([np.arange(n), self.pool])
+            cosines, lengths = cosines_of(submatrix(self.kernel, samples))
+            if not data.multilabel:
+                self.overlap = float(np.interp(pool_overlap(cosines, lengths, n), _OVERLAPS, [0, 1]))
+            self.whitening = whiten(self.kernel, n, cosines[n:, n:], data.whitening_strength)
+            if self.overlap:
+                cosines = cosines_of(submatrix(self.kernel, samples))[0] if self.whitening else cosines
+                self.self_training = SelfTraining(cosines, n)
+        self.kernel += 1  # the intercept
+
+    def makeup(self, train: np.ndarray, targets: np.ndarray) -> Makeup:
+        kernel = submatrix(self.kernel, train)
+        to_pool = self.kernel[train, self.pool[0] :].mean(axis=1, dtype=float)
+        shares = matched_shares(kernel, to_pool, targets)
+        left = unexplained(kernel, to_pool, self._within_pool, targets, shares)
+        return Makeup(shares, left < _MOST_UNEXPLAINED)
+
+    @cached_property
+    def _within_pool(self) -> float:
+        own = self.kernel[self.pool[0] :, self.pool[0] :]
+        return float(own.sum(dtype=float) - own.trace(dtype=float)) / (len(own) * (len(own) - 1))
