@@ -25,7 +25,7 @@ def test_an_example_is_not_wrapped_in_a_narrow_terminal(run, monkeypatch):
     assert last_line == f"  {COMMANDS['compare'].example}"
 
 
-@pytest.mark.parametrize("name", ["compare"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_ends_with_an_example_that_parses(run, name):
     _, example = run(name, "--help").out.split("\nExample:\n")
     lines = [shlex.split(line, comments=True) for line in example.replace("\\\n", "").splitlines()]

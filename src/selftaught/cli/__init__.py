@@ -15,9 +15,11 @@ from selftaught.cli.exits import guarded
 from selftaught.cli.explain import explain
 from selftaught.cli.help import GroupedByJob, WithExample
 from selftaught.cli.label import label
+from selftaught.cli.predict import predict
 from selftaught.cli.similar import similar
+from selftaught.cli.suggest import suggest
 from selftaught.cli.train import fit, learn
-from selftaught.cli.use import encode, evaluate, predict, suggest
+from selftaught.cli.use import encode, evaluate
 
 _ABOUT = """Sort images, sounds, signals, texts or table rows into classes, from a few labelled samples and a
 pool of unlabelled ones.

@@ -9,8 +9,6 @@ from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import say, say_json, tell, working
 from selftaught.cli.files import check_outputs, load_model, read_for, refuse_unreadable
-from selftaught.cli.predict import predict as predict
-from selftaught.cli.suggest import suggest as suggest
 from selftaught.errors import InputError
 
 
