@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.features.examples import random_rows
+from selftaught.features.tables.synthetic import GROUP_SIZE
 from selftaught.heads.tables.cuts import Cuts
 from selftaught.heads.tables.trees import Trees, leaf_members
 from selftaught.learning.folds import Split
@@ -26,7 +27,6 @@ _TEMPERATURE = 0.7  # below 1, since a Gaussian likelihood underrates clean spli
 _LEAST_VARIANCE = 0.05  # added to that of the residuals, in units of the targets' own
 _PRIOR_ROWS = 1.0  # a node is drawn towards its parent as by this many rows
 _SPLIT_COST = 0.7  # in log likelihood per class; a node that gains less stays whole
-_LEAST_LEAF = 3  # fewer rows take their parent's value, so that no leaf describes one row
 
 
 class _Plan(NamedTuple):
@@ -151,7 +151,8 @@ class Booster:
             totals, weights, counts = sides[..., :-2], sides[..., -2:-1], sides[..., -1:]
             gains = self._gains(sides[:, :, 1, :-1, None], sides.sum(axis=2)[..., :-1, None], variance)
             steps = (totals - weights * values[:, :, None]) / (weights + _PRIOR_ROWS)
-            steps *= (counts >= _LEAST_LEAF) & (gains[..., None] > 0)
+            # A node of very few rows keeps its parent's value, so that no leaf describes one row.
+            steps *= (counts >= GROUP_SIZE) & (gains[..., None] > 0)
             values = (values[:, :, None] + steps).reshape(n_trees, 2 * n_nodes, -1)
         return values
 

@@ -7,6 +7,7 @@ from scipy import linalg, sparse
 from scipy.special import softmax
 
 from selftaught.features.rounding import coarse
+from selftaught.features.tables.synthetic import GROUP_SIZE
 from selftaught.store import stored
 
 _TEMPERATURE = 3.0  # softens the probabilities to about the ridge's scores
@@ -60,9 +61,8 @@ class Moments:
         means = (self.sums / self.sizes.clip(1e-6)[:, None] - centre) / units * present[:, None]
         between = (means.T * self.sizes) @ means / n
         within = _shrunk(total / np.outer(units, units) - between, columns, max(1, n - present.sum()))
-        means = coarse(
-            means, np.sqrt(within.diagonal() / self.sizes.clip(1)[:, None])
-        )  # a class may be one row
+        errors = np.sqrt(within.diagonal() / self.sizes.clip(1)[:, None])
+        means = coarse(means, np.where(self.sizes[:, None] < GROUP_SIZE, 1, errors))  # or it would be a row
         weights = linalg.cho_solve(linalg.cho_factor(within), means.T)
         bias = -np.einsum("ij,ji->i", means, weights) / 2 - centre / units @ weights
         return Discriminant(weights / units[:, None], np.where(present, bias, np.finfo(np.float32).min))

@@ -24,9 +24,9 @@ _RIDGE_PRIOR, _TREES_PRIOR, _DISCRIMINANT_PRIOR = 7, 5, 2  # of the blend's weig
 _FEWEST_ROWS = 12  # fewer can neither grow a tree nor judge one
 _ENOUGH_HELD_OUT = 300  # rows to weigh the heads on; with many labels, one fold gives that
 _MOST_ROWS, _MOST_CELLS = 100_000, 1 << 24  # that the trees and the discriminant learn from
-_MOST_POOL = 2000  # the ridge's cost grows with the cube of this, and a table's score no further
+_MOST_POOL = 2000  # the ridge's cost grows with the cube of this, and a refit should be quick
 _MOST_TREE_CLASSES = 32  # a tree has too few leaves for more
-_MOST_DISCRIMINANT_CELLS = 512  # its cost grows with the cube of this
+_MOST_DISCRIMINANT_CELLS = (512, 2048)  # in a blend, and alone; its cost grows with the cube of this
 # With this many classes of so few labels each, the ridge's classes mask one another, and it is left out.
 _MANY_CLASSES, _FEW_LABELS = 200, 10
 # The pool's pseudo-labels start from the ridge's scores times the slope; the anchor keeps them near those.
@@ -36,14 +36,12 @@ _PSEUDO_SLOPE, _ANCHOR = 20, 0.3
 def table_learner(data: TrainingSet, cells: Cells, ridge: Callable[[TrainingSet], Learner]) -> Learner:
     """`ridge` makes the learner that other kinds of data use alone."""
     (n, n_classes), width = data.targets.shape, len(cells.columns)
-    with_discriminant = not data.multilabel and width <= _MOST_DISCRIMINANT_CELLS
+    masked = n_classes >= _MANY_CLASSES and n <= _FEW_LABELS * n_classes
+    with_discriminant = not data.multilabel and width <= _MOST_DISCRIMINANT_CELLS[masked]
     if not width or not (with_discriminant or n_classes <= _MOST_TREE_CLASSES):
         return ridge(data)
-    masked = with_discriminant and n_classes >= _MANY_CLASSES and n <= _FEW_LABELS * n_classes
-    data = replace(
-        data, pool=data.pool[random_rows(len(data.pool), _MOST_POOL, np.random.default_rng(data.seed))]
-    )
-    return TableLearner(data, cells, None if masked else ridge, with_discriminant)
+    pool = data.pool[random_rows(len(data.pool), _MOST_POOL, np.random.default_rng(data.seed))]
+    return TableLearner(replace(data, pool=pool), cells, None if masked else ridge, with_discriminant)
 
 
 class TableLearner:
