@@ -5,7 +5,9 @@ import pytest
 from sklearn.datasets import load_digits
 
 from selftaught import SelfTaughtClassifier
+from selftaught.heads.overlap import unexplained
 from selftaught.heads.self_training import SelfTraining, _JointRidge
+from selftaught.heads.shares import matched_shares
 from selftaught.heads.whitening import whiten
 from selftaught.learning.kernels import cosines_of
 
@@ -104,3 +106,14 @@ def test_any_mix_of_repeats_and_far_samples_gives_probabilities(seed):
     far = rng.choice([0, 1e3, 1e8]) + rng.choice([1e-7, 1e-3, 1e4]) * rng.normal(size=(40, 8))
     model = SelfTaughtClassifier(kind=["table", "signal"][seed % 2]).fit(X[:6], y[:6], np.vstack([X, far]))
     np.testing.assert_allclose(model.predict_proba(far).sum(axis=1), 1, atol=1e-6)
+
+
+@pytest.mark.parametrize(("n_others", "closed"), [(0, True), (600, False)])
+def test_a_pool_is_closed_only_if_the_classes_explain_it(n_others, closed):
+    rng = np.random.default_rng(0)
+    y = np.r_[np.arange(40) % 4, rng.choice(4, 400, p=[0.5, 0.3, 0.1, 0.1]), rng.integers(4, 6, n_others)]
+    X = 3 * np.eye(6, 50)[y] + rng.normal(size=(len(y), 50))
+    kernel, targets = X @ X.T, np.eye(4, dtype=bool)[y[:40]]
+    own, to_pool, within = kernel[:40, :40], kernel[:40, 40:].mean(axis=1), kernel[40:, 40:].mean()
+    left = unexplained(own, to_pool, within, targets, matched_shares(own, to_pool, targets))
+    assert (left < 0.1) == closed

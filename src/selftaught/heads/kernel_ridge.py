@@ -16,6 +16,7 @@ from selftaught.learning.softmax import softmax_dual
 
 # Where tuning moves no block's weight by this factor, it has found only noise, and the prior weights serve.
 _LEAST_WEIGHT_FACTOR = 1.7
+_NAMED_PENALTY = 0.5  # at one label a class, which would else overrule a telling name
 _PSEUDO_LABEL_SHARE = 0.6  # the labels alone keep the rest, which limits the harm of wrong pseudo-labels
 _MOST_PSEUDO_SIZE = 20  # pseudo-labels add at most this to a class's size, for the logit adjustment
 # In a closed pool that no class fills to this share, even the doubtful samples teach something. A last fit,
@@ -42,22 +43,25 @@ class KernelRidgeLearner:
     def fit(self, train: np.ndarray) -> Fit:
         data, targets = self.data, self.data.targets[train]
         settings = settings_for(data, train, self.grams, data.rows[:, 0], data.prior_weights)
-        geometry, penalties = (
-            self._geometry(settings.weights),
-            settings.penalty / balanced_weights(targets, data.multilabel),
-        )
+        geometry, balance = self._geometry(settings.weights), balanced_weights(targets, data.multilabel)
 
         def plain_ridge() -> Ridge:
-            return Ridge(submatrix(geometry.kernel, train), penalties)
+            return Ridge(submatrix(geometry.kernel, train), settings.penalty / balance)
 
         offsets, name_weight = np.zeros((len(geometry.rows), targets.shape[1]), np.float32), 0.0
-        if self.zero_shot:
-            name_weight = self.zero_shot.weight(plain_ridge(), data.rows[train, 0], targets)
+        if self.zero_shot and (
+            name_weight := self.zero_shot.weight(plain_ridge(), data.rows[train, 0], targets)
+        ):
             offsets += name_weight * self.zero_shot.scores[geometry.rows]
+            settings = settings._replace(
+                penalty=max(settings.penalty, _NAMED_PENALTY * targets.shape[1] / len(train))
+            )
         # A sample and its augmentations together weigh as much as one sample.
         present = data.rows[train] >= 0
         owners, rows = np.nonzero(present)[0], geometry.places[data.rows[train][present]]
-        labelled = _Examples(rows, targets[owners], (penalties * present.sum(axis=1))[owners])
+        labelled = _Examples(
+            rows, targets[owners], (settings.penalty / balance * present.sum(axis=1))[owners]
+        )
         dual, bias, trust = _Problem(geometry, labelled, offsets, settings).solve(train, targets)
 
         def scores(rows: np.ndarray) -> np.ndarray:

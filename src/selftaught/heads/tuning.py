@@ -27,7 +27,12 @@ class Settings(NamedTuple):
     weights: np.ndarray  # of the feature blocks; they add up to 1
     penalty: float
     adjustment: float  # scores fall by this times the log of a class's size, which ridge would favour
-    softmax_share: float  # of the scores; ridge gives the rest
+    many_classes: bool
+
+    @property
+    def softmax_share(self) -> float:
+        """Of the scores; ridge gives the rest."""
+        return self.many_classes * float(np.interp(np.log(self.penalty), np.log(_SOFTMAX_PENALTIES), [0, 1]))
 
 
 def centred_log_sizes(sizes: np.ndarray) -> np.ndarray:
@@ -85,8 +90,7 @@ def choose_settings(
     def settings_at(shifts: np.ndarray) -> Settings:
         weights = prior * np.exp(shifts[:n_blocks])
         penalty, adjustment = _USUAL_PENALTY * np.exp(shifts[-3]), _USUAL_ADJUSTMENT + shifts[-1]
-        share = float(np.interp(np.log(penalty), np.log(_SOFTMAX_PENALTIES), [0, 1])) if many else 0.0
-        return Settings(weights / weights.sum(), penalty, 0.0 if multilabel else adjustment, share)
+        return Settings(weights / weights.sum(), penalty, 0.0 if multilabel else adjustment, many)
 
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
         shifts = x * deviations
