@@ -1,6 +1,6 @@
-"""Whether the estimate, the confidence and `reject` tell the truth, on all thirty-four tasks.
+"""Accuracy on all thirty-four tasks, and whether the estimate, the confidence and `reject` tell the truth.
 
-python benchmarks/heaps.py ../shared WORK {trust,lopsided} --seeds 10 11 12
+python benchmarks/heaps.py ../shared WORK {trust,lopsided} --seeds 20 21 22 [--peers PYTHON]
 """
 
 import json
@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 from scipy.stats import gmean
-from suite import HEAPS, LISTED, kept, parser, part, print_table, score, task_folder
+from suite import HEAPS, LISTED, TABLES, best_peer, kept, parser, part, print_table, score, task_folder
 
 from selftaught import SelfTaughtClassifier, read
 from selftaught.data import Clip, Samples, Table
@@ -67,10 +67,10 @@ def trust(args, name, seed):
     result["junk"] = junk_refused(model, test)
     if model.multilabel_:
         return result | {"score": score(model, test, y)}
-    if seed == args.seeds[0] and name != "caltech":
-        result["junk, no pool"] = junk_refused(
-            SelfTaughtClassifier(n_jobs=args.jobs).fit(part(folder, "labelled")), test
-        )
+    if name in HEAPS or (seed == args.seeds[0] and name != "caltech"):
+        alone = SelfTaughtClassifier(n_jobs=args.jobs).fit(part(folder, "labelled"))
+        result["junk, no pool"] = junk_refused(alone, test)
+        result["no pool"] = score(alone, test, y) if name in HEAPS else None
     _, confidence, right = answers(model, test, y := y.astype(str))
     result["score"] = float(np.mean([right[y == label].mean() for label in np.unique(y)]))
     result["test ECE"] = calibration_error(confidence, right)
@@ -104,10 +104,21 @@ def mean(runs, key):
     return float(np.mean(values)) if values else None
 
 
-def summarise(results):
+def summarise(args, results):
     keys = ["score", "test ECE", "pool ECE", "rare gap", "junk", "junk, no pool"]
+    peers = {
+        name: best_peer(args, name)[1]
+        if args.peers and name in HEAPS
+        else (HEAPS.get(name) or LISTED[name][0])
+        for name in results
+    }
+    ratios = {name: max(1 - mean(runs, "score"), 0.005) / (1 - peers[name]) for name, runs in results.items()}
     print_table(
-        ["Task", *keys], [[name, *(mean(runs, key) for key in keys)] for name, runs in results.items()]
+        ["Task", "peer", "ratio", "no pool", *keys],
+        [
+            [name, peers[name], ratios[name], *(mean(runs, key) for key in ["no pool", *keys])]
+            for name, runs in results.items()
+        ],
     )
     runs = [run for some in results.values() for run in some]
     told = np.array([[run["score"], *run["interval"]] for run in runs if run["interval"]])
@@ -115,15 +126,16 @@ def summarise(results):
     print(f"The interval held {held} of {len(told)}; mean width {np.mean(told[:, 3] - told[:, 2]):.3f}")
     print("Means:", {key: mean(runs, key) for key in keys[1:] if key != "rare gap"})
     print("Rare gap:", mean([run for name in LOPSIDED for run in results.get(name, [])], "rare gap"))
-    for title, peers in ("sixteen", {name: own[0] for name, own in LISTED.items()}), ("heaps", HEAPS):
-        ratios = [max(1 - mean(results[n], "score"), 0.005) / (1 - peers[n]) for n in peers if n in results]
-        print(f"Error over the listed peer's, {title}: {gmean(ratios):.3f}" if ratios else "")
+    for title, names in ("sixteen", LISTED), ("tables", TABLES), ("other heaps", set(HEAPS) - set(TABLES)):
+        if own := [ratios[name] for name in names if name in ratios]:
+            print(f"Error over the peer's, {title}: {gmean(own):.3f}")
 
 
 def main():
     options = parser(__doc__, LISTED | HEAPS)
     options.add_argument("question", choices=["trust", "lopsided"])
     options.add_argument("--jobs", type=int)
+    options.add_argument("--peers", metavar="PYTHON", help="run the heaps' peers with this interpreter")
     args = options.parse_args()
     measure = partial({"trust": trust, "lopsided": lopsided}[args.question], args)
     results = {
@@ -131,7 +143,7 @@ def main():
         for name in args.tasks
     }
     if args.question == "trust":
-        summarise(results)
+        summarise(args, results)
     else:
         rows = [[name, *np.mean(runs, axis=0).tolist()] for name, runs in results.items()]
         print_table(["Task", "99% the commonest class", "99% the next"], rows)

@@ -7,7 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 # The best label-only peer and the frozen-embedding probe, as tasks.md in the shared folder lists them.
@@ -50,6 +52,7 @@ HEAPS = {
     "spam": 0.882,
     "segment": 0.864,
 }
+TABLES = ["adult", "credit", "thyroid", "splice", "flares", "mammography", "spam", "segment"]
 MIXED = [name for name in LISTED if name not in ("msrc", "appliances", "gestures")]
 WITH_OTHERS = ["digits", "sounds", "genres", "bearings", "usenet"]
 
@@ -59,7 +62,7 @@ def parser(description, tasks=LISTED):
     found.add_argument("shared", type=Path, help="the folder with make_task.py, score_peers.py and data/")
     found.add_argument("work", type=Path, help="a folder for tasks and results; finished runs are not redone")
     found.add_argument("--tasks", nargs="+", default=list(tasks), choices=list(tasks), metavar="TASK")
-    found.add_argument("--seeds", nargs="+", type=int, default=[3, 4, 5])
+    found.add_argument("--seeds", nargs="+", type=int, default=[20, 21, 22])
     return found
 
 
@@ -85,6 +88,18 @@ def kept(args, key, measure):
         path.write_text(json.dumps(result))
         print(*key, result, file=sys.stderr, flush=True)
     return json.loads(path.read_text())
+
+
+def best_peer(args, name):
+    """The method of score_peers.py with the best mean over the seeds, and that mean."""
+
+    def measure(seed):
+        line = [args.peers, "-B", args.shared / "score_peers.py", task_folder(args, name, seed)]
+        return json.loads(subprocess.run(line, check=True, capture_output=True).stdout)
+
+    runs = [kept(args, (name, seed, "peers"), partial(measure, seed)) for seed in args.seeds]
+    means = {method: fmean(run[method] for run in runs) for method in runs[0]}
+    return max(means.items(), key=lambda pair: pair[1])
 
 
 class Run(NamedTuple):
