@@ -88,7 +88,9 @@ def fit(
         samples, y = read(labelled, encoding=encoding, like=learned.schema_ if learned else None, **reading)
         files, unlabelled = samples.source.files(), None
         if sources:
-            unlabelled = as_samples(sources, like=samples.schema, encoding=encoding)
+            # The table of suggest calls its texts "text", whatever the pool calls them.
+            own_text = None if text in samples.schema.columns else text
+            unlabelled = as_samples(sources, like=samples.schema, encoding=encoding, text=own_text)
             files += unlabelled.source.files()
         if (whole := whole_pool(samples, unlabelled)) is not None:
             tell(f"Pool: {describe(whole)}")

@@ -91,6 +91,8 @@ def _explained(model: Any, sample: Samples, column: int | None, most: int) -> Ex
         column = int(scores[0].argmax()) if column is None else column
         leads = scores[:, 0] if one_class else leads_of(model, scores, column)
         falls = (leads[0] - leads[1:]) @ removed / removed.sum(axis=0)
+        if not parts.names and np.median(falls) * leads[0] < 0:
+            falls -= np.median(falls)  # any gap has an effect of its own, which is no evidence of the sample
         score, heat, names = leads[0], parts.heat(falls), parts.names
     label = LABELS[int(score > 1)] if one_class else model.classes_.tolist()[column]
     return Explanation(sample.names[0], sample.kind, label, float(score), value, heat, names, one_class)

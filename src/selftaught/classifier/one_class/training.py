@@ -26,7 +26,7 @@ _RUNS_PER_FOLD = 5  # neighbours in the input are often related, so folds are ma
 _ENOUGH_HELD_OUT = 400  # the share of false alarms is then known to within a point
 # Of a sample's distance as a whole, and of its worst place's. Lighting and framing vary in good pictures,
 # while most of what sets a recording apart shows all along it.
-_WEIGHTS = {"image": [0.5, 1], "audio": [1, 0.7], "signal": [1, 0.7], "text": [1], "table": [1]}
+_WEIGHTS = {"image": [0.3, 1], "audio": [1, 0.7], "signal": [1, 0.7], "text": [1], "table": [1]}
 _CLEARLY_USUAL = 0.5  # oddness; nearer the cut, too many of a pool's faults would be learned as usual
 
 
