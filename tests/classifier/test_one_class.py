@@ -89,7 +89,7 @@ def test_the_cut_keeps_its_share_of_false_alarms_on_skewed_scores(n, share):
     for _ in range(100):
         cut, _ = Cut.learn(rng.gumbel(size=(n, 2)), np.ones(2), share)
         rates.append(np.mean(cut.oddness(rng.gumbel(size=(1000, 2))) > 1))
-    assert 0.6 * share < np.mean(rates) < 1.25 * share
+    assert 0.5 * share < np.mean(rates) < 1.25 * share
 
 
 def test_a_change_in_a_constant_column_and_a_new_category_are_unusual():

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, ndtri, stdtrit
+from scipy.special import bdtr, logsumexp, ndtr, ndtri, stdtrit
 
 from selftaught.store import stored
 
 _FAR_OUT = 3.5  # robust deviations; Iglewicz and Hoaglin's rule for outliers
 _STRAYS_PER_ROOT = 0.6  # 3 of 32 and 8 of 200; more than a few are taken for a kind of usual sample
+_TWICE_AS_MANY = 0.05  # the chance of twice the false alarms that were asked for
 _CENTRAL = 0.8  # as far out as a quantile can lie that strays leave alone
 _LEAST_SPREAD = 0.02  # of a logarithm; where usual samples are all alike, rounding must not count
 
@@ -39,9 +40,8 @@ class Cut:
         # Strays may be rare usual samples after all, so they still count, as lying on the fence.
         scores[strays] = fence
         n, z = len(scores), ndtri(1 - false_alarms)
-        # The conformal quantile holds for any distribution, but few samples cannot reach far into the tail.
-        level = float(np.quantile(scores, 1 - false_alarms, method="weibull"))
-        if n * false_alarms < 2:
+        level = _quantile(scores, false_alarms)
+        if n * false_alarms < 1:  # no sample reaches so far into the tail, so take it for a normal one
             level = max(level, centre + spread * stdtrit(n - 1, 1 - false_alarms) * (1 + 1 / n) ** 0.5)
         cut.median, cut.reach = float(centre), float(max(level - centre, _LEAST_SPREAD))
         cut.error = float((false_alarms * (1 - false_alarms) * 2 * np.pi / n) ** 0.5 * np.exp(z**2 / 2) / z)
@@ -59,6 +59,12 @@ class Cut:
     def confidence(self, oddness: np.ndarray) -> np.ndarray:
         """The chance that a cut from endless usual samples would give the same label."""
         return ndtr(np.abs(oddness - 1) / self.error)
+
+
+def _quantile(scores: np.ndarray, share: float) -> float:
+    """The conformal quantile; or higher, if that would too often let through twice the `share`."""
+    n_beyond = np.sum(bdtr(np.arange(len(scores)), len(scores), 2 * share) <= _TWICE_AS_MANY) - 1
+    return max(np.quantile(scores, 1 - share, method="weibull"), np.sort(scores)[-1 - max(n_beyond, 0)])
 
 
 def _centre_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,8 +15,8 @@ from selftaught.store import stored
 
 _SIDES = 64, 768  # smaller pictures leave too few cells, and larger ones take too long
 _COARSEST_SIDE = 24  # pixels; the picture is halved until about this is left
-_HALF_WEIGHT_SCALE = 2.5  # coarse scales see the lighting and the framing, which vary in good parts
-_BRIGHTNESS_WEIGHT = 0.3  # likewise
+_HALF_WEIGHT_SCALE = 2.0  # coarse scales see the lighting and the framing, which vary in good parts
+_BRIGHTNESS_WEIGHT = 0.25  # likewise
 
 
 @stored("textures", side=4096, n_scales=8, cell=64, n_directions=32)
