@@ -118,10 +118,10 @@ def fit_lines(model: Any) -> list[str]:
             "in held-out stretches",
             f"  found {held.found:,} of {held.marks:,} marks, with {false}",
         ]
-        if held.unmarked:
+        if held.like_marks:
             lines.append(
-                f"  {held.unmarked:,} more are just like the marks, and were taken for unmarked events; "
-                "detect lists them"
+                f"  {held.like_marks:,} of the false are much like the marks. If they are events that were left "
+                f"unmarked, F1 is {held.f1_if_unmarked:.2f}; detect on the marked recordings lists them"
             )
     return [*lines, "Labelling clips, as predict does:"]
 

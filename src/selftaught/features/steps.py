@@ -1,7 +1,8 @@
 """Features along a recording: a row for each step of time, which depends only on what lies near it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class Meter(ABC):
     def n_steps(self, recording: Recording) -> int: ...
 
     @abstractmethod
-    def measure(self, excerpt: Excerpt) -> list[np.ndarray]:
+    def measure(self, excerpt: Excerpt) -> Iterator[np.ndarray]:
         """Two blocks, each with a row per step: the outline of what goes on, and its grain."""
 
 
@@ -113,8 +114,12 @@ class StepFeatures:
         stop, size = min(stop, self.meter.n_steps(recording)), self.meter.steps_at_once
         for start in range(max(first, 0), stop, size):
             end = min(start + size, stop)
-            blocks = zip(
-                self.meter.measure(Excerpt(recording, start, end)), self.centres, self.axes, strict=True
-            )
-            rows[start - first : end - first] = np.hstack([(b - centre) @ axes for b, centre, axes in blocks])
+            # A block that has no axes is never measured.
+            blocks = zip(self.centres, self.axes, self.meter.measure(Excerpt(recording, start, end)), strict=False)
+            rows[start - first : end - first] = np.hstack([(b - centre) @ axes for centre, axes, b in blocks])
         return rows
+
+    def first_blocks(self, width: int) -> "StepFeatures":
+        """With only the blocks that make up the first `width` features."""
+        count = int(np.searchsorted(np.cumsum(self.widths), width)) + 1
+        return replace(self, centres=self.centres[:count], axes=self.axes[:count])

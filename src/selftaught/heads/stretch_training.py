@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selftaught.execution import map_blocks, row_blocks
+from selftaught.execution import map_blocks
 from selftaught.heads.stretches import StretchHead, StretchShape
 from selftaught.learning.events import EVENT, events_of, matches, overlapping, suppressed
 from selftaught.learning.ridge import Ridge
@@ -13,11 +13,13 @@ from selftaught.learning.ridge import Ridge
 _OVERLAPS = (0.5, 0.9)  # with a mark, between which a stretch's target rises from 0 to 1
 _NEAR_MARKS, _ANYWHERE, _NEAR_MISTAKES = 3000, 3000, 1500  # stretches to learn from
 _JITTERS = (0.08, 0.35)  # of a mark's length: stretches that fit it, and stretches that just fail to
-_LANDMARKS = (500, 1000)
-_PENALTY = 0.3
+_FAINTER = (0.1, 0.7)
+_LANDMARKS, _NEIGHBOURS = (500, 1000), 3
+_PENALTY, _DAMPING = 0.3, 0.01  # of the mean variance
 LEAST_SCORE = 0.12  # of a held-out event that is looked at
-_MIXES = ((1.0, 0.0), (0.7, 0.7), (0.4, 0.9))  # gains on the outline and the grain
-_STRETCHES_AT_ONCE = 512
+# Gains on the outline and the grain. The grain tells much of the recorder too, which held-out stretches of
+# the same recordings cannot show. So for sound, a mix must clearly better the precision of those before it.
+_MIXES, _MARGIN, _MARGIN_FOR_SOUND = ((1.0,), (0.7, 0.7), (0.4, 0.9)), 0.005, 0.03
 _RECALLS, _FEWEST_MISSED = (0.25, 0.5, 0.85), 3  # at which unmarked events are counted
 
 
@@ -29,6 +31,7 @@ class Timeline(NamedTuple):
     folds: np.ndarray  # of each step; -1 where none is held out
     marks: np.ndarray  # events, sorted by start
     by_class: bool  # whether events of different classes may lie on each other
+    is_sound: bool  # then events come from near and far, and recorders differ
 
     def at_centres(self, values: np.ndarray, events: np.ndarray) -> np.ndarray:
         return values.take(((events["start"] + events["end"]) / 2).astype(int), mode="clip")
@@ -75,9 +78,13 @@ def train(
         shape.lengths, _ANYWHERE, p=shape.plausible.max(axis=1) / shape.plausible.max(axis=1).sum()
     )
     stretches = np.concatenate([_jittered(marks, _NEAR_MARKS, rng), events_of(starts, starts + lengths)])
-    shapes = [replace(shape, gains=np.repeat(np.array(mix, np.float32), widths)) for mix in _MIXES]
-    trials = [_fit(timeline, own, stretches, seed, n_jobs) for own in shapes]
-    head, held = max(trials, key=lambda trial: trial[1].average_precision())
+    best, margin = -np.inf, _MARGIN_FOR_SOUND if timeline.is_sound else _MARGIN
+    for mix in _MIXES:
+        if best < 1 - margin:
+            gains = np.repeat(np.array(mix, np.float32), widths[: len(mix)])
+            trial = _fit(timeline, replace(shape, gains=gains), stretches, seed, n_jobs)
+            if (precision := trial[1].average_precision()) > best + margin:
+                (head, held), best = trial, precision
     is_real = held.missed_by_marks()
     mistakes = held.events[~held.is_marked & ~is_real][: len(marks)]
     stretches = np.concatenate([stretches, _jittered(mistakes, min(_NEAR_MISTAKES, 20 * len(mistakes)), rng)])
@@ -99,24 +106,13 @@ def _jittered(events: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 def _fit(
     timeline: Timeline, shape: StretchShape, stretches: np.ndarray, seed: int, n_jobs: int | None
 ) -> tuple[StretchHead, HeldOutEvents]:
-    sums, starts, lengths = (
-        shape.sums(timeline.steps),
-        stretches["start"],
-        stretches["end"] - stretches["start"],
-    )
-    targets = np.zeros((len(stretches), shape.plausible.shape[1]), np.float32)
-    rows, marks, overlaps = overlapping(stretches, timeline.marks)
-    np.maximum.at(targets, (rows, timeline.marks["label"][marks]), np.interp(overlaps, _OVERLAPS, [0, 1]))
-    count = int(np.clip(4 * len(timeline.marks), *_LANDMARKS))
-    head = StretchHead(
-        shape, _landmarks(shape.rows(sums, starts, lengths), targets, count, seed), targets[:0]
-    )
-    sizes, axes = np.linalg.eigh(np.exp(head.sharpness * (head.landmarks @ head.landmarks.T - 1)))
-    whitening = axes / np.sqrt(sizes.clip(0) + 0.01 * sizes.mean())  # Nystroem's map
-    features, folds = (
-        head.likeness(sums, starts, lengths) @ whitening,
-        timeline.at_centres(timeline.folds, stretches),
-    )
+    sums, rng = shape.sums(timeline.steps), np.random.default_rng(seed)
+    rows, targets, folds = _examples(timeline, shape, sums, stretches, rng)
+    count = min(len(rows), int(np.clip(4 * len(timeline.marks), *_LANDMARKS)))
+    head = StretchHead(shape, _landmarks(rows, targets, count, rng), targets[:0])
+    sizes, axes = np.linalg.eigh(head.likeness(head.landmarks))
+    whitening = axes / np.sqrt(sizes.clip(0) + _DAMPING * sizes.mean())  # Nystroem's map
+    features = head.likeness(rows) @ whitening
     gram, moments = features.T @ features, features.T @ targets
     penalty = _PENALTY * gram.trace() / len(gram)
 
@@ -131,13 +127,29 @@ def _fit(
     return head, _held_out(timeline, head, sums, by_fold, n_jobs)
 
 
-def _landmarks(rows: np.ndarray, targets: np.ndarray, count: int, seed: int) -> np.ndarray:
+def _examples(
+    timeline: Timeline, shape: StretchShape, sums: np.ndarray, stretches: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, targets and folds: and for sound each stretch once more, fainter and over other background."""
+    targets = np.zeros((len(stretches), shape.plausible.shape[1]), np.float32)
+    near, marks, overlaps = overlapping(stretches, timeline.marks)
+    np.maximum.at(targets, (near, timeline.marks["label"][marks]), np.interp(overlaps, _OVERLAPS, [0, 1]))
+    rows = shape.rows(sums, stretches["start"], stretches["end"] - stretches["start"])
+    folds = timeline.at_centres(timeline.folds, stretches)
+    if not timeline.is_sound:
+        return shape.normalised(rows), targets, folds
+    faint = rows * rng.uniform(*_FAINTER, (len(rows), 1)).astype(np.float32)
+    if len(unmarked := np.delete(np.arange(len(rows)), near)):
+        faint += rows[rng.choice(unmarked, len(rows))]
+    return shape.normalised(np.vstack([rows, faint])), np.tile(targets, (2, 1)), np.tile(folds, 2)
+
+
+def _landmarks(rows: np.ndarray, targets: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Half among the events. Each is the mean of a few neighbours, so a model holds no training row."""
-    rng = np.random.default_rng(seed)
     shares = targets / targets.sum(axis=0).clip(1e-9)
-    chances = shares.sum(axis=1, dtype=float) / shares.sum(dtype=float) + 1 / len(rows)
+    chances = shares.sum(axis=1, dtype=float) / (shares.sum(dtype=float) or 1) + 1 / len(rows)
     seeds = rows[rng.choice(len(rows), count, replace=False, p=chances / chances.sum())]
-    return rows[np.argpartition(-seeds @ rows.T, 3, axis=1)[:, :3]].mean(axis=1)
+    return rows[np.argpartition(-seeds @ rows.T, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]].mean(axis=1)
 
 
 def _held_out(
@@ -148,20 +160,12 @@ def _held_out(
     centres = (starts + head.shape.lengths[sizes] // 2).clip(0, len(timeline.steps) - 1)
     folds = np.where(timeline.weights > 0, timeline.folds, -1)
 
-    def search(job: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        weights, own = job
-        scores = head.likeness(sums, starts[own], head.shape.lengths[sizes[own]]) @ weights
-        return head.above(LEAST_SCORE, scores, starts[own], sizes[own])
+    def search(fold: int) -> np.ndarray:
+        own = folds[centres] == fold
+        return replace(head, weights=by_fold[fold]).above(LEAST_SCORE, sums, starts[own], sizes[own])
 
-    members = [np.flatnonzero(folds[centres] == fold) for fold in range(len(by_fold))]
-    jobs = [
-        (weights, own[rows])
-        for weights, own in zip(by_fold, members, strict=True)
-        for rows in row_blocks(len(own), _STRETCHES_AT_ONCE)
-    ]
-    events = suppressed(
-        np.concatenate([np.empty(0, EVENT), *map_blocks(search, jobs, n_jobs)]), timeline.by_class
-    )
+    found = np.concatenate([np.empty(0, EVENT), *map_blocks(search, range(len(by_fold)), n_jobs)])
+    events = suppressed(found, timeline.by_class)
     events = events[np.argsort(-events["score"], kind="stable")]
     counted = timeline.weights * (folds >= 0)
     matched, mark_weights = matches(events, timeline.marks), timeline.at_centres(counted, timeline.marks)

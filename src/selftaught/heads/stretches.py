@@ -19,9 +19,9 @@ class StretchShape:
     lengths: np.ndarray  # in steps
     plausible: np.ndarray  # lengths x classes: a factor on the score, from 0 to 1
     usual: float  # the median length of a mark
-    gains: np.ndarray  # of the step features
+    gains: np.ndarray  # of the first step features; any others are not used
+    flank: float  # of the geometric mean of a stretch's length and the usual one
     n_parts: int = 3
-    flank: float = 0.3  # of the geometric mean of a stretch's length and the usual one
     flank_gain: float = 0.5
     softness: float = 0.1  # keeps a stretch of bare background from being scaled up to length 1
     starts_per_length: int = 6
@@ -38,18 +38,19 @@ class StretchShape:
 
     def sums(self, steps: np.ndarray) -> np.ndarray:
         """Running sums, from which the mean of any part is one difference."""
-        used = self.gains > 0
-        sums = np.zeros((len(steps) + 1, used.sum()))
-        np.cumsum(steps[:, used] * self.gains[used], axis=0, dtype=float, out=sums[1:])
+        sums = np.zeros((len(steps) + 1, len(self.gains)))
+        np.cumsum(steps[:, : len(self.gains)] * self.gains, axis=0, dtype=float, out=sums[1:])
         return sums
 
     def rows(self, sums: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """Of about length 1, so that a faint event resembles a strong one."""
         edges = self._edges(starts, lengths).clip(0, len(sums) - 1)
         gains = np.r_[self.flank_gain, np.ones(self.n_parts), self.flank_gain] / np.diff(edges).clip(1)
         means = np.diff(sums[edges], axis=1).astype(np.float32)
         means *= gains[..., None].astype(np.float32)
-        rows = means.reshape(len(starts), -1)
+        return means.reshape(len(starts), -1)
+
+    def normalised(self, rows: np.ndarray) -> np.ndarray:
+        """To about length 1, in place, so that a faint event resembles a strong one."""
         rows /= np.sqrt(np.vecdot(rows, rows) + self.softness)[:, None]
         return rows
 
@@ -77,27 +78,28 @@ class StretchHead:
     weights: np.ndarray  # landmarks x classes
     sharpness: float = 2.0
 
-    def likeness(self, sums: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """The kernel between these stretches and the landmarks."""
-        products = self.shape.rows(sums, starts, lengths) @ self.landmarks.T
+    def likeness(self, rows: np.ndarray) -> np.ndarray:
+        """The kernel between normalised rows and the landmarks."""
+        products = rows @ self.landmarks.T
         products -= 1
         products *= self.sharpness
         return np.exp(products, out=products)
 
     def candidates(self, steps: np.ndarray, first: int, stop: int, least: float) -> np.ndarray:
         """The stretches that start between these steps and score above `least`. `steps` has the margins."""
-        (starts, sizes), sums = self.shape.grid(first, stop), self.shape.sums(steps)
-        origin, found = first - self.shape.margins[0], [np.empty(0, EVENT)]
-        for rows in row_blocks(len(starts), _STRETCHES_AT_ONCE):
-            scores = (
-                self.likeness(sums, starts[rows] - origin, self.shape.lengths[sizes[rows]]) @ self.weights
-            )
-            found.append(self.above(least, scores, starts[rows], sizes[rows]))
-        return np.concatenate(found)
+        (starts, sizes), origin = self.shape.grid(first, stop), first - self.shape.margins[0]
+        found = self.above(least, self.shape.sums(steps), starts - origin, sizes)
+        found["start"] += origin
+        found["end"] += origin
+        return found
 
-    def above(self, least: float, scores: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        scores = scores * self.shape.plausible[sizes]
-        rows, labels = np.nonzero(scores > least)
-        return events_of(
-            starts[rows], starts[rows] + self.shape.lengths[sizes[rows]], labels, scores[rows, labels]
-        )
+    def above(self, least: float, sums: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """As events, those of these stretches that score above `least` for some class."""
+        shape, found = self.shape, [np.empty(0, EVENT)]
+        for some in row_blocks(len(starts), _STRETCHES_AT_ONCE):
+            own, lengths = starts[some], shape.lengths[sizes[some]]
+            scores = self.likeness(shape.normalised(shape.rows(sums, own, lengths))) @ self.weights
+            scores *= shape.plausible[sizes[some]]
+            rows, labels = np.nonzero(scores > least)
+            found.append(events_of(own[rows], (own + lengths)[rows], labels, scores[rows, labels]))
+        return np.concatenate(found)

@@ -8,7 +8,7 @@ EVENT = np.dtype([("start", float), ("end", float), ("label", int), ("score", fl
 LEAST_OVERLAP = 0.3  # of the union, for a found event to count as a true one
 _MOST_SHARED = 0.2  # of an event, that may lie within better ones
 _VOTING_OVERLAP, _VOTING_SCORE = 0.6, 0.75  # with an event, and of its score
-_OUTLASTS = 2.5  # times; two events in a row may be taken for one of twice the length
+_FILLED = 0.6
 
 
 def events_of(start: np.ndarray, end: np.ndarray, label: ArrayLike = 0, score: ArrayLike = 0) -> np.ndarray:
@@ -65,18 +65,31 @@ def suppressed(candidates: np.ndarray, by_class: bool) -> np.ndarray:
     return np.sort(events, order=["start", "label"])
 
 
-def merged(events: np.ndarray, longest: np.ndarray) -> np.ndarray:
-    """`events`, which are sorted by start, with those joined that are parts of one that goes on and on.
+def runs(is_on: np.ndarray, first: int) -> np.ndarray:
+    """As events, where each column of a (steps, classes) matrix stays true. Its first row is step `first`."""
+    labels, edges = np.nonzero(np.diff(is_on.T, prepend=False, append=False))
+    return events_of(first + edges[::2], first + edges[1::2], labels[::2])
 
-    That is where two of a class nearly touch, and one already outlasts the class's `longest` mark.
+
+def joined(runs: np.ndarray) -> np.ndarray:
+    """With those of a class made one that follow each other directly."""
+    runs = np.sort(runs, order=["label", "start"])
+    goes_on = (runs["start"][1:] == runs["end"][:-1]) & (np.diff(runs["label"]) == 0)
+    firsts, lasts = (np.delete(runs, np.flatnonzero(goes_on) + shift) for shift in (1, 0))
+    return events_of(firsts["start"], lasts["end"], firsts["label"])
+
+
+def merged(events: np.ndarray, runs: np.ndarray) -> np.ndarray:
+    """`events`, with one in place of those that are only parts of a run of their class.
+
+    Events that fill most of a run are a series, and stay as they are.
     """
-    rows: list[list[float]] = []
-    latest: dict[int, list[float]] = {}
-    for start, end, label, score in events.tolist():
-        last, most = latest.get(label), longest[label]
-        if last and start - last[1] < most / 2 and max(end - start, last[1] - last[0]) > _OUTLASTS * most:
-            last[1], last[3] = max(end, last[1]), max(score, last[3])
-        else:
-            rows.append([start, end, label, score])
-            latest[label] = rows[-1]
-    return np.array(list(map(tuple, rows)), EVENT)
+    run, event, overlaps = overlapping(runs, events)
+    own = runs["label"][run] == events["label"][event]
+    run, event = run[own], event[own]
+    is_whole = np.bincount(run, overlaps[own], len(runs)) < _FILLED
+    run, event, whole = run[is_whole[run]], event[is_whole[run]], runs.copy()
+    np.maximum.at(whole["score"], run, events["score"][event])
+    return np.sort(
+        np.concatenate([np.delete(events, event), whole[np.unique(run)]]), order=["start", "label"]
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from selftaught.classifier.estimator import SelfTaughtClassifier
 from selftaught.classifier.events import timeline
 from selftaught.classifier.events.evidence import weigh
-from selftaught.classifier.events.finder import Finder
+from selftaught.classifier.events.finder import Finder, Steady
 from selftaught.classifier.task import Task
 from selftaught.data import Samples, as_samples, read_labelled
 from selftaught.data.joining import join
@@ -134,12 +134,11 @@ class SelfTaughtDetector(SelfTaughtClassifier):
         classes = np.unique(marks.labels)
         features, shape, line = timeline.prepare(marks, classes, seed, self.n_jobs)
         head, held = stretch_training.train(line, shape, features.widths, seed, self.n_jobs)
+        features = features.first_blocks(len(head.shape.gains))
         duration = float(line.weights @ (line.folds >= 0)) * features.meter.step
         confidence, self.event_evidence_ = weigh(held, duration)
-        longest = np.array([np.diff(marks.spans[marks.labels == name]).max() for name in classes])
-        self.finder_ = Finder(
-            features, head, confidence, classes.tolist(), longest / features.meter.step, line.by_class
-        )
+        steady = Steady.learn(line, len(head.shape.gains), len(classes))
+        self.finder_ = Finder(features, head, steady, confidence, classes.tolist(), line.by_class)
         return self
 
 

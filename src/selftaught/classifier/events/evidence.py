@@ -40,8 +40,9 @@ class EventEvidence:
     f1: Interval
     marks: int
     found: int  # of the marks
-    false: int
-    unmarked: int  # found, and so like the marks that they were taken for events that the marks missed
+    false: int  # found where there is no mark
+    like_marks: int  # of the false, those that may well be events that were left unmarked
+    f1_if_unmarked: float  # if they are
     duration: float  # in seconds or points
 
 
@@ -63,10 +64,12 @@ def weigh(held: HeldOutEvents, duration: float) -> tuple[Confidence, EventEviden
     if held.n_marks < _FEWEST_MARKS:
         return confidence, None
     given = held.weights * (confidence(scores) > confidence.cut)
-    found, unmarked, false = given @ is_marked, given @ is_real, given @ (~is_marked & ~is_real)
-    f1 = _f1(found, held.n_marks - found + false / boost, held.weights[is_marked].max(initial=1))
-    counts = round(held.n_marks), round(found), round(false), round(unmarked)
-    return confidence, EventEvidence(f1, *counts, duration)
+    found, false, like_marks = given @ is_marked, given @ ~is_marked, given @ is_real
+    missed = held.n_marks - found
+    f1 = _f1(found, missed + false, held.weights[is_marked].max(initial=1))
+    counts = round(held.n_marks), round(found), round(false), round(like_marks)
+    hopeful = _f1(found, missed + (false - like_marks) / boost, 1).value
+    return confidence, EventEvidence(f1, *counts, hopeful, duration)
 
 
 def _f1(right: float, wrong: float, weight: float) -> Interval:

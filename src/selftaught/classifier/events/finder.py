@@ -5,16 +5,45 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from selftaught.classifier.events.evidence import Confidence
 from selftaught.data.recordings import Recording
 from selftaught.execution import map_blocks, row_blocks, tracked
 from selftaught.features.steps import Excerpt, StepFeatures
+from selftaught.heads.stretch_training import Timeline
 from selftaught.heads.stretches import StretchHead
-from selftaught.learning.events import EVENT, merged, suppressed
+from selftaught.learning.events import EVENT, joined, merged, runs, suppressed
 from selftaught.store import stored
 
 _BLOCK = 4096  # steps
+_OUTLASTS = 2.5  # times the longest mark; two events in a row may look like one of twice the length
+
+
+@stored("steady-events")
+@dataclass
+class Steady:
+    """Tells where a sound or signal goes on like the inside of an event, for much longer than any mark."""
+
+    directions: np.ndarray  # features x classes: the mean step inside the marks, at length 1
+    shortest: np.ndarray  # run of each class that counts, in steps
+    least_cosine: float = 0.75
+
+    @classmethod
+    def learn(cls, timeline: Timeline, width: int, n_classes: int) -> "Steady":
+        sums, longest = np.zeros((n_classes, width), np.float32), np.zeros(n_classes)
+        for start, end, label, _ in timeline.marks.tolist():
+            sums[label] += timeline.steps[int(start) : int(end) + 1, :width].sum(axis=0)
+            longest[label] = max(longest[label], end - start)
+        return cls(np.ascontiguousarray(normalize(sums).T), _OUTLASTS * longest)
+
+    def runs(self, steps: np.ndarray, first: int) -> np.ndarray:
+        """Those that are long enough, or may go on in the next block or the last."""
+        found = runs(normalize(steps) @ self.directions > self.least_cosine, first)
+        return found[self.is_long(found) | (found["start"] == first) | (found["end"] == first + len(steps))]
+
+    def is_long(self, found: np.ndarray) -> np.ndarray:
+        return found["end"] - found["start"] > self.shortest[found["label"]]
 
 
 @stored("event-finder")
@@ -22,28 +51,33 @@ _BLOCK = 4096  # steps
 class Finder:
     features: StepFeatures
     head: StretchHead
+    steady: Steady
     confidence: Confidence
     labels: list[str]
-    longest: np.ndarray  # mark of each class, in steps
     by_class: bool  # whether events of different classes may lie on each other
 
     def find(self, recording: Recording, least: float, n_jobs: int | None, block: int = _BLOCK) -> np.ndarray:
         """The events above this confidence, with times in steps and their confidence for a score."""
-        n_steps = self.features.meter.n_steps(recording)
-        blocks = row_blocks(n_steps, block)
-        found = map_blocks(
-            partial(self._search, recording, self.confidence.least_score(least)), blocks, n_jobs
-        )
-        shown = tracked(found, "Searching", len(blocks))
-        parts = [suppressed(own, self.by_class) for own in _apart(zip(blocks, shown, strict=True))]
-        events = merged(np.concatenate(parts), self.longest)
+        blocks, all_runs = row_blocks(self.features.meter.n_steps(recording), block), []
+        search = partial(self._search, recording, self.confidence.least_score(least))
+
+        def candidates() -> Iterator[tuple[slice, np.ndarray]]:
+            searched = tracked(map_blocks(search, blocks, n_jobs), "Searching", len(blocks))
+            for steps, (found, own_runs) in zip(blocks, searched, strict=True):
+                all_runs.append(own_runs)
+                yield steps, found
+
+        events = np.concatenate([suppressed(own, self.by_class) for own in _apart(candidates())])
+        steady = joined(np.concatenate(all_runs))
+        events = merged(events, steady[self.steady.is_long(steady)])
         events["score"] = self.confidence(events["score"])
         return events
 
-    def _search(self, recording: Recording, least: float, steps: slice) -> np.ndarray:
+    def _search(self, recording: Recording, least: float, steps: slice) -> tuple[np.ndarray, np.ndarray]:
         before, after = self.head.shape.margins
         encoded = self.features.encode(Excerpt(recording, steps.start - before, steps.stop + after))
-        return self.head.candidates(encoded, steps.start, steps.stop, least)
+        found = self.head.candidates(encoded, steps.start, steps.stop, least)
+        return found, self.steady.runs(encoded[before:-after], steps.start)
 
 
 def _apart(blocks: Iterator[tuple[slice, np.ndarray]]) -> Iterator[np.ndarray]:

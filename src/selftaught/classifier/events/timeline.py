@@ -27,6 +27,8 @@ _LENGTH_RATIO = 1.2  # between one length that is tried and the next
 # An event may be this many times shorter or longer than its class's marks. One that is longer still loses
 # some of its score, up to the second factor.
 _LEEWAY, _LONGEST, _LENGTH_PENALTY = 1.5, 5, 0.2
+_FLANKS = {"audio": 0.6, "signal": 0.3}  # a call is known by its echo and its neighbours too
+_LYING_ON = 0.2  # of their union; marks that share less were only drawn loosely
 _TILE = 128  # steps
 _MOST_TILES, _FEWEST_TILES, _MOST_SECONDS = 300, 30, 3600  # to learn from; a third have no mark
 _EXAMPLE_EVENTS, _EXAMPLE_TILES = 48, 12  # to learn atoms and axes from
@@ -72,7 +74,7 @@ def prepare(
     features = StepFeatures.learn(
         kind.with_atoms(meter, examples, seed, n_jobs), examples, usual, seed, n_jobs
     )
-    shape = _shape(events, targets)
+    shape = _shape(events, targets, _FLANKS[marks.samples.kind])
     return (
         features,
         shape,
@@ -85,7 +87,7 @@ def _within(meter: Meter, marks: Marks, home: int, first: int, stop: int) -> Exc
     return Excerpt(marks.recordings[home], min(max(first, 0), n_steps - 1), min(stop, n_steps))
 
 
-def _shape(events: np.ndarray, targets: np.ndarray) -> StretchShape:
+def _shape(events: np.ndarray, targets: np.ndarray, flank: float) -> StretchShape:
     marked = (events["end"] - events["start"]).clip(1)
     shortest, longest = (
         np.array([extreme(marked[own]) for own in targets.T]) for extreme in (np.min, np.max)
@@ -94,7 +96,9 @@ def _shape(events: np.ndarray, targets: np.ndarray) -> StretchShape:
     lengths = np.unique(np.exp(logarithms).round().astype(int))[:, None]
     plausible = np.minimum(1, _LEEWAY * longest / lengths) ** _LENGTH_PENALTY
     plausible *= (lengths >= shortest / _LEEWAY) & (lengths <= longest * _LONGEST)
-    return StretchShape(lengths[:, 0], plausible.astype(np.float32), float(np.median(marked)), np.ones(0))
+    return StretchShape(
+        lengths[:, 0], plausible.astype(np.float32), float(np.median(marked)), np.ones(0), flank
+    )
 
 
 def _choose_tiles(
@@ -168,7 +172,6 @@ def _timeline(
     )
     everywhere = np.concatenate(placed)
     i, j, overlaps = overlapping(everywhere, everywhere)
-    by_class = bool(np.any((everywhere["label"][i] != everywhere["label"][j]) & (overlaps > 0.2)))
-    return Timeline(
-        np.vstack(list(encoded)), np.concatenate(weights), np.concatenate(folds), everywhere, by_class
-    )
+    by_class = bool(np.any((everywhere["label"][i] != everywhere["label"][j]) & (overlaps > _LYING_ON)))
+    along = np.vstack(list(encoded)), np.concatenate(weights), np.concatenate(folds)
+    return Timeline(*along, everywhere, by_class, is_sound=marks.samples.kind == "audio")

@@ -1,6 +1,6 @@
 """Sound, step by step: coded patches of how far the spectrogram stands above its background."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +19,7 @@ _HIGHEST_HERTZ, _HIGHEST_AUDIBLE_RATE = 16_000, 96_000  # whoever records at a h
 _SHORTEST_HOP, _SHORTEST_ULTRASONIC_HOP = 0.005, 0.001  # seconds; a shorter one would make a search slow
 _FEWEST_POINTS_PER_HOP, _LONGEST_HOP = 40, 0.075  # at a low rate, a frame must still resolve the bands
 _BACKGROUND_SECONDS = 15  # at least
-_POINTS_AT_ONCE, _PATCHES_AT_ONCE, _FRAMES_AT_ONCE, _STEPS_AT_ONCE = 1 << 18, 4096, 1 << 16, 4608
+_POINTS_AT_ONCE, _PATCHES_AT_ONCE, _FRAMES_AT_ONCE, _STEPS_AT_ONCE = 1 << 18, 4096, 1 << 16, 2304
 _EXAMPLE_WINDOWS = 4000
 
 
@@ -80,8 +80,8 @@ class AudioMeter(Meter):
     background: Background
     outline: StepPatches
     grain: StepPatches
-    quietest: float = 1e-5  # of a frame's loudest band; what is less counts as background
-    level_gain: float = 0.1  # brings the levels to a tenth of the variance of the outline's codes
+    quietest: float = 1e-7  # of a frame's loudest band; what is less counts as background
+    level_gain: float = 0.1  # of the levels themselves, beside the outline's codes
 
     @property
     def step(self) -> float:
@@ -94,11 +94,11 @@ class AudioMeter(Meter):
     def n_steps(self, recording: Recording) -> int:
         return max(1, round(recording.length / (recording.rate or 1) / self.step))
 
-    def measure(self, excerpt: Excerpt) -> list[np.ndarray]:
+    def measure(self, excerpt: Excerpt) -> Iterator[np.ndarray]:
         levels, margin = self.levels(excerpt)
-        outline, grain = (own.encode(levels, margin, self.frames) for own in (self.outline, self.grain))
-        means = levels[margin:-margin].reshape(len(grain), self.frames, -1).mean(axis=1)
-        return [np.hstack([outline, self.level_gain * np.log1p(means)]), grain]
+        means = levels[margin:-margin].reshape(-1, self.frames, self.mel.n_bands).mean(axis=1)
+        yield np.hstack([self.outline.encode(levels, margin, self.frames), self.level_gain * np.log1p(means)])
+        yield self.grain.encode(levels, margin, self.frames)
 
     def levels(self, excerpt: Excerpt) -> tuple[np.ndarray, int]:
         """log(1 + power / background) for each frame and band, and how many frames of margin that has."""
@@ -143,14 +143,14 @@ def blank_meter(recordings: Sequence[Recording], step: float, background: Backgr
         min(rate / 2, _HIGHEST_HERTZ) if is_audible else rate / 2,
         frames,
         replace(background, width=max(background.width, round(_BACKGROUND_SECONDS / (frames * hop)))),
-        outline=StepPatches(max(1, round(0.8 * frames)), 8, 20, 12, 1, floor=0.2, power=1.0),
+        outline=StepPatches(max(1, round(0.6 * frames)), 10, 20, 16, 1, floor=0.05, power=1.0),
         grain=StepPatches(1, 8, 8, 8, int(np.clip(frames // 2, 1, 4)), floor=0.2, power=0.5),
     )
 
 
 # Atoms, the damping of the whitening, and the threshold. An outline is hardly whitened, which would
 # bring up the noise over a faint call.
-_CODING = {"outline": (48, 10.0, 0.3), "grain": (32, 0.15, 0.2)}
+_CODING = {"outline": (96, 10.0, 0.35), "grain": (32, 0.15, 0.2)}
 
 
 def with_atoms(meter: AudioMeter, excerpts: Sequence[Excerpt], seed: int, n_jobs: int | None) -> AudioMeter:

@@ -1,6 +1,6 @@
 """A signal, step by step: coded shapes, and its level and spectrum against the background."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,8 +27,6 @@ class SignalMeter(Meter):
     units: Units
     bands: np.ndarray
     scales: list[Scale]
-    level_gain: float = 1.0
-    spectrum_gain: float = 1.0
 
     @property
     def step(self) -> float:
@@ -41,7 +39,7 @@ class SignalMeter(Meter):
     def n_steps(self, recording: Recording) -> int:
         return max(1, round(recording.length / self.points))
 
-    def measure(self, excerpt: Excerpt) -> list[np.ndarray]:
+    def measure(self, excerpt: Excerpt) -> Iterator[np.ndarray]:
         recording, first, stop = excerpt
         values, n_steps = self._values(recording, first - _WIDEST_SHAPE, stop + _WIDEST_SHAPE), stop - first
         codes = []
@@ -51,10 +49,8 @@ class SignalMeter(Meter):
             codes.append(np.sqrt(means))
         levels, spectra = self._excess(excerpt)
         n_fine = len(codes) // 2
-        return [
-            np.hstack([*codes[n_fine:], self.level_gain * levels]),
-            np.hstack([*codes[:n_fine], self.spectrum_gain * spectra]),
-        ]
+        yield np.hstack([*codes[n_fine:], levels])
+        yield np.hstack([*codes[:n_fine], spectra])
 
     def _excess(self, excerpt: Excerpt) -> list[np.ndarray]:
         """Of each channel's mean, and of the logarithms of its band powers, over their backgrounds."""
