@@ -20,7 +20,9 @@ def site(tmp_path_factory):
     truth = [recording(site / f"new/{name}.wav", 10, ["hum", "rise"], ord(name)) for name in "ab"]
     with pytest.MonkeyPatch.context() as patch, (site / "fit.json").open("w") as out:
         patch.setattr("sys.stdout", out)
-        patch.setattr("sys.argv", ["selftaught", "fit", f"{site}/dawn.txt", "-o", f"{site}/m", "--json", "--jobs=1"])
+        patch.setattr(
+            "sys.argv", ["selftaught", "fit", f"{site}/dawn.txt", "-o", f"{site}/m", "--json", "--jobs=1"]
+        )
         with pytest.raises(SystemExit, match="0"):
             main()
     return site, truth

@@ -120,8 +120,8 @@ def fit_lines(model: Any) -> list[str]:
         ]
         if held.like_marks:
             lines.append(
-                f"  {held.like_marks:,} of the false are much like the marks. If they are events that were left "
-                f"unmarked, F1 is {held.f1_if_unmarked:.2f}; detect on the marked recordings lists them"
+                f"  {held.like_marks:,} of the false are much like the marks. If they are events that "
+                f"were left unmarked, F1 is {held.f1_if_unmarked:.2f}; detect on the marked recordings lists them"
             )
     return [*lines, "Labelling clips, as predict does:"]
 

@@ -115,7 +115,9 @@ class StepFeatures:
         for start in range(max(first, 0), stop, size):
             end = min(start + size, stop)
             # A block that has no axes is never measured.
-            blocks = zip(self.centres, self.axes, self.meter.measure(Excerpt(recording, start, end)), strict=False)
+            blocks = zip(
+                self.centres, self.axes, self.meter.measure(Excerpt(recording, start, end)), strict=False
+            )
             rows[start - first : end - first] = np.hstack([(b - centre) @ axes for centre, axes, b in blocks])
         return rows
 

@@ -1,0 +1,142 @@
+"""How well `detect` finds events, how fast, and in how much memory; and how well `similar` ranks.
+
+python benchmarks/events.py ../shared WORK {found,speed,similar} --seeds 20 21 22
+"""
+
+import csv
+import json
+import subprocess
+import sys
+import time
+from functools import partial
+
+import events_data
+import numpy as np
+import soundfile
+from suite import kept, parser, part, print_table, task_folder
+
+from selftaught import SelfTaughtDetector, SelfTaughtFeatures, read, similar
+from selftaught.learning.events import EVENT, matches
+
+TASKS = {
+    "finch": lambda data, work, seed: events_data.finch(data),
+    "piha": lambda data, work, seed: events_data.piha(data),
+    "esc-mix": events_data.esc_mix,
+    "bearings": events_data.bearing_faults,
+    "heartbeats": events_data.heartbeats,
+}
+RANKED = ["fonts", "spoken", "gestures", "news", "splice"]
+# In a fresh process, so that the peak is that of the command alone.
+MEASURED = """
+import atexit, os, sys
+from selftaught.cli import main
+peak = lambda: next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
+atexit.register(lambda: print(sum(os.times()[:2]), peak()))
+main()
+"""
+
+
+def write_marks(path, marks):
+    with path.open("w") as file:
+        csv.writer(file).writerows([("file", "start", "end", "label"), *marks])
+    return path
+
+
+def as_events(rows, file, labels):
+    own = [
+        (start, end, labels.index(label), *(rest or [0]))
+        for name, start, end, label, *rest in rows
+        if name == file
+    ]
+    return np.array(own, EVENT)
+
+
+def found(args, name, seed):
+    marks, truth = TASKS[name](args.shared.resolve() / "data", args.work.resolve(), seed)
+    detector = SelfTaughtDetector(random_state=seed, n_jobs=args.jobs)
+    detector.fit(write_marks(args.work / "marks.csv", marks)).save(args.work / f"{name}.taught")
+    files, labels = sorted({row[0] for row in truth}), sorted({row[3] for row in truth + marks})
+    events = [(file, *event[1:]) for file in files for event in detector.detect(file)]
+    hits = sum(
+        (matches(*(as_events(own, file, labels) for own in (events, truth))) >= 0).sum() for file in files
+    )
+    hours = sum(soundfile.info(file).duration for file in files if file.suffix != ".npy") / 3600
+    f1, false = 2 * hits / (len(events) + len(truth)), (len(events) - hits) / (hours or np.nan)
+    return [len(marks), len(truth), f1, hits / len(truth), false, detector.event_evidence_.f1.value]
+
+
+def command(args, *arguments):
+    """Seconds on the clock, CPU seconds, and peak megabytes."""
+    started = time.perf_counter()
+    arguments = [sys.executable, "-c", MEASURED, *map(str, arguments), f"--jobs={args.jobs or -1}"]
+    cpu, kilobytes = subprocess.run(arguments, check=True, capture_output=True).stdout.split()[-2:]
+    return [time.perf_counter() - started, float(cpu), round(int(kilobytes) / 1000)]
+
+
+def speed(args, name):
+    """The marked recordings, over and over; only their first round has marks."""
+    marks = TASKS[name](args.shared.resolve() / "data", args.work.resolve(), 0)[0]
+    waves = {file: soundfile.read(file, dtype="int16") for file in sorted({row[0] for row in marks})}
+    rate, long = next(iter(waves.values()))[1], args.work.resolve() / f"{name}-long.wav"
+    starts = dict(zip(waves, np.cumsum([0, *(len(wave) / rate for wave, _ in waves.values())]), strict=False))
+    once = np.concatenate([wave for wave, _ in waves.values()])
+    with soundfile.SoundFile(long, "w", rate, 1) as file:
+        for _ in range(round(args.hours * 3600 * rate / len(once))):
+            file.write(once)
+    moved = [(long, starts[file] + start, starts[file] + end, label) for file, start, end, label in marks]
+    model, output = args.work / f"{name}-long.taught", args.work / "events.csv"
+    fit = command(args, "fit", write_marks(args.work / "marks.csv", moved), "-o", model)
+    row = [*fit, *command(args, "detect", model, long, "-o", output), len(events_data.rows_of(output))]
+    long.unlink()
+    return row
+
+
+def ranked(args, name, seed):
+    """The share of the first ten that have the class of one example, and of three; and that by chance."""
+    folder, rng = task_folder(args, name, seed), np.random.default_rng(seed)
+    (labelled, y), (pool, truth) = read(part(folder, "labelled")), read(part(folder, "test"))
+    if truth is None:
+        key = json.loads((folder / "key.json").read_text())["test"]
+        truth = np.array([key[own] for own in pool.names] if isinstance(key, dict) else key)
+
+    some = np.sort(rng.permutation(len(pool))[:200])
+    pool, truth, shares = pool[some], truth[some].astype(str), []
+    search = partial(
+        similar, pool=pool, n=10, model=SelfTaughtFeatures(n_jobs=args.jobs).fit(pool), n_jobs=args.jobs
+    )
+    for label in rng.permutation(np.unique(y))[:3]:
+        examples, is_alike = labelled[y == label], truth == str(label)
+        best = ([match.index for match in search(examples[:count])] for count in (1, 3))
+        shares.append([*(is_alike[own].mean() for own in best), is_alike.mean()])
+    return np.mean(shares, axis=0).tolist()
+
+
+def main():
+    options = parser(__doc__, [*TASKS, *RANKED])
+    options.add_argument("question", choices=["found", "speed", "similar"])
+    options.add_argument("--jobs", type=int)
+    options.add_argument("--hours", type=float, default=1, help="of sound, for speed")
+    args = options.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+
+    def means(measure, names):
+        for name in (name for name in args.tasks if name in names):
+            runs = [
+                kept(args, (args.question, name, seed), partial(measure, args, name, seed))
+                for seed in args.seeds
+            ]
+            yield [name, *np.mean(runs, axis=0).tolist()]
+
+    if args.question == "found":
+        header = ["task", "marks", "to find", "F1", "recall", "false an hour", "F1 as fit estimated"]
+        print_table(header, means(found, TASKS))
+    elif args.question == "similar":
+        print_table(["task", "one example", "three", "by chance"], means(ranked, RANKED))
+    else:
+        header = [f"{step} {unit}" for step in ("fit", "detect") for unit in ("s", "CPU s", "MB")]
+        rows = ([name, *speed(args, name)] for name in args.tasks if name in ("finch", "piha"))
+        print_table(["task", *header, "events"], rows)
+
+
+if __name__ == "__main__":
+    main()
