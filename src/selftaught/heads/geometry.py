@@ -14,11 +14,13 @@ from selftaught.learning.kernels import cosines_of, submatrix
 
 # Pools of other classes reach an overlap of about 0.5 at most; pools with the targets 0.6 or more.
 _OVERLAPS = (0.45, 0.58)
-_MOST_UNEXPLAINED = 0.07  # by the classes, in a pool of nothing else; one of sister classes leaves about 0.2
+# A pool of nothing but the classes leaves less than this unexplained, plus noise that falls with their number.
+# One of sister classes leaves about 0.2.
+_MOST_UNEXPLAINED, _NOISE_OF_ONE_CLASS = 0.05, 0.2
 # Most classes must have this share of an even number of pseudo-labels.
 _LEAST_FOUND, _LEAST_CLASSES_FOUND = 0.06, 0.7
 # Trust fades between these shares of the pool that belong to its dominant class, but went to others.
-_DOMINANT_SHARE, _MISSED_SHARES = 0.5, (0.05, 0.17)
+_DOMINANT_SHARE, _MISSED_SHARES = 0.5, (0.1, 0.22)
 
 
 class Makeup(NamedTuple):
@@ -42,9 +44,7 @@ class Makeup(NamedTuple):
 
 
 class Geometry:
-    """It is made without any label. The kernel's rows are the labelled samples, their augmentations, and
-    then the pool.
-    """
+    """Made without any label. The kernel's rows are the labelled samples, their augmentations, the pool."""
 
     def __init__(self, data: TrainingSet, weights: np.ndarray) -> None:
         labelled, n = data.rows.T[data.rows.T >= 0], len(data.rows)
@@ -72,7 +72,7 @@ class Geometry:
         to_pool = self.kernel[train, self.pool[0] :].mean(axis=1, dtype=float)
         shares = matched_shares(kernel, to_pool, targets)
         left = unexplained(kernel, to_pool, self._within_pool, targets, shares)
-        return Makeup(shares, left < _MOST_UNEXPLAINED)
+        return Makeup(shares, left < _MOST_UNEXPLAINED + _NOISE_OF_ONE_CLASS / len(shares))
 
     @cached_property
     def _within_pool(self) -> float:
