@@ -191,7 +191,7 @@ def summarise_errors(results):
     for at, way in enumerate(ways[1:], 1):
         ratios, worse = table[:, at] / table[:, 0], (table[:, at] - table[:, 0]).mean(axis=1) > 0.02
         overall = [gmean(own, axis=None) for own in (ratios[::2], ratios[1::2], ratios)]
-        rows.append([way, *gmean(ratios).tolist(), *overall, ", ".join(np.array(list(means))[worse])])
+        rows.append([way, *gmean(ratios).tolist(), *overall, "; ".join(np.array(list(means))[worse])])
     print_table(["Errors over random", *PER_CLASS, "as they are", "lopsided", "all", "2 points worse"], rows)
 
 

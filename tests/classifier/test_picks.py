@@ -104,5 +104,5 @@ def test_labels_for_the_surest_samples_lower_the_estimate():
     X, y = heap([200, 200], spread=1.3)
     order = np.argsort(-np.abs(X[:, 0] - X[:, 1]))
     kernel, targets = X[order] @ X[order].T / 8, y[order[:80], None] == [0, 1]
-    assert bias_of(kernel.copy(), targets, may_be_harder=True).corrected(1.0) < 0.95
-    assert bias_of(kernel, targets, may_be_harder=False) is None
+    assert bias_of(kernel.copy(), targets, overlaps=True, one_source=True).corrected(1, 0.9, 1)[0] < 0.95
+    assert bias_of(kernel, targets, overlaps=True, one_source=False) is None

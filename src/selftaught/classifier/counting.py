@@ -54,13 +54,12 @@ def count(model: Any, X: Any, checked: Any = None, precision: float = 0.95) -> C
     """Each class's share of the heap `X`, for a fitted classifier or its file.
 
     `checked` is a uniform random sample of the heap with its true labels: a table or folder as `fit` takes
-    it, or a pair of samples and labels. The intervals then hold whatever the model's faults.
+    it, or a pair of samples and labels. The intervals then hold even if the model is poor.
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
     if not hasattr(model, "predict_proba") or not hasattr(model, "predictions"):
-        raise InputError(
-            f"count takes a classifier that was fitted on two classes or more, not a {type(model).__name__}"
-        )
+        what = "a one-class model" if hasattr(model, "oddness") else f"a {type(model).__name__}"
+        raise InputError(f"count takes a classifier that was fitted on two classes or more, not {what}")
     if not (isinstance(precision, Real) and 0 < float(precision) < 1):
         raise InputError(f"precision must be a number between 0 and 1, such as 0.95, not {precision!r}")
     samples = model._samples(X)

@@ -94,13 +94,11 @@ def weigh_evidence(
     return replace(counts, estimated_score=score, pool_effect=effect)
 
 
-def for_the_pool(evidence: Evidence, task: Task) -> Evidence:
-    """With the score moved from picked labels to their pool. The interval spans none to twice that move."""
-    if (score := evidence.estimated_score) is None or (bias := selection_bias(task)) is None:
+def for_the_pool(evidence: Evidence, task: Task, overlaps: bool) -> Evidence:
+    """With the score moved from picked labels to their pool."""
+    if (score := evidence.estimated_score) is None or (bias := selection_bias(task, overlaps)) is None:
         return evidence
-    low, high = (bias.corrected(bias.corrected(end)) for end in (score.low, score.high))
-    moved = Interval(bias.corrected(score.value), min(low, score.low), max(high, score.high))
-    return replace(evidence, estimated_score=moved, picked=True)
+    return replace(evidence, estimated_score=Interval(*bias.corrected(*astuple(score))), picked=True)
 
 
 class Bootstrap:

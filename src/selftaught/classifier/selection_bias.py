@@ -20,30 +20,42 @@ _SLOPES, _USUAL_SLOPE, _LOG_UNCERTAINTY = np.geomspace(1, 60, 30), 8.0, 0.7  # w
 
 
 class SelectionBias(NamedTuple):
-    """The errors that one simple model expects, on the held-out labelled samples and on the pool."""
+    """Balanced error rates of one simple model."""
 
-    held_out: float
-    pool: float
+    held_out: float  # that it expects on the held-out labelled samples
+    pool: float  # that it expects on the pool
+    made: float  # that it has on the held-out samples
+    is_hard: bool  # the labelled samples are harder than the pool, and not easier
 
-    def corrected(self, score: float) -> float:
-        """An easier pool takes away a share of the errors, and a harder one a share of the hits."""
-        if self.pool < self.held_out:
-            return 1 - (1 - score) * self.pool / self.held_out
-        return score * (1 - self.pool) / (1 - self.held_out)
+    def corrected(self, value: float, low: float, high: float) -> tuple[float, float, float]:
+        """An easier pool takes away a share of the errors, and a harder one a share of the hits.
+
+        The interval keeps the old one, and reaches to what holds if the model is right about the pool.
+        """
+        if not self.is_hard:
+            kept = min(1, (1 - self.pool) / (1 - self.held_out))
+            return value * kept, low * kept**2, high
+        left = min(1, self.pool / self.held_out)
+        least_left = min(left, self.pool / max(self.made, self.held_out))
+        return 1 - (1 - value) * left, low, 1 - (1 - high) * least_left * left
 
 
-def selection_bias(task: Task) -> SelectionBias | None:
-    """None unless the labelled samples are clearly no random sample of their classes in the pool."""
+def selection_bias(task: Task, overlaps: bool) -> SelectionBias | None:
+    """None unless the labelled samples are clearly no random sample of their classes in the pool.
+
+    `overlaps` says that the pool has been found to hold those classes.
+    """
     n = len(task.targets)
     if task.coding.multilabel or n > _MOST_LABELLED or len(task.pool) < _FEWEST_IN_POOL:
         return None
     rows = np.concatenate([task.labelled.rows[:, 0], task.pool.rows[:, 0]])
     kernel = task.pool.features.weighted(task.front_end.prior_weights, rows)
-    # A pool from elsewhere may seem hard only because it holds other classes.
-    return bias_of(kernel, task.targets, may_be_harder=task.labelled.source is task.pool.source)
+    return bias_of(kernel, task.targets, overlaps, one_source=task.labelled.source is task.pool.source)
 
 
-def bias_of(kernel: np.ndarray, targets: np.ndarray, may_be_harder: bool) -> SelectionBias | None:
+def bias_of(
+    kernel: np.ndarray, targets: np.ndarray, overlaps: bool, one_source: bool
+) -> SelectionBias | None:
     """`kernel` holds the labelled samples, then the pool, and is overwritten.
 
     Plain ridge scores both, since pseudo-labels would make the head surer of the pool than it should be.
@@ -53,17 +65,20 @@ def bias_of(kernel: np.ndarray, targets: np.ndarray, may_be_harder: bool) -> Sel
     scores = np.vstack([ridge.leave_one_out(targets), (kernel[n:, :n] + 1) @ ridge.dual(targets)])
     classes, margins = scores.argmax(axis=1), scores.max(axis=1) - kth_largest(scores, 2)
     nearness, ease = (_rank_z(own, classes, n) for own in (cosines_of(kernel)[0][:, :n].max(axis=1), margins))
-    # A pool that is farther from the labelled samples than they are from each other may hold other classes.
-    is_hard = nearness < 0 and min(nearness, ease) < -_LEAST_Z
-    is_easy = may_be_harder and ease > _LEAST_Z
+    # A pool from elsewhere may seem easy or hard only because it holds other classes.
+    is_hard = nearness < -_LEAST_Z or (ease < -_LEAST_Z and (one_source or overlaps or nearness < 0))
+    is_easy = ease > _LEAST_Z and one_source
     if not (is_hard or is_easy):
         return None
     evidence = np.array([weights @ log_softmax(slope * scores[:n], axis=1)[targets] for slope in _SLOPES])
     posterior = softmax(evidence - 0.5 * (np.log(_SLOPES / _USUAL_SLOPE) / _LOG_UNCERTAINTY) ** 2)
-    chances = softmax(np.exp(posterior @ np.log(_SLOPES)) * scores, axis=1)
+    # Many rounds of picks are the model's own mistakes, and would make any margin look worthless.
+    slope = max(np.exp(posterior @ np.log(_SLOPES)), _USUAL_SLOPE * is_hard)
+    chances = softmax(slope * scores, axis=1)
     errors, own = 1 - chances.max(axis=1), chances[n:] / chances[n:].sum(axis=0)  # each class counts alike
-    bias = SelectionBias(float(weights @ errors[:n] / n), float(own.mean(axis=1) @ errors[n:]))
-    return bias if (is_hard if bias.pool < bias.held_out else is_easy) else None
+    made = weights @ ~targets[np.arange(n), classes[:n]] / n
+    expected = np.clip([weights @ errors[:n] / n, own.mean(axis=1) @ errors[n:]], 1e-6, None).tolist()
+    return SelectionBias(expected[0], expected[1], float(made), bool(is_hard and not is_easy))
 
 
 def _rank_z(values: np.ndarray, classes: np.ndarray, n: int) -> float:

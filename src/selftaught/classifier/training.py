@@ -61,7 +61,7 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
         trained = train(method, task.untaught(keep_pool=True))
         aside = replace(trained.evidence, pool_effect=evidence.pool_effect, pool_set_aside=True)
         return trained._replace(evidence=aside)
-    evidence = for_the_pool(evidence, folds.task)
+    evidence = for_the_pool(evidence, folds.task, overlaps=shares is not None)
     if len(folds.task.pool) < len(task.pool) and task.training_set.in_memory.all():
         learner = learner_for(method, task, [])  # the model itself learns from the whole pool
     fit = learner.fit(np.arange(len(task.targets)))

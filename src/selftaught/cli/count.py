@@ -11,8 +11,8 @@ from selftaught.cli.console import say, say_json, tell, working
 from selftaught.cli.files import load_model, read_for, refuse_unreadable
 
 _ASSUMED = """These shares assume that every sample is of one of the model's classes, and that the
-labelled samples are typical of theirs. For intervals that hold whatever the model's
-faults, label a draw from 'selftaught suggest POOL --random -n 100' and give it as --checked."""
+labelled samples are typical of theirs. For intervals that hold even if the model
+is poor, label a draw from 'selftaught suggest POOL --random -n 100' and give it as --checked."""
 
 
 def count(
@@ -34,9 +34,9 @@ def count(
     scheduler: opt.Scheduler = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Estimate each class's share of a heap, with an interval.
+    """Estimate each class's share of the samples, with an interval.
 
-    With --checked, the intervals hold whatever the model's faults. It then also gives the model's
+    With --checked, the intervals hold even if the model is poor. It then also gives the model's
     accuracy, and the confidence above which its labels can be accepted.
 
     Example:
@@ -93,14 +93,15 @@ def _lines(counts: Any, precision: float) -> list[str]:
         return lines
     lines += [
         "",
-        f"The model labels {counts.accuracy.value:.1%} of the {counts.n_samples:,} samples rightly "
+        f"The model labels {counts.accuracy.value:.1%} of the {counts.n_samples:,} samples correctly "
         f"({_span(counts.accuracy)}), going by the {counts.n_checked:,} checked.",
     ]
     if counts.accept_above is None:
         return [
             *lines,
-            f"No confidence is shown to give a precision of {100 * precision:g}%. That takes "
-            f"{fewest_for(precision):,} checked samples at the top with no mistake, or more with a few.",
+            f"The check cannot promise that {100 * precision:g}% of the most confident labels are right.",
+            f"That takes at least {fewest_for(precision):,} confident checked samples without a mistake. "
+            "Check more, or improve the model.",
         ]
     return [
         *lines,

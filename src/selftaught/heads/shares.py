@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from selftaught.learning.kernels import class_products
+
 # The class means are never taken to lie closer than this share of their noise, so hazy ones give even shares.
 _LEAST_SEPARATION = 0.2
 _EM_STEPS, _PRIOR_SHARE = 40, 0.01  # the prior keeps every class possible
@@ -13,12 +15,8 @@ def matched_shares(kernel: np.ndarray, to_pool: np.ndarray, targets: np.ndarray)
     `kernel` holds the labelled samples, and `to_pool` their inner products with the pool's mean. The noise
     in the class means is taken out, or few labels would give nearly even shares for any pool.
     """
-    sizes, n_classes = targets.sum(axis=0).clip(1), targets.shape[1]
-    members = targets / sizes
-    means = members.T @ kernel @ members
-    noise = (kernel.diagonal() @ members - means.diagonal()) / (sizes - 1).clip(1)
-    noise = np.where(sizes > 1, noise, np.mean((noise * sizes)[sizes > 1]) if (sizes > 1).any() else 0)
-    means -= np.diag(noise)
+    (means, noise), n_classes = class_products(kernel, targets), targets.shape[1]
+    members = targets / targets.sum(axis=0).clip(1)
     even, centring = np.full(n_classes, 1 / n_classes), np.eye(n_classes) - 1 / n_classes
     values, axes = np.linalg.eigh(centring @ means @ centring)
     along_axes = axes.T @ centring @ (to_pool @ members - means @ even)
