@@ -9,8 +9,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from toy_parts import FAULT, picture, samples
 
 from selftaught import InputError, SelfTaughtOneClass, explain, load
-from selftaught.heads.cut import Cut
 from selftaught.heads.prototypes import Prototypes
+from selftaught.heads.threshold import Threshold
 
 KINDS = ["image", "audio", "signal", "text", "table"]
 
@@ -72,7 +72,7 @@ def test_an_encoders_patches_are_used_and_saved(tmp_path):
 def test_a_few_faults_among_the_usual_are_named_and_do_little_harm():
     mixed = samples("signal", 30) + samples("signal", 2, faulty=True, seed=1)
     model = SelfTaughtOneClass(n_jobs=1).fit(mixed)
-    assert sorted(model.strays_) == [30, 31]
+    assert sorted(model.outliers_) == [30, 31]
     assert (model.predict(samples("signal", 5, faulty=True)) == -1).all()
 
 
@@ -84,11 +84,11 @@ def test_a_pool_teaches_only_what_looks_usual():
 
 
 @pytest.mark.parametrize(("n", "share"), [(32, 0.05), (400, 0.05), (400, 0.2), (2000, 0.01)])
-def test_the_cut_keeps_its_share_of_false_alarms_on_skewed_scores(n, share):
+def test_the_threshold_keeps_its_share_of_false_alarms_on_skewed_scores(n, share):
     rng, rates = np.random.default_rng(0), []
     for _ in range(100):
-        cut, _ = Cut.learn(rng.gumbel(size=(n, 2)), np.ones(2), share)
-        rates.append(np.mean(cut.oddness(rng.gumbel(size=(1000, 2))) > 1))
+        threshold, _ = Threshold.learn(rng.gumbel(size=(n, 2)), np.ones(2), share)
+        rates.append(np.mean(threshold.oddness(rng.gumbel(size=(1000, 2))) > 1))
     assert 0.5 * share < np.mean(rates) < 1.25 * share
 
 

@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from toy_parts import samples
@@ -39,6 +40,18 @@ def test_fit_warns_of_several_labels_and_refuses_what_does_not_apply(run, fitted
     assert re.findall(r'<section id="(\w+)"', Path("r.html").read_text()) == ["next", "oddness", "oddest"]
     assert "--vary" in run("fit", "good.csv", "--one-class", "--vary", "flip", "-o", "model", status=2).err
     assert "--one-class" in run("fit", "test.csv", "--false-alarms", "0.1", "-o", "model", status=2).err
+
+
+def test_one_long_recording_is_learned_in_pieces(run):
+    pieces = np.hstack([*samples("signal", 12, seed=1), *samples("signal", 1, faulty=True)])
+    for name, wave in ("good", np.hstack(samples("signal", 20))), ("new", pieces):
+        np.savez(name, X=wave[None])
+    assert "--segment" in run("fit", "good.npz", "--one-class", "-o", "model", status=2).err
+    run("fit", "good.npz", "--one-class", "--segment", 200, "-o", "model")
+    oddest = max(
+        run("predict", "model", "new.npz", "--segment", 200).rows, key=lambda row: float(row["oddness"])
+    )
+    assert (oddest["label"], oddest["start"]) == ("unusual", "2400")
 
 
 def test_explain_shows_the_oddest_and_keeps_other_files(run, fitted):

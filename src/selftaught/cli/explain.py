@@ -30,7 +30,7 @@ def explain(
 ) -> None:
     """Show why a model answers as it does, on a web page.
 
-    It marks the places of a picture, the stretches of a recording, the words or the columns that each
+    It marks the regions of a picture, the stretches of a recording, the words or the columns that each
     answer rests on. A classifier's page has the first samples, and a one-class model's has the oddest.
 
     Example:

@@ -33,7 +33,15 @@ def fit(
         Option(
             "--false-alarms",
             metavar="SHARE",
-            help="With --one-class: the share of usual samples that may be called unusual.  [default: 0.05]",
+            help="With --one-class: the fraction of usual samples to call unusual.  [default: 0.05]",
+        ),
+    ] = None,
+    segment: Annotated[
+        float | None,
+        Option(
+            "--segment",
+            metavar="N",
+            help="With --one-class: learn from pieces of N points (audio: seconds, if N < 1000).",
         ),
     ] = None,
     method: Annotated[str, Option("--method", metavar="NAME", help=_METHODS)] = "auto",
@@ -68,13 +76,14 @@ def fit(
         selftaught fit good/ --one-class -o parts.taught
     """
     from selftaught.classifier.transformer import part_pool
-    from selftaught.data import as_samples
+    from selftaught.data import as_samples, segments
     from selftaught.data.unlabelled import whole_pool
     from selftaught.report.advice import next_steps
     from selftaught.report.verdict import describe, evidence_lines, one_class_lines
 
-    if not one_class and false_alarms is not None:
-        raise InputError("--false-alarms applies only with --one-class")
+    for name, number in {"--false-alarms": false_alarms, "--segment": segment}.items():
+        if not one_class and number is not None:
+            raise InputError(f"{name} applies only with --one-class")
     for name, given in {"--method": method != "auto", "--vary": vary, "--describe": descriptions}.items():
         if one_class and given:
             raise InputError(f"{name} does not apply with --one-class")
@@ -95,6 +104,8 @@ def fit(
         if (whole := whole_pool(samples, unlabelled)) is not None:
             tell(f"Pool: {describe(whole)}")
         check_outputs([output, report], files)
+        if segment is not None:
+            samples, unlabelled = segments(samples, segment), unlabelled and segments(unlabelled, segment)
         pools = [own for own in (learned, unlabelled) if own is not None] or None
         settings: dict[str, Any] = {"encoder": encoder, "random_state": seed, "n_jobs": jobs}
         model: Any
@@ -116,8 +127,8 @@ def fit(
 
             write_fit_report(report, model, task)
     if one_class:
-        strays = ["row " * (samples.locate(i)[1] is not None) + samples.names[i] for i in model.strays_]
-        summary, lines = _one_class_summary(model, samples), one_class_lines(model, strays)
+        outliers = ["row " * (samples.locate(i)[1] is not None) + samples.names[i] for i in model.outliers_]
+        summary, lines = _one_class_summary(model, samples), one_class_lines(model, outliers)
     else:
         summary = _summary(model) | fit_summary(model)
         lines = [*fit_lines(model), *evidence_lines(model)]
@@ -207,8 +218,13 @@ def _read_usual(
 
 
 def _one_class_summary(model: Any, samples: Any) -> dict[str, Any]:
-    strays = samples.names[model.strays_]
-    return {"one_class": True, "usual": model.n_usual_, "false_alarms": model.false_alarms, "strays": strays}
+    outliers = samples.names[model.outliers_]
+    return {
+        "one_class": True,
+        "usual": model.n_usual_,
+        "false_alarms": model.false_alarms,
+        "outliers": outliers,
+    }
 
 
 def _summary(model: Any) -> dict[str, Any]:

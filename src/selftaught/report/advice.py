@@ -5,7 +5,7 @@ from typing import Any
 from selftaught.features.pretrained import encoder_hint
 
 _GOOD_ENOUGH = 0.9  # at the interval's low end; below it, more labels usually still pay
-_STEADY_CUT = 30  # samples; with fewer, the share of false alarms is a guess
+_ENOUGH_USUAL = 30  # samples; with fewer, the share of false alarms is a guess
 
 
 def next_steps(model: Any, name: str = "MODEL", may_add_encoder: bool = False) -> list[str]:
@@ -38,6 +38,8 @@ def _for_one_class(model: Any, name: str) -> list[str]:
         f"See what is odd about them with `selftaught explain {name} SAMPLES -o why.html`.",
         f"Only known faults can show how many it finds: test it with `selftaught evaluate {name} TEST`.",
     ]
-    if model.n_usual_ + len(model.strays_) < _STEADY_CUT:
-        steps.insert(0, f"Fit again with {_STEADY_CUT} or more usual samples. With so few, the cut is rough.")
+    if model.n_usual_ + len(model.outliers_) < _ENOUGH_USUAL:
+        steps.insert(
+            0, f"Fit again with {_ENOUGH_USUAL} or more usual samples. With so few, the threshold is rough."
+        )
     return steps

@@ -15,19 +15,19 @@ from selftaught.report.previews import picture_of, shortened
 _FOR, _AGAINST = (230, 85, 13), (31, 111, 178)  # orange and blue, which colour-blind readers tell apart
 _OPACITY = 0.6  # of the strongest mark; the sample must show through
 _FAINTEST = 0.15  # of the strongest mark; weaker ones would only tint everything
-_USUAL_HEAT = 0.5  # of the cut; every good sample has places as warm as this
+_USUAL_HEAT = 0.5  # of the threshold; every good sample has places as warm as this
 
 
 def strengths(explanation: Explanation) -> np.ndarray:
     """The heat from -1 to 1. For one class it starts at 0, and a usual sample gets faint marks at most."""
-    heat, least = np.nan_to_num(explanation.heat), _FAINTEST
+    heat, least, most = np.nan_to_num(explanation.heat), _FAINTEST, 1.0
     if explanation.one_class:
-        heat = heat.clip(0) / max(heat.max(initial=0), 1e-12 if explanation.parts else 1)
-        heat *= np.clip(explanation.score, 0, 1) if explanation.parts else 1
-        least = _FAINTEST if explanation.parts else _USUAL_HEAT
+        heat, most = heat.clip(0), np.clip(explanation.score, 0, 1)
+    if explanation.one_class and not explanation.parts:
+        heat, least = heat / heat.max(initial=1), _USUAL_HEAT
     else:
         heat = heat / (np.abs(heat).max(initial=0) or 1)
-    return np.sign(heat) * (np.abs(heat) - least).clip(0) / (1 - least)
+    return most * np.sign(heat) * (np.abs(heat) - least).clip(0) / (1 - least)
 
 
 def marked_picture(explanation: Explanation, side: int) -> Any:

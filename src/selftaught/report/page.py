@@ -104,7 +104,9 @@ def _of_one_class(model: Any, X: Any) -> dict[str, Any]:
         card._replace(predicted=LABELS[int(own > 1)], note=f"oddness {own:.2f}")
         for card, own in zip(marked_cards(model, samples[oddest]), oddness[oddest], strict=True)
     ]
-    verdict, *notes = one_class_lines(model, [without_folders(name) for name in samples.names[model.strays_]])
+    verdict, *notes = one_class_lines(
+        model, [without_folders(name) for name in samples.names[model.outliers_]]
+    )
     notes.append("Each sample's oddness is from a model trained without it.")
     return {
         "verdict": verdict,

@@ -101,16 +101,16 @@ def plot_mistakes(outcome: Outcome, n: int = 12) -> "Figure":
 
 
 def plot_oddness(oddness: Any, unusual: Any = None) -> "Figure":
-    """A histogram with the cut. `unusual` tells which samples are known to be so."""
+    """A histogram with the threshold. `unusual` tells which samples are known to be so."""
     figure, axes = _figure(2.6)
     oddness = np.clip(oddness, -_FARTHEST_ODDNESS, _FARTHEST_ODDNESS)
     unusual = np.zeros(len(oddness), bool) if unusual is None else np.asarray(unusual, bool)
-    # An edge lies at the cut, so that no bar holds samples of both sides.
+    # An edge lies at the threshold, so that no bar holds samples of both sides.
     edges = np.arange(np.floor(10 * min(oddness.min(), 0)), np.floor(10 * max(oddness.max(), 1)) + 2) / 10
     for name, own, colour in ("usual", ~unusual, _BLUE), ("unusual", unusual, _ORANGE):
         if own.any():
             axes.hist(oddness[own], edges, color=colour, alpha=0.7, label=f"labelled {name}")
-    axes.axvline(1, color="black", linestyle="--", linewidth=1, label="the cut")
+    axes.axvline(1, color="black", linestyle="--", linewidth=1, label="the threshold")
     beyond = f" ({_FARTHEST_ODDNESS} stands for more too)" if oddness.max() == _FARTHEST_ODDNESS else ""
     axes.set(xlabel=f"oddness{beyond}", ylabel="samples")
     axes.yaxis.get_major_locator().set_params(integer=True)

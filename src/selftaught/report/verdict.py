@@ -64,7 +64,8 @@ def evidence_lines(model: Any) -> list[str]:
     lines = [expected + f"{score.value:.2f} (90% interval {score.low:.2f} to {score.high:.2f})."]
     if not model.multilabel_:
         lines.append(
-            f"That is, about {100 * score.value:.0f} of 100 samples of an average class come out right."
+            f"That is, of 100 samples of a typical class, expect {100 * score.low:.0f}"
+            f" to {100 * score.high:.0f} to be labelled correctly."
         )
     if effect is not None and model.n_pool_:
         verdict = "it helps" if effect.low > 0 else "it hurts" if effect.high < 0 else "no clear effect"
@@ -77,23 +78,24 @@ def evidence_lines(model: Any) -> list[str]:
     return [*lines, *findings(model)]
 
 
-def one_class_lines(model: Any, strays: list[str]) -> list[str]:
+def one_class_lines(model: Any, outliers: list[str]) -> list[str]:
     """What to expect of a one-class model, and the names of the samples that it left out."""
     lines = [f"Expect false alarms on about {100 * model.false_alarms:g}% of new usual samples."]
     if model.n_pool_:
         lines.append(
             f"It also learned from {counted(model.n_pool_, 'pool sample')} that looked clearly usual."
         )
-    if strays:
-        lines.append(f"These are far from the others, and were not learned from: {_first_few(strays)}.")
+    if outliers:
+        lines.append(f"These are far from the others, and were not learned from: {_first_few(outliers)}.")
     return lines
 
 
 def legend(model: Any, label: Any = None) -> str:
     """How to read the marks of an explanation."""
-    what = {"image": "places", "text": "words", "table": "cells"}.get(model.schema_.kind, "stretches")
+    what = {"image": "regions", "text": "words", "table": "cells"}.get(model.schema_.kind, "stretches")
     if hasattr(model, "oddness"):
-        return f"Orange marks the {what} that are least like those of the usual samples."
+        whole = "An unusual sample with no mark differs as a whole."
+        return f"Orange marks the {what} that are least like those of the usual samples. {whole}"
     answer = "the predicted label" if label is None else label_text(label)
     return f"Orange marks the {what} that speak for {answer}, and blue those that speak against it."
 

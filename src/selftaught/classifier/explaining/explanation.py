@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from selftaught.classifier.estimator import SelfTaughtClassifier
-from selftaught.classifier.explaining.parts import Parts, parts_of, spread_over
+from selftaught.classifier.explaining.parts import Grid, Parts, parts_of, spread_over
 from selftaught.classifier.one_class import SelfTaughtOneClass
 from selftaught.classifier.one_class.estimator import LABELS
 from selftaught.data import Samples, Table
@@ -91,7 +91,7 @@ def _explained(model: Any, sample: Samples, column: int | None, most: int) -> Ex
         column = int(scores[0].argmax()) if column is None else column
         leads = scores[:, 0] if one_class else leads_of(model, scores, column)
         falls = (leads[0] - leads[1:]) @ removed / removed.sum(axis=0)
-        if not parts.names and np.median(falls) * leads[0] < 0:
+        if isinstance(parts, Grid) and np.median(falls) * leads[0] < 0:
             falls -= np.median(falls)  # any gap has an effect of its own, which is no evidence of the sample
         score, heat, names = leads[0], parts.heat(falls), parts.names
     label = LABELS[int(score > 1)] if one_class else model.classes_.tolist()[column]

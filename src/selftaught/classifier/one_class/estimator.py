@@ -20,8 +20,8 @@ from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
 from selftaught.features.encoded import encode_together
 from selftaught.features.places import Places
-from selftaught.heads.cut import Cut
 from selftaught.heads.one_class import OneClassHead
+from selftaught.heads.threshold import Threshold
 from selftaught.store import stored
 
 LABELS = ("usual", "unusual")
@@ -47,7 +47,7 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
 
     Attributes
     ----------
-    offset_ : -1, the value of `score_samples` at the cut.
+    offset_ : -1, the value of `score_samples` at the threshold.
     n_usual_, n_pool_ : how many of the given samples, and of the pool, were learned from.
     """
 
@@ -56,7 +56,7 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
     places_: list[Places]
     gains_: np.ndarray
     head_: OneClassHead
-    cut_: Cut
+    threshold_: Threshold
     offset_: float
 
     def __init__(
@@ -78,7 +78,7 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
         """Learn from the usual samples `X`, among which a few unusual ones may hide. `y` is not used.
 
         Samples of `pool` that look clearly usual are learned from too.
-        Samples that share a value of `groups` are held out together when the cut is set.
+        Samples that share a value of `groups` are held out together when the threshold is set.
         """
         if not (isinstance(self.false_alarms, Real) and 0 < float(self.false_alarms) < 0.5):
             raise InputError(
@@ -95,9 +95,9 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
             some = np.flatnonzero(~np.isnan(trained.held_out))[:_FOR_GAINS]
             self._adopt(encode_together(describer.front_end, [(samples, some, 1)], self.n_jobs)[0])
         self.places_, self.gains_, self.head_ = describer.places, trained.judge.gains, trained.judge.head
-        self.cut_, self.offset_ = trained.cut, -1.0
+        self.threshold_, self.offset_ = trained.threshold, -1.0
         self.n_usual_, self.n_pool_, self._skipped = trained.n_usual, trained.n_pool, trained.skipped
-        self._held_out, self._strays = trained.held_out, trained.strays
+        self._held_out, self._outliers = trained.held_out, trained.outliers
         return self
 
     @property
@@ -113,15 +113,15 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
         return getattr(self, "_held_out", None)
 
     @property
-    def strays_(self) -> np.ndarray | None:
+    def outliers_(self) -> np.ndarray | None:
         """Positions in `X` of the samples so odd that they were not learned from. None after loading."""
         check_is_fitted(self)
-        return getattr(self, "_strays", None)
+        return getattr(self, "_outliers", None)
 
     def oddness(self, X: Any) -> np.ndarray:
         """0 for a typical sample, and above 1 for an unusual one."""
         samples = self._samples(X)
-        return self.cut_.oddness(self._judge().measure(samples, self.n_jobs))
+        return self.threshold_.oddness(self._judge().measure(samples, self.n_jobs))
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Minus the oddness: the lower, the more unusual."""
@@ -142,8 +142,8 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
 
     def _verdicts(self, samples: Samples) -> Iterator[Verdict]:
         for rows, result, problems in self._judge().batches(samples, self.n_jobs):
-            found = self.cut_.oddness(result[0]) if result else np.zeros(0)
-            answers = zip(found.tolist(), self.cut_.confidence(found).tolist(), strict=True)
+            found = self.threshold_.oddness(result[0]) if result else np.zeros(0)
+            answers = zip(found.tolist(), self.threshold_.confidence(found).tolist(), strict=True)
             for i, name in enumerate(samples.names[rows]):
                 if i in problems:
                     yield Verdict(name, (), np.nan, f"unreadable: {problems[i]}", np.nan)
@@ -152,10 +152,10 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
                     yield Verdict(name, (LABELS[oddness > 1],), confidence, "ok", oddness)
 
     def _oddness_and_heat(self, value: Any) -> tuple[float, np.ndarray]:
-        """Of one decoded picture or recording. A heat of 1 is where places alone would reach the cut."""
+        """Of one decoded picture or recording. At a heat of 1, places alone make it unusual."""
         judge = self._judge()
         measures, (heat,) = judge.judge(judge.describer.describe([value]))
-        return float(self.cut_.oddness(measures)[0]), heat / max(1, np.sinh(self.cut_.limits[-1]))
+        return float(self.threshold_.oddness(measures)[0]), heat / max(1, np.sinh(self.threshold_.limits[-1]))
 
     def _judge(self) -> Judge:
         return Judge(Describer(self.schema_.kind, self.front_end_, self.places_), self.gains_, self.head_)

@@ -1,4 +1,4 @@
-"""Fitting a one-class model, with its cut from held-out samples."""
+"""Fitting a one-class model, with its threshold from held-out samples."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -11,23 +11,25 @@ from selftaught.data import Samples, as_samples
 from selftaught.data.messages import notice
 from selftaught.errors import InputError
 from selftaught.execution import tracked
-from selftaught.features.decoded import KeptSamples, survey
+from selftaught.features.decoded import KeptSamples, n_bytes, survey
 from selftaught.features.encoding import map_batches, refuse_problems, refuse_unreadable
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Options
-from selftaught.heads.cut import Cut
 from selftaught.heads.one_class import OneClassHead
+from selftaught.heads.threshold import Threshold
 from selftaught.learning.folds import consecutive_folds, merged_groups
 
 FEWEST = 5  # samples
-_MOST = {"image": 200, "audio": 400, "signal": 1000, "text": 5000, "table": 10_000}  # to learn from
+_MOST = {"image": 128, "audio": 400, "signal": 1000, "text": 5000, "table": 10_000}  # to learn from
+# Of long recordings, fewer: their places take several times the memory of the decoded samples.
+_MOST_BYTES, _ENOUGH_RECORDINGS = {"audio": 5e8, "signal": 5e7}, 32
 _N_FOLDS = 4
 _RUNS_PER_FOLD = 5  # neighbours in the input are often related, so folds are made of runs of them
 _ENOUGH_HELD_OUT = 400  # the share of false alarms is then known to within a point
 # Of a sample's distance as a whole, and of its worst place's. Lighting and framing vary in good pictures,
 # while most of what sets a recording apart shows all along it.
 _WEIGHTS = {"image": [0.3, 1], "audio": [1, 0.7], "signal": [1, 0.7], "text": [1], "table": [1]}
-_CLEARLY_USUAL = 0.5  # oddness; nearer the cut, too many of a pool's faults would be learned as usual
+_CLEARLY_USUAL = 0.5  # oddness; nearer the threshold, too many of a pool's faults would be learned as usual
 
 
 @dataclass(frozen=True)
@@ -92,14 +94,16 @@ class Lesson:
 
     def taught(
         self, tests: list[np.ndarray], false_alarms: float
-    ) -> tuple[Judge, Cut, np.ndarray, np.ndarray]:
-        """A judge, its cut, the tested samples' oddness, and the strays, which the judge never saw."""
+    ) -> tuple[Judge, Threshold, np.ndarray, np.ndarray]:
+        """Also gives the tested samples' oddness, and the outliers, which the judge never saw."""
         measures = np.concatenate(
-            [self._held_out(test) for test in tracked(tests, "Setting the cut", len(tests))]
+            [self._held_out(test) for test in tracked(tests, "Setting the threshold", len(tests))]
         )
-        cut, strays = Cut.learn(measures, np.array(_WEIGHTS[self.samples.kind], float), false_alarms)
-        strays = np.concatenate(tests)[strays]
-        return self._judge_without(strays), cut, cut.oddness(measures), strays
+        threshold, outliers = Threshold.learn(
+            measures, np.array(_WEIGHTS[self.samples.kind], float), false_alarms
+        )
+        outliers = np.concatenate(tests)[outliers]
+        return self._judge_without(outliers), threshold, threshold.oddness(measures), outliers
 
     def _held_out(self, test: np.ndarray) -> np.ndarray:
         judge = self._judge_without(test)
@@ -122,9 +126,9 @@ class Lesson:
 
 class Trained(NamedTuple):
     judge: Judge
-    cut: Cut
+    threshold: Threshold
     held_out: np.ndarray  # each sample's oddness under a model that did not see it; NaN if there is none
-    strays: np.ndarray
+    outliers: np.ndarray
     n_usual: int
     n_pool: int
     skipped: dict[str, str]
@@ -138,11 +142,10 @@ def train(
     options: Options,
     encoder: str | None,
 ) -> Trained:
-    seed, n_jobs, most = options.seed, options.n_jobs, _MOST[given.kind]
+    seed, n_jobs, most = options.seed, options.n_jobs, _most_of(given)
     if len(given) < FEWEST:
-        raise InputError(
-            f"one class needs {FEWEST} or more samples, and 30 is better; got {len(given)} sample(s)"
-        )
+        hint = "; --segment cuts long recordings into pieces" * (given.kind in _MOST_BYTES)
+        raise InputError(f"one class needs {FEWEST} or more samples, not {len(given)} sample(s){hint}")
     groups = merged_groups(np.arange(len(given)), given.groups if groups is None else groups)
     positions = random_rows(len(given), most, np.random.default_rng(seed))
     if len(positions) < len(given):
@@ -155,21 +158,29 @@ def train(
         _test_sets(samples.kind, fingerprints, groups[positions]),
         Lesson.of(samples, options, encoder),
     )
-    judge, cut, oddness, strays = lesson.taught(tests, false_alarms)
+    judge, threshold, oddness, outliers = lesson.taught(tests, false_alarms)
     skipped: dict[str, str] = {}
     if pool is not None and len(samples) < most:
         drawn = DrawnPool.checked(KeptSamples.of(pool), most - len(samples), fingerprints, seed, n_jobs)
         skipped = drawn.skipped
         if drawn.samples is not None:
             others = judge.describer.describe_all(drawn.samples, n_jobs)
-            usual = np.flatnonzero(cut.oddness(judge.judge(others)[0]) < _CLEARLY_USUAL)
+            usual = np.flatnonzero(threshold.oddness(judge.judge(others)[0]) < _CLEARLY_USUAL)
             if len(usual):
                 lesson = lesson.joined(drawn.samples[usual], others.take(usual))
-                judge, cut, oddness, strays = lesson.taught(tests, false_alarms)
+                judge, threshold, oddness, outliers = lesson.taught(tests, false_alarms)
     held_out = np.full(len(given), np.nan)
     held_out[positions[np.concatenate(tests)]] = oddness
-    counts = len(samples) - len(strays), len(lesson.samples) - len(samples)
-    return Trained(judge, cut, held_out, positions[strays], *counts, skipped)
+    counts = len(samples) - len(outliers), len(lesson.samples) - len(samples)
+    return Trained(judge, threshold, held_out, positions[outliers], *counts, skipped)
+
+
+def _most_of(samples: Samples) -> int:
+    most = _MOST[samples.kind]
+    if samples.kind not in _MOST_BYTES:
+        return most
+    size = max(map(n_bytes, samples[:1].decode()[0]), default=0)
+    return int(np.clip(_MOST_BYTES[samples.kind] / max(size, 1), _ENOUGH_RECORDINGS, most))
 
 
 def _test_sets(kind: str, fingerprints: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:

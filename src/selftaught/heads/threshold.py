@@ -1,4 +1,4 @@
-"""From the measures of held-out usual samples, to a scale of oddness and the cut on it."""
+"""From the measures of held-out usual samples, to a scale of oddness and the threshold on it."""
 
 from dataclasses import dataclass
 
@@ -8,44 +8,48 @@ from scipy.special import bdtr, logsumexp, ndtr, ndtri, stdtrit
 from selftaught.store import stored
 
 _FAR_OUT = 3.5  # robust deviations; Iglewicz and Hoaglin's rule for outliers
-_STRAYS_PER_ROOT = 0.6  # 3 of 32 and 8 of 200; more than a few are taken for a kind of usual sample
+_OUTLIERS_PER_ROOT = 0.6  # 3 of 32 and 8 of 200; more than a few are taken for a kind of usual sample
 _TWICE_AS_MANY = 0.05  # the chance of twice the false alarms that were asked for
-_CENTRAL = 0.8  # as far out as a quantile can lie that strays leave alone
+_CENTRAL = 0.8  # as far out as a quantile can lie that outliers leave alone
 _LEAST_SPREAD = 0.02  # of a logarithm; where usual samples are all alike, rounding must not count
 
 
-@stored("one-class-cut")
+@stored("one-class-threshold")
 @dataclass
-class Cut:
-    """Oddness is a soft maximum of the standardised measures: 0 for the median sample and 1 at the cut."""
+class Threshold:
+    """Oddness is a soft maximum of the standardised measures: 0 at their median, 1 at the threshold."""
 
     centres: np.ndarray
     spreads: np.ndarray
     weights: np.ndarray
     median: float = 0.0
-    reach: float = 1.0  # from the median to the cut
-    error: float = 1.0  # the cut's standard error, in oddness
+    reach: float = 1.0  # from the median to the threshold
+    error: float = 1.0  # the threshold's standard error, in oddness
+    surest: float = 1.0  # the highest confidence that so many samples can support
 
     @classmethod
     def learn(
         cls, measures: np.ndarray, weights: np.ndarray, false_alarms: float
-    ) -> tuple["Cut", np.ndarray]:
-        """Also gives the places of the few samples so far out that they were left out."""
-        cut = cls(*_centre_and_spread(measures), weights)
-        scores = cut.oddness(measures)
+    ) -> tuple["Threshold", np.ndarray]:
+        """Also gives the positions of the few samples so far out that they were left out."""
+        threshold = cls(*_centre_and_spread(measures), weights)
+        scores = threshold.oddness(measures)
         centre, spread = _centre_and_spread(scores)
-        worst = np.argsort(-scores, kind="stable")[: int(_STRAYS_PER_ROOT * len(scores) ** 0.5)]
+        worst = np.argsort(-scores, kind="stable")[: int(_OUTLIERS_PER_ROOT * len(scores) ** 0.5)]
         fence = centre + _FAR_OUT * spread
-        strays = worst[scores[worst] > fence]
-        # Strays may be rare usual samples after all, so they still count, as lying on the fence.
-        scores[strays] = fence
+        outliers = worst[scores[worst] > fence]
+        # Outliers may be rare usual samples after all, so they still count, as lying on the fence.
+        scores[outliers] = fence
         n, z = len(scores), ndtri(1 - false_alarms)
         level = _quantile(scores, false_alarms)
         if n * false_alarms < 1:  # no sample reaches so far into the tail, so take it for a normal one
             level = max(level, centre + spread * stdtrit(n - 1, 1 - false_alarms) * (1 + 1 / n) ** 0.5)
-        cut.median, cut.reach = float(centre), float(max(level - centre, _LEAST_SPREAD))
-        cut.error = float((false_alarms * (1 - false_alarms) * 2 * np.pi / n) ** 0.5 * np.exp(z**2 / 2) / z)
-        return cut, strays
+        threshold.median, threshold.reach = float(centre), float(max(level - centre, _LEAST_SPREAD))
+        threshold.error = float(
+            (false_alarms * (1 - false_alarms) * 2 * np.pi / n) ** 0.5 * np.exp(z**2 / 2) / z
+        )
+        threshold.surest = n / (n + 1)
+        return threshold, outliers
 
     def oddness(self, measures: np.ndarray) -> np.ndarray:
         scores = logsumexp(self.weights * (measures - self.centres) / self.spreads, axis=1)
@@ -53,12 +57,12 @@ class Cut:
 
     @property
     def limits(self) -> np.ndarray:
-        """Where each measure alone reaches the cut."""
+        """Where each measure alone reaches the threshold."""
         return self.centres + self.spreads * (self.median + self.reach) / self.weights
 
     def confidence(self, oddness: np.ndarray) -> np.ndarray:
-        """The chance that a cut from endless usual samples would give the same label."""
-        return ndtr(np.abs(oddness - 1) / self.error)
+        """The chance that a threshold from endless usual samples would give the same label."""
+        return ndtr(np.abs(oddness - 1) / self.error).clip(max=self.surest)
 
 
 def _quantile(scores: np.ndarray, share: float) -> float:
