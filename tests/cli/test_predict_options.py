@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from selftaught import InputError, SelfTaughtClassifier, load, read
+from selftaught import InputError, SelfTaughtClassifier, SelfTaughtOneClass, load, read
 from selftaught.classifier.tabulating import write_predictions
 from selftaught.data.sorting import folder_names
 
@@ -110,3 +110,14 @@ def test_folder_names_are_safe_and_distinct():
         *["a_b (2)", "a_b", "Cat", "cat (2)", "__", "_", "_nul.txt", "x_"],
         *["é" * 60, "é" * 60 + " (2)", "a_b (3)"],
     ]
+
+
+def test_a_one_class_model_gives_oddness_and_takes_only_the_options_that_apply(run, trained):
+    pool = trained("csv")[2]
+    SelfTaughtOneClass().fit(pd.read_csv(pool, index_col=0)).save("m")
+    for _ in range(2):
+        run("predict", "m", pool, "--keep", "colour", "-o", "p.csv")
+    assert list(pd.read_csv("p.csv"))[4:] == ["oddness", "colour"]
+    assert "does not apply" in run("predict", "m", pool, "--top", 2, status=2).err
+    assert "one-class" in run("count", "m", pool, status=2).err
+    assert len(run("suggest", "m", pool, "-n", 3).rows) == 3

@@ -6,6 +6,9 @@ import pandas as pd
 import pytest
 from toy_tasks import FORMS, write_task
 
+from selftaught import load
+from selftaught.data import read_labelled
+
 
 def fill_in(path, label_of):
     table = pd.read_csv(path, dtype=str)
@@ -65,3 +68,12 @@ def test_count_reads_a_random_draw_once_it_is_filled_in(run, trained, form):
     assert counts["shares"]["slow"] == pytest.approx({"value": 0.5, "low": 0.5, "high": 0.5})
     assert (counts["accuracy"]["low"], counts["accept_above"]) == (1, None)
     assert "That accepts 100%" in run(*words, "--precision", 0.7).out
+
+
+def test_pieces_of_recordings_are_picked_and_read_back(run, trained):
+    model, labelled, pool, _ = trained("recordings")
+    run("suggest", model, pool, "--segment", 32, "-n", 3, "-o", "next.csv")
+    fill_in("next.csv", lambda sample: by_parity(sample.partition("[")[0]))
+    samples, y = read_labelled([labelled, "next.csv"])
+    assert [signal.shape[-1] for signal in samples[10:].decode()[0]] == [32] * 3
+    assert load(model).predict(samples[10:]).tolist() == y[10:].tolist()
