@@ -42,9 +42,7 @@ def rounds(args, name, seed):
                 said = [guesses.labels[row][0].removeprefix("class ") for row in rows.values()]
                 truth, state = key[list(rows)], summary(worker, name)
                 true = recall_score(truth, said, labels=np.unique(truth), average="macro")
-                found.append(
-                    [n_labels, true, state["score"], state["advice"]["action"] in ("finish", "review")]
-                )
+                found.append([n_labels, true, state["score"], state["advice"]["action"] == "finish"])
     return found
 
 

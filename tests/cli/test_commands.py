@@ -184,6 +184,7 @@ def test_the_demo_beats_the_svm_and_spares_a_folder_in_use(run):
     assert "$ selftaught fit d/labelled --pool d/pool -o d/digits.taught" in printed
     ours, plain = map(float, re.findall(r"  (\d\.\d{3})\n", printed))
     assert ours > plain > 0.7
+    assert printed.endswith("selftaught label d/pool -o d/labels.csv\n")
     assert "is not empty" in run("demo", "d/pool", status=2).err
 
 

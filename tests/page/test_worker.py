@@ -117,8 +117,8 @@ def estimate(score, moved):
         ("ab" * 30 + "c", estimate(0.99, 0), "Keep going", ""),
         ("c" + "ab" * 10, estimate(0.99, 0), "Label more of “c”", "like"),
         ("ab" * 30, estimate(0.99, 0.2), "More labels still help", "like"),
-        ("c" + "ab" * 30, estimate(0.95, 0.01), "You can stop here", "finish"),
-        ("ab" * 30, estimate(0.7, 0.01), "More labels add little", "review"),
+        ("c" + "ab" * 30, estimate(0.95, 0.005), "You can stop here", "finish"),
+        ("ab" * 30, estimate(0.7, 0.005), "You can stop here", "finish"),
     ],
 )
 def test_advice(labels, found, title, action):

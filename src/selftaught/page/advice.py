@@ -6,15 +6,15 @@ from typing import NamedTuple
 from selftaught.classifier.evidence import FEWEST_PER_CLASS
 from selftaught.page.refitting import LATEST, Estimate
 
-_SETTLED = 0.03  # of the pool; if the latest labels changed fewer answers, the next ones will do no more
+_SETTLED = 0.01  # of the pool; if the latest labels changed fewer answers, the next ones will do no more
 _PATIENCE = 2 * LATEST  # labels
-_GOOD = 0.9  # the score from which settled answers are also right ones
+_GOOD = 0.9  # below this score, a look at the doubted labels is worth the time
 
 
 class Advice(NamedTuple):
     title: str
     text: str
-    action: str = ""  # "like" (more of the class `about`), "review" or "finish"
+    action: str = ""  # "like" (more of the class `about`) or "finish"
     about: str = ""
 
 
@@ -40,15 +40,11 @@ def advise(labels: list[tuple[str, ...]], n_left: int, estimate: Estimate | None
         return Advice(f"Label more of “{rarest}”", text, "like", rarest)
     if estimate is None or estimate.score is None or estimate.moved is None:
         return Advice("Keep going", "It is too early to tell how much more labels would help.")
-    effect = f"The last {estimate.n_latest} labels changed {estimate.moved:.0%} of the model's answers."
+    effect = f"The last {estimate.n_latest} labels changed {estimate.moved:.1%} of the model's answers."
     if estimate.moved > _SETTLED:
         weak = estimate.weakest if estimate.weakest in counts else None
         text = effect + (f" “{weak}” is the weakest class." if weak else "")
         return Advice("More labels still help", text, "like" if weak else "", weak or "")
-    if estimate.score.value >= _GOOD:
-        return Advice("You can stop here", effect, "finish")
-    return Advice(
-        "More labels add little",
-        f"{effect} Check the labels that it doubts, or merge classes that you cannot tell apart either.",
-        "review",
-    )
+    if estimate.score.value < _GOOD:
+        effect += " First look under Labelled for slips."
+    return Advice("You can stop here", effect, "finish")

@@ -86,7 +86,8 @@ def estimate(working: WorkingSet, labels: Labels, seed: int) -> Estimate | None:
             doubted[position] = _without_none(model.classes_[held.decisions[row]].tolist())
     n_latest, moved = max(LATEST, int(_LATEST_SHARE * len(labels))), None
     free = np.flatnonzero(~np.isin(working.encoded.positions, list(labels)))
-    if len(free) and (before := guess(working, dict(list(labels.items())[:-n_latest]), seed)):
+    earlier = dict(list(labels.items())[:-n_latest])
+    if len(free) and len(earlier) >= LATEST // 2 and (before := guess(working, earlier, seed)):
         now = _guesses(model, working)
         moved = float(np.mean([before.labels[row] != now.labels[row] for row in free]))
     score = model.evidence_.estimated_score

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { store } from "./store.js";
 
 // In pixels, the narrowest card that can still be judged, and the widest that is of use.
-const WIDTHS = { image: [140, 340], audio: [160, 420], signal: [160, 420], text: [280, 560] };
+const WIDTHS = { image: [110, 340], audio: [160, 420], signal: [160, 420], text: [280, 560] };
 const ASPECTS = [0.75, 1.6];
 const GAP = 14;
 const grid = byId("grid");

@@ -11,7 +11,6 @@ import { changed, onChange } from "./store.js";
 
 const ADVISED = {
   like: ["Find more of it", (about) => show({ name: "like", ofClass: about })],
-  review: ["Review the labels", () => show({ name: "labelled" })],
   finish: ["Finish", finish],
 };
 
@@ -21,6 +20,7 @@ byId("several").addEventListener("change", ({ target }) => changed({ several: ta
 function drawScore({ score, several, estimating }) {
   byId("score").classList.toggle("stale", estimating);
   byId("score-name").textContent = `Expected ${several ? "macro F1" : "balanced accuracy"}`;
+  byId("score-note").hidden = !score;
   byId("score-value").textContent = score ? percent(score.value) : "";
   byId("score-range").textContent = score
     ? `likely ${percent(score.low)} to ${percent(score.high)}`

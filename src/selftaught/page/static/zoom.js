@@ -1,7 +1,7 @@
 // The marked sample, enlarged. The keys go on working, so a batch can be labelled here one by one.
 
 import { give } from "./actions.js";
-import { classKeys, hued } from "./classes.js";
+import { classKeys, hued, inKeyOrder } from "./classes.js";
 import { byId, el, fill, iconButton, redraw, words } from "./dom.js";
 import { focusMarked } from "./grid.js";
 import { audio, play, stop } from "./player.js";
@@ -28,7 +28,7 @@ function addLoupe(sample) {
   sample.addEventListener("click", () => sample.classList.toggle("magnified"));
 }
 
-const choice = ([name, key]) =>
+const choice = (name, key) =>
   el("button", { ...hued(name, "chip"), onclick: () => give(name) }, key && el("kbd", {}, key), words(name));
 
 onChange(({ state, zoomed, cards, cursor }) => {
@@ -60,5 +60,8 @@ onChange(({ state, zoomed, cards, cursor }) => {
     drawn = card;
   }
   redraw(marks, marksOf(card), () => chips(card));
-  redraw(choices, [...classKeys()], () => [...classKeys()].map(choice));
+  const keys = classKeys();
+  redraw(choices, [...keys], () =>
+    inKeyOrder(state.classes, keys).map(({ name }) => choice(name, keys.get(name))),
+  );
 });
