@@ -14,7 +14,7 @@ from selftaught.learning.kernels import cosines_of, submatrix
 
 # Pools of other classes reach an overlap of about 0.5 at most; pools with the targets 0.6 or more.
 _OVERLAPS = (0.45, 0.58)
-# A pool of nothing but the classes leaves less than this unexplained, plus noise that falls with their number.
+# A pool of only the classes leaves less than this unexplained, plus noise that falls with their number.
 # One of sister classes leaves about 0.2.
 _MOST_UNEXPLAINED, _NOISE_OF_ONE_CLASS = 0.05, 0.2
 # Most classes must have this share of an even number of pseudo-labels.
