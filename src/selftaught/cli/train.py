@@ -131,7 +131,7 @@ def fit(
         summary, lines = _one_class_summary(model, samples), one_class_lines(model, outliers)
     else:
         summary = _summary(model) | fit_summary(model)
-        lines = [*fit_lines(model), *evidence_lines(model)]
+        lines = fit_lines(model) or evidence_lines(model)
     if as_json:
         common = {
             "model": str(output),
