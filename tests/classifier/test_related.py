@@ -83,7 +83,7 @@ def test_answers_that_were_given_again_with_a_few_changes_are_grouped():
     answers = pd.DataFrame(rng.choice(list("abcd"), (20, 25))[people]).add_prefix("q")
     groups = related(answers.mask(rng.random(answers.shape) < 0.05, "a"), people % 2).groups
     assert not (groups[:, None] == groups)[people[:, None] != people].any()
-    assert len(set(groups)) <= 24
+    assert (groups[:, None] == groups)[people[:, None] == people].mean() > 0.85
 
 
 @pytest.mark.parametrize("kind", ["table", "image"])
@@ -136,3 +136,11 @@ def test_streamed_samples_may_be_related_too(monkeypatch):
     objects = rng.permutation(np.arange(150).repeat(6))
     X = rng.normal(size=(150, 30))[objects] + 0.01 * rng.normal(size=(900, 30))
     assert SelfTaughtClassifier().fit(X, objects % 2).evidence_.estimated_score.low < 0.55
+
+
+def test_rows_that_match_in_their_only_measured_column_are_not_copies():
+    rng = np.random.default_rng(0)
+    weights = rng.choice(rng.lognormal(12, 0.6, 60), 300) + rng.normal(size=300)
+    X = np.column_stack([weights, rng.integers(5, size=(300, 8))])
+    found = related(X[:200], rng.random(200) < 0.2, pool=X[200:])
+    assert found.n_found + found.in_pool.sum() == 0

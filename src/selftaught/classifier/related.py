@@ -36,6 +36,9 @@ def find_related(task: Task) -> Related:
     if labelled.source.kind == "table" and labelled.source.shape[1] <= _WIDEST_TABLE:
         table = labelled.samples.decode()[0]
         near = _near_copies(related_rows.copy_distances(table[distinct]), targets, distinct)
+        if len(near):  # a few columns often match by chance, so the whole rows must agree
+            whole = _near_copies(related_rows.row_distances(table[distinct]), targets, distinct)
+            near = near[np.isin(near @ [n, 1], whole @ [n, 1])]
         for_order = related_rows.order_distances(table, targets)
         copies = NO_LINKS if related_rows.repeats_by_chance(table, distinct) else copies
     else:

@@ -25,6 +25,15 @@ def copy_distances(table: Table) -> np.ndarray:
     return (squared_distances(numbers, numbers) + rounding).astype(np.float32)
 
 
+def row_distances(table: Table) -> np.ndarray:
+    """Over every column. Two categories lie as far apart as two usual numbers."""
+    numbers = _standardised(table)
+    distances = squared_distances(numbers, numbers).astype(np.float32)
+    for column in _cell_codes(table).T[numbers.shape[1] :]:
+        distances += 2 * (column[:, None] != column)
+    return distances + (0 if numbers.shape[1] else 2)  # or equal answers would seem infinitely close
+
+
 def order_distances(table: Table, targets: np.ndarray) -> np.ndarray:
     """Sorting makes neighbours alike too, so whatever a sorted column predicts is taken out."""
     numbers, classes = _standardised(table), targets.argmax(axis=1)
