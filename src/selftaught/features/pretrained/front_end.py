@@ -71,7 +71,7 @@ class PretrainedFrontEnd(FrontEnd):
 
     @property
     def separation_gain(self) -> float:
-        return self.base.separation_gain
+        return 0  # it would give the encoder all the weight, though the other blocks still correct it
 
     @property
     def encoder_name(self) -> str:
