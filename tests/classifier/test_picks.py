@@ -77,6 +77,8 @@ def test_a_model_or_features_may_be_given_by_file(tmp_path):
     assert suggest(X, 5, model=tmp_path / "m") == model.suggest(X, 5)
     with pytest.raises(InputError, match="whole number"):
         suggest(X, 0)
+    with pytest.raises(InputError, match="pool comes first"):
+        suggest(model, X)
 
 
 def test_a_random_draw_is_uniform_over_the_readable_samples(tmp_path):

@@ -24,6 +24,7 @@ from selftaught.features.encoded import (
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import FrontEnd
 from selftaught.heads.calibration import Scored
+from selftaught.store import is_model_file
 
 _CANDIDATES_PER_PICK, _MOST_CANDIDATES = 10, 3000  # the picker's memory grows with the square of these
 _MOST_ANSWERED = 1000  # labelled samples that the picker is shown; with more, the model's doubt says enough
@@ -47,8 +48,10 @@ def suggest(
     `model` is a fitted classifier, learned features, or the file of either. With `random` the samples are
     a uniform draw, as `count` needs for `checked`.
     """
+    if hasattr(pool, "get_params") or (isinstance(pool, str | os.PathLike) and is_model_file(pool)):
+        raise InputError("the pool comes first, as in suggest(pool, n, model=model)")
     if not isinstance(n, Integral) or n < 1:
-        raise InputError(f"n must be a whole number from 1 up, not {n!r}")
+        raise InputError(f"n must be a whole number from 1 up, not {n!r:.40}")
     model = load(model) if isinstance(model, str | os.PathLike) else model
     if model is not None and encoder is not None:
         raise InputError("a model has its own encoder: give that to `fit` instead")

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from selftaught.classifier.loading import load
 from selftaught.data import Samples, as_samples, segments
 from selftaught.data.items import file_samples
 from selftaught.data.messages import listing
@@ -77,12 +78,26 @@ class PredictionTable:
             yield [*cells, *own]
 
 
-def write_predictions(model: Any, X: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, str]:
-    """Write what `selftaught predict` writes to `path`. Returns why each unreadable sample is so, by name.
+def write_predictions(
+    model: Any,
+    X: Any,
+    path: str | os.PathLike[str],
+    *,
+    reject: bool = False,
+    shares: Mapping[Any, float] | None = None,
+    top: int | None = None,
+    keep: str | Sequence[str] | None = None,
+    segment: float | None = None,
+    sort_into: str | os.PathLike[str] | None = None,
+) -> dict[str, str]:
+    """Write what `selftaught predict` writes to `path`, for a fitted model or its file.
 
-    The `options` are those of the command: `reject`, `shares`, `top`, `keep`, `segment` and `sort_into`.
+    The options are those of the command. Returns why each unreadable sample is so, by name.
     """
-    table = PredictionTable(model, X, **options)
+    model = load(model) if isinstance(model, str | os.PathLike) else model
+    table = PredictionTable(
+        model, X, reject=reject, shares=shares, top=top, keep=keep, segment=segment, sort_into=sort_into
+    )
     save_table(Path(path), table)
     return table.unreadable
 
