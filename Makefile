@@ -7,7 +7,7 @@ demo: .venv/core
 	$(BIN)/selftaught demo
 
 test: .venv/all
-	$(BIN)/pytest -q
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -q -n 2 --dist loadfile
 	@[ -n "$$CHROMIUM" ] || command -v chromium > /dev/null || command -v chromium-browser > /dev/null \
 		|| echo "Skipped the labelling page's browser tests: install Chromium, or set CHROMIUM to its path."
 
