@@ -199,7 +199,7 @@ def _place(samples: Samples, index: int) -> tuple[Any, ...] | None:
 def _tell_unreadable(count: int, reasons: dict[str, str]) -> None:
     if count:
         notice(
-            "left out {:,} unreadable samples; the first is {}: {}".format(
+            "left out {:,} that cannot be read; the first is {}: {}".format(
                 count, *next(iter(reasons.items()))
             )
         )

@@ -105,7 +105,9 @@ def detect(
 
 
 def fit_lines(model: Any) -> list[str]:
-    """How well a detector finds events, to go before the lines on how it labels clips. None for others."""
+    """How well a detector finds events and labels clips. Empty for any other model."""
+    from selftaught.report.verdict import evidence_lines
+
     if not hasattr(model, "event_evidence_"):
         return []
     if (held := model.event_evidence_) is None:
@@ -121,9 +123,11 @@ def fit_lines(model: Any) -> list[str]:
         if held.like_marks:
             lines.append(
                 f"  {held.like_marks:,} of the false are much like the marks. If they are events that "
-                f"were left unmarked, F1 is {held.f1_if_unmarked:.2f}; detect on the marked recordings lists them"
+                f"were left unmarked, F1 is {held.f1_if_unmarked:.2f}; run detect there to see them"
             )
-    return [*lines, "Labelling clips, as predict does:"]
+    if len(model.finder_.labels) == 1:  # the clips of its other class are not the user's
+        return lines
+    return [*lines, "Labelling clips, as predict does:", *(f"  {line}" for line in evidence_lines(model))]
 
 
 def fit_summary(model: Any) -> dict[str, Any]:

@@ -89,8 +89,8 @@ def _tell_unseen(samples: Samples, title: object) -> None:
     if parts:
         more = f"; and some in {len(parts) - 8} more columns" if len(parts) > 8 else ""
         notice(
-            f"{title}: of its {len(samples):,} rows, some have a category that the model does not know, "
-            f"which counts for nothing: {'; '.join(parts[:8])}{more}"
+            f"{title}: of its {len(samples):,} rows, some have a category that the model does not know: "
+            f"{'; '.join(parts[:8])}{more}"
         )
 
 

@@ -34,6 +34,8 @@ from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
 from selftaught.data.ts import read_ts
 from selftaught.errors import InputError
 
+_WAYS_ON = ". To make labels, run selftaught label; if all the samples are good ones, add --one-class"
+
 
 def read(
     source: Any,
@@ -72,6 +74,7 @@ def read_labelled(sources: Sequence[Any], **options: Any) -> tuple[Samples, np.n
             raise InputError(
                 f"{_title(source)}: has no labels. Give a folder per class, a table with a filled-in "
                 "'label' column (or name yours with --label), or a .npz file with y"
+                + ("" if request.like else _WAYS_ON)
             )
     samples, y = join(parts, [_prefix(source) for source in sources])
     assert y is not None

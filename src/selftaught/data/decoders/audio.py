@@ -96,26 +96,45 @@ def _decoding() -> Iterator[None]:
         raise InputError(f"damaged, or not WAV, FLAC, OGG, MP3 or AIFF ({error.error_string})") from None
 
 
-def _opened(item: Path | bytes) -> Any:
+class _UnderHeader(io.FileIO):
+    """A file that reads as if it began with `header`, so that hours of sound need not be copied."""
+
+    def __init__(self, path: Path, header: bytes) -> None:
+        super().__init__(path)
+        self.header = header
+
+    def readinto(self, buffer: Any) -> int:
+        start, count = self.tell(), super().readinto(buffer) or 0
+        own = self.header[start : start + count]
+        buffer[: len(own)] = own
+        return count
+
+    def __del__(self) -> None:
+        self.close()  # soundfile leaves that to us
+
+
+def _opened(item: Path | bytes | io.FileIO) -> Any:
     import soundfile
 
     class Stream(soundfile.SoundFile):
         def seekable(self) -> bool:
             return False  # else it seeks after each block, which garbles MP3 and fails on streamed FLAC
 
-    if isinstance(item, bytes):
-        return Stream(io.BytesIO(item))
+    if not isinstance(item, Path):
+        return Stream(io.BytesIO(item) if isinstance(item, bytes) else item)
     return Stream(str(item) if os.name == "nt" else os.fsencode(item))  # the ending marks a padded MP3
 
 
-def _mended(item: Path | bytes) -> Path | bytes:
+def _mended(item: Path | bytes) -> Path | bytes | io.FileIO:
     with ExitStack() as stack:
         content: Any = item
         if isinstance(item, Path):  # `open` says why a file cannot be opened, which libsndfile does not
             file = stack.enter_context(item.open("rb"))
             content = stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
         if content[:4] == b"RIFF":
-            return mended_wav(content) or item
+            if not (header := mended_wav(content)):
+                return item
+            return _UnderHeader(item, header) if isinstance(item, Path) else header + item[len(header) :]
         with _opened(item) as sound:
             return (mended_mp3(content, sound.frames) if sound.subtype == "MPEG_LAYER_III" else None) or item
 

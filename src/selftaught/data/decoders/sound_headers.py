@@ -26,7 +26,7 @@ _MPEG2_KILOBITS = (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
 
 def mended_wav(content: Any) -> bytes | None:
-    """A copy whose header covers all the sound, or None if it does already."""
+    """A header of the same size that covers all the sound, or None if its own does."""
     start = 12
     for _ in range(_MOST_CHUNKS):
         if start + 8 > len(content):
@@ -38,7 +38,7 @@ def mended_wav(content: Any) -> bytes | None:
                 break
             limits.check(len(content), 2**32, "bytes in a WAV file")
             whole, own = (struct.pack("<I", len(content) - at) for at in (8, start + 8))
-            return b"".join([b"RIFF", whole, content[8 : start + 4], own, content[start + 8 :]])
+            return b"".join([b"RIFF", whole, content[8 : start + 4], own])
         start = end + size % 2
     return None
 

@@ -77,7 +77,7 @@ def _audacity(path: Path, sounds: list[Path], request: Request) -> list[_Mark]:
         raise InputError(f"line {short[0]} is not a start, an end and a label, with tabs between them")
     starts, ends = (_times([row[at] for _, row in rows], name) for at, name in enumerate(("start", "end")))
     recording = recording_of(path, sounds)
-    labels = (_OUR_CONFIDENCE.sub("", row[2].strip()) for _, row in rows)
+    labels = (_OUR_CONFIDENCE.sub("", " ".join(row[2:]).strip()) for _, row in rows)
     return [_Mark(recording, *own) for own in zip(starts, ends, labels, strict=True)]
 
 
@@ -132,6 +132,6 @@ def _label_column(names: list[str], columns: list[list[str]], request: Request) 
 
 def _times(column: list[str], name: str) -> list[float]:
     times = offsets(text_array(column), name)
-    if np.isnan(times).any():
-        raise InputError(f"mark {np.isnan(times).argmax() + 1} has no {name!r}")
+    if not np.isfinite(times).all():
+        raise InputError(f"mark {np.isfinite(times).argmin() + 1} has no {name!r}")
     return times.tolist()

@@ -11,7 +11,8 @@ from selftaught.data.schema import Request
 from selftaught.data.suffixes import kind_of_file, open_text, suffix
 from selftaught.errors import InputError
 
-_AUDACITY_LINE = re.compile(r"\s*\d+([.,]\d*)?\t *\d+([.,]\d*)?(\t|\s*$)")
+_TIME = r" *\d[\d.,]*(e[+-]?\d+)? *"
+_AUDACITY_LINE = re.compile(rf"({_TIME}|\\)\t{_TIME}(\t|$)", re.IGNORECASE)
 _RAVEN_HEADER = re.compile(r"^(?=.*\bselection\b)(?=.*begin time \(s\))", re.IGNORECASE | re.MULTILINE)
 # What may follow a recording's name: ".wav", "_labels" or ".Table.1.selections", but not "_2" or "b".
 _ADDITION = re.compile(r"$|[._ -]+[^\d._ -]")
@@ -75,7 +76,9 @@ def _format_of(path: Path, encoding: str | None) -> str | None:
         head = file.read(4096).replace("\0", "").lstrip("\ufffd\ufeff")
         if _RAVEN_HEADER.search(head):
             return "raven"
-        return "audacity" if ending == ".txt" and _AUDACITY_LINE.match(head) else None
+        fits = [bool(_AUDACITY_LINE.match(line)) for line in head.splitlines() if line.strip()]
+        # Half will do, so that a faulty line is reported, and its file not passed over.
+        return "audacity" if ending == ".txt" and 0 < len(fits) <= 2 * sum(fits) else None
     return None
 
 

@@ -131,10 +131,10 @@ class AudioMeter(Meter):
 
 
 def blank_meter(recordings: Sequence[Recording], step: float, background: Background) -> AudioMeter:
-    """With about this `step`, and no atoms yet."""
+    """With no atoms yet, and about this `step`; or up to twice that, where frames would be very short."""
     rate, mel = min(recording.rate or 1 for recording in recordings), MelSettings()
     is_audible = rate <= _HIGHEST_AUDIBLE_RATE
-    hop = np.clip(step, _SHORTEST_HOP if is_audible else _SHORTEST_ULTRASONIC_HOP, mel.hop_seconds)
+    hop = np.clip(2 * step, _SHORTEST_HOP if is_audible else _SHORTEST_ULTRASONIC_HOP, mel.hop_seconds)
     hop = float(max(hop, min(_FEWEST_POINTS_PER_HOP / rate, _LONGEST_HOP)))
     mel = replace(mel, hop_seconds=hop, frame_seconds=hop * mel.frame_seconds / mel.hop_seconds)
     frames = max(1, round(step / hop))
