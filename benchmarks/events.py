@@ -5,15 +5,12 @@ python benchmarks/events.py ../shared WORK {found,speed,similar} --seeds 20 21 2
 
 import csv
 import json
-import subprocess
-import sys
-import time
 from functools import partial
 
 import events_data
 import numpy as np
 import soundfile
-from suite import kept, parser, part, print_table, task_folder
+from suite import command, kept, parser, part, print_table, task_folder
 
 from selftaught import SelfTaughtDetector, SelfTaughtFeatures, read, similar
 from selftaught.learning.events import EVENT, matches
@@ -26,14 +23,6 @@ TASKS = {
     "heartbeats": events_data.heartbeats,
 }
 RANKED = ["fonts", "spoken", "gestures", "news", "splice"]
-# In a fresh process, so that the peak is that of the command alone.
-MEASURED = """
-import atexit, os, sys
-from selftaught.cli import main
-peak = lambda: next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
-atexit.register(lambda: print(sum(os.times()[:2]), peak()))
-main()
-"""
 
 
 def write_marks(path, marks):
@@ -65,12 +54,9 @@ def found(args, name, seed):
     return [len(marks), len(truth), f1, hits / len(truth), false, detector.event_evidence_.f1.value]
 
 
-def command(args, *arguments):
-    """Seconds on the clock, CPU seconds, and peak megabytes."""
-    started = time.perf_counter()
-    arguments = [sys.executable, "-c", MEASURED, *map(str, arguments), f"--jobs={args.jobs or -1}"]
-    cpu, kilobytes = subprocess.run(arguments, check=True, capture_output=True).stdout.split()[-2:]
-    return [time.perf_counter() - started, float(cpu), round(int(kilobytes) / 1000)]
+def cost(args, *words):
+    run = command(*words, f"--jobs={args.jobs or -1}")
+    return [run.seconds, run.cpu_seconds, round(1000 * run.gigabytes)]
 
 
 def speed(args, name):
@@ -85,8 +71,8 @@ def speed(args, name):
             file.write(once)
     moved = [(long, starts[file] + start, starts[file] + end, label) for file, start, end, label in marks]
     model, output = args.work / f"{name}-long.taught", args.work / "events.csv"
-    fit = command(args, "fit", write_marks(args.work / "marks.csv", moved), "-o", model)
-    row = [*fit, *command(args, "detect", model, long, "-o", output), len(events_data.rows_of(output))]
+    fit = cost(args, "fit", write_marks(args.work / "marks.csv", moved), "-o", model)
+    row = [*fit, *cost(args, "detect", model, long, "-o", output), len(events_data.rows_of(output))]
     long.unlink()
     return row
 
