@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 from toy_events import RATE, call, recording
@@ -52,3 +53,10 @@ def test_the_table_has_texts_and_ids_and_replaces_only_its_like(run, tmp_path):
     assert (header, row.split(",")[2:]) == ("sample,likeness,text,id", ["'=the printer jams", "a1"])
     assert "also an input" in run("similar", "one.txt", "pool.csv", "-o", "pool.csv", status=2).err
     assert "and then the POOL" in run("similar", "pool.csv", status=2).err
+
+
+def test_one_row_may_be_the_example():
+    frame = pd.DataFrame({"size": [1.0, 9.0, 1.2, 8.0], "weight": [2, 7, 2, 8], "colour": ["red", "tan"] * 2})
+    X = frame[["size", "weight"]].to_numpy()
+    for row, pool in (frame.iloc[0], frame), (X[0], X):
+        assert {match.index for match in similar(row, pool, 2, n_jobs=1)} == {0, 2}

@@ -65,7 +65,10 @@ def similar(
         raise InputError("a model has its own encoder: give that to `fit` or `learn` instead")
     whole = texts_alone(as_samples(pool, kind=kind)) if model is None else model._samples(pool)
     features = SelfTaughtFeatures(encoder=encoder, random_state=random_state, n_jobs=n_jobs)
-    rng, examples = np.random.default_rng(features._options().seed), as_samples(examples, like=whole.schema)
+    rng, examples = (
+        np.random.default_rng(features._options().seed),
+        as_samples(_as_rows(examples, whole), like=whole.schema),
+    )
     examples = KeptSamples.of(examples[random_rows(len(examples), _MOST_EXAMPLES, rng)])
     refuse_unreadable({examples.names[at]: why for at, why in survey(examples, n_jobs)[1]})
     pieces = in_pieces(whole, examples, laps=2) if segment is None else segments(whole, segment, laps=2)
@@ -93,6 +96,13 @@ def most_alike(
         scores += (to_best.mean(axis=1) - scores) * _JOINING_WEIGHT / (_JOINING_WEIGHT + len(examples))
     ranked = np.argsort(-scores, kind="stable")[:n]
     return free[ranked], scores[ranked]
+
+
+def _as_rows(examples: Any, pool: Samples) -> Any:
+    """One row of a table, as `frame.iloc[0]` or `X[0]` gives it, becomes a table."""
+    if pool.kind != "table" or getattr(examples, "ndim", 0) != 1:
+        return examples
+    return examples.to_frame().T.infer_objects() if hasattr(examples, "iloc") else examples[None]
 
 
 def _soft_maximum(cosines: np.ndarray) -> np.ndarray:
