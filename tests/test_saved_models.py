@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from models.cases import GENERATED, TOY_FORMS, inputs
+from models.cases import GENERATED, MARKED, TOY_FORMS, inputs
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
@@ -21,9 +21,10 @@ from selftaught.store import FORMAT_VERSION
 from selftaught.store.file import _checksum
 
 MODELS = Path(__file__).parent / "models"
-CASES = [*TOY_FORMS, *GENERATED, "features", "multilabel", "paper-head", *METHOD_NAMES]
+ONE_CLASS = [f"one-class-{own}" for own in ("colour-photo", "audio", "npz", "text", "gaps", "image-encoder")]
+CASES = [*TOY_FORMS, *GENERATED, *ONE_CLASS, *MARKED, "features", "multilabel", "paper-head", *METHOD_NAMES]
 METHODS = ["predict", "predict_proba", "decision_function", "score_samples"]
-TOLERANCE = 2e-4  # float32 rounding, which square roots of near-zero codes magnify
+TOLERANCE = 5e-4  # float32 rounding on other processors, which square roots of near-zero codes magnify
 
 
 def sketch(features):
@@ -44,7 +45,10 @@ def outputs(model, tests):
             found["features"] += [
                 row for _, rows, _ in model.encode_blocks(test) for row in sketch(rows).tolist()
             ]
-        for answer in model.predictions(test, reject=True) if hasattr(model, "predictions") else ():
+        for event in model.detect(test) if hasattr(model, "detect") else ():
+            found["event"].append([event.start, event.end, event.confidence, len(event.label)])
+        options = {} if hasattr(model, "oddness") else {"reject": True}
+        for answer in model.predictions(test, **options) if hasattr(model, "predictions") else ():
             found["answer"].append(" ".join(map(str, [answer.status, *answer.labels])))
             found["confidence"].append(answer.confidence)
     return found
@@ -133,12 +137,18 @@ def fitted(case, X, y, pool):
         return selftaught.SelfTaughtFeatures().fit(pool)
     if case in METHOD_NAMES:
         return make_method(case).fit(X, y, pool=pool)
+    if case in MARKED:
+        return selftaught.SelfTaughtDetector().fit(X, marks=y)
     options = {
         "paper-head": {"method": "rd-stl"},
         "colour-photo": {"kind": "image", "vary": "mirror,rotate"},
         "image-encoder": {"encoder": "encoders/image"},
         "text-encoder": {"encoder": "encoders/text"},
+        "audio-encoder": {"encoder": "encoders/audio"},
     }
+    if case in ONE_CLASS:
+        own = options.get(case.removeprefix("one-class-"), {})
+        return selftaught.SelfTaughtOneClass(kind=own.get("kind"), encoder=own.get("encoder")).fit(pool)
     return selftaught.SelfTaughtClassifier(**options.get(case, {})).fit(X, y, pool)
 
 

@@ -17,7 +17,7 @@ def test_local_patterns_equal_their_definition():
         for bits in (differences >= 0, abs(differences) > abs(differences).mean())
     )
     expected = np.bincount(10 * signs + sizes, minlength=100) / len(signs)
-    np.testing.assert_allclose(Statistics(radii=(1,)).local_patterns(image) ** 2, expected, atol=1e-6)
+    np.testing.assert_allclose(Statistics(radii=(1,), tie=0).local_patterns(image) ** 2, expected, atol=1e-6)
 
 
 def test_the_palette_keeps_the_mean_colour():

@@ -5,6 +5,7 @@ import pandas as pd
 import soundfile
 from PIL import Image
 from scipy import sparse
+from toy_events import recording
 from toy_tasks import write_task
 
 from selftaught.methods.by_name import METHOD_NAMES
@@ -15,6 +16,7 @@ TOY_FORMS = {
     "photo": "image",
     "image-encoder": "image",
     "text-encoder": "text",
+    "audio-encoder": "audio",
 }
 TEXTS = [
     "",
@@ -27,9 +29,12 @@ TEXTS = [
 
 def inputs(case, folder):
     """X, y, the pool, and a list of sets of test samples."""
-    rng = np.random.default_rng(0)
+    rng, case = np.random.default_rng(0), case.removeprefix("one-class-")
+    if case in MARKED:
+        (X, marks), (test, _) = (MARKED[case](folder, seed) for seed in (0, 1))
+        return X, marks, None, [test]
     if case in GENERATED:
-        y = np.arange(12) % 2
+        y = np.arange(400) % 200 if case == "many-classes" else np.arange(12) % 2
         X, pool, test = (GENERATED[case](y, rng) for _ in range(3))
         return X, y, pool, [test[:4], *_unusual(case, folder)]
     if case not in TOY_FORMS:
@@ -73,7 +78,26 @@ GENERATED = {
     "levels": _recordings,
     "sparse": _sparse_rows,
     "gaps": _rows_with_gaps,
+    "many-classes": lambda y, rng: 3 * np.cos(np.outer(y, [1, 2, 3])) + 0.05 * rng.normal(size=(len(y), 3)),
 }
+
+
+def _calls(folder, seed):
+    path = folder / f"{seed}.wav"
+    return path, [(0, *event) for event in recording(path, 15, ["rise", "hum"], seed)]
+
+
+def _bumps(folder, seed):
+    signal, starts = (
+        0.1 * np.random.default_rng(seed).normal(size=(1, 1, 3000)),
+        range(100 + 40 * seed, 2900, 300),
+    )
+    for start in starts:
+        signal[..., start : start + 60] += np.hanning(60) * np.sin(np.arange(60) / 3)
+    return signal, [(0, start, start + 60, "bump") for start in starts]
+
+
+MARKED = {"sound-events": _calls, "signal-events": _bumps}
 
 
 def _unusual(form, folder):

@@ -26,6 +26,7 @@ class Statistics:
     n_levels: int = 9  # of each channel, in the palette
     rare_share: float = 1e-3  # a colour counts by the logarithm of its share above this, so that spots count
     radii: tuple[int, ...] = (1, 2, 3)
+    tie: float = 0.002  # of the mean difference; pixels this close are equal but for rounding
     constant: float = 0.2  # one more variable, which carries the means into the covariance
     noise: float = 2e-5  # added to each variance
 
@@ -64,7 +65,7 @@ class Statistics:
         missing = [(0, max(0, 2 * reach + 1 - length)) for length in image.shape[:2]]
         plane = np.pad(grey(image).astype(np.float32), missing, mode="edge")
         rings = [(_RING * r / np.linalg.norm(_RING, axis=1)[:, None]).round().astype(int) for r in self.radii]
-        counts = [_pattern_counts(plane, ring + reach, reach, _ARCS) for ring in rings]
+        counts = [_pattern_counts(plane, ring + reach, reach, _ARCS, self.tie) for ring in rings]
         return np.sqrt(np.concatenate(counts) / counts[0].sum())
 
 
@@ -88,7 +89,9 @@ def _joint_histogram(levels: np.ndarray, n: int) -> np.ndarray:
 
 
 @kernel
-def _pattern_counts(plane: np.ndarray, ring: np.ndarray, reach: int, arcs: np.ndarray) -> np.ndarray:
+def _pattern_counts(
+    plane: np.ndarray, ring: np.ndarray, reach: int, arcs: np.ndarray, tie: float
+) -> np.ndarray:
     """A difference is large if it is above the picture's mean one, so contrast does not matter."""
     height, width = plane.shape[0] - 2 * reach, plane.shape[1] - 2 * reach
     totals, counts = np.zeros(width, np.float32), np.zeros(100, np.float32)
@@ -101,13 +104,14 @@ def _pattern_counts(plane: np.ndarray, ring: np.ndarray, reach: int, arcs: np.nd
     usual, codes = np.float32(0), np.zeros(width, np.uint16)
     for x in range(width):
         usual += totals[x] / np.float32(8 * height * width)
+    least = np.float32(-tie * usual)
     for y in range(height):
         centre = plane[y + reach, reach:]
         for k in range(8):
             row, sign, size = plane[y + ring[k, 0], ring[k, 1] :], 1 << k, 256 << k
             for x in range(width):
                 difference = row[x] - centre[x]
-                codes[x] |= sign * (difference >= 0) | size * (abs(difference) > usual)
+                codes[x] |= sign * (difference >= least) | size * (abs(difference) > usual)
         for x in range(width):
             counts[10 * arcs[codes[x] & 255] + arcs[codes[x] >> 8]] += 1
             codes[x] = 0
