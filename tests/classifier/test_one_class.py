@@ -32,6 +32,7 @@ def test_faults_are_found_also_after_loading(kind, tmp_path):
     model = load(tmp_path / "model")
     assert (model.predict(usual) == -1).sum() <= 3
     assert (model.predict(faulty) == -1).all()
+    assert explain(tmp_path / "model", faulty[:1])[0].score == pytest.approx(model.oddness(faulty[:1])[0])
     assert [own.oddness for own in model.predictions(faulty)] == pytest.approx(fitted(kind).oddness(faulty))
 
 

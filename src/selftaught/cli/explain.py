@@ -20,7 +20,7 @@ def explain(
     most: Annotated[int, Option("-n", metavar="N", min=1, help="The most samples to show.")] = 48,
     label: Annotated[
         str | None,
-        Option("--for", metavar="CLASS", help="Show what speaks for this class, not for the chosen one."),
+        Option("--for", metavar="CLASS", help="Show the evidence for this class, not for the chosen one."),
     ] = None,
     text: opt.Text = None,
     columns: opt.Columns = None,

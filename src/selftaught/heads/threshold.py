@@ -9,6 +9,7 @@ from selftaught.store import stored
 
 _FAR_OUT = 3.5  # robust deviations; Iglewicz and Hoaglin's rule for outliers
 _OUTLIERS_PER_ROOT = 0.6  # 3 of 32 and 8 of 200; more than a few are taken for a kind of usual sample
+_ENOUGH_FOR_OUTLIERS = 20  # among fewer samples, an odd one is as likely a common kind that came only once
 _TWICE_AS_MANY = 0.05  # the chance of twice the false alarms that were asked for
 _CENTRAL = 0.8  # as far out as a quantile can lie that outliers leave alone
 _LEAST_SPREAD = 0.02  # of a logarithm; where usual samples are all alike, rounding must not count
@@ -36,6 +37,7 @@ class Threshold:
         scores = threshold.oddness(measures)
         centre, spread = _centre_and_spread(scores)
         worst = np.argsort(-scores, kind="stable")[: int(_OUTLIERS_PER_ROOT * len(scores) ** 0.5)]
+        worst = worst[: None if len(scores) >= _ENOUGH_FOR_OUTLIERS else 0]
         fence = centre + _FAR_OUT * spread
         outliers = worst[scores[worst] > fence]
         # Outliers may be rare usual samples after all, so they still count, as lying on the fence.

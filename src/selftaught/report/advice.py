@@ -40,6 +40,6 @@ def _for_one_class(model: Any, name: str) -> list[str]:
     ]
     if model.n_usual_ + len(model.outliers_) < _ENOUGH_USUAL:
         steps.insert(
-            0, f"Fit again with {_ENOUGH_USUAL} or more usual samples. With so few, the threshold is rough."
+            0, f"Fit again with {_ENOUGH_USUAL} or more usual samples. So few may give more false alarms."
         )
     return steps

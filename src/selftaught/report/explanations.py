@@ -34,7 +34,7 @@ def write_explanations(
         shown = sorted(shown, key=lambda position: -answers[position].oddness)[:n]
         heading = "The oddest first" if len(samples) <= n else f"The {n:,} oddest"
     else:
-        verdict = "What each answer rests on" if label is None else f"What speaks for {label_text(label)}"
+        verdict = "What each answer rests on" if label is None else f"The evidence for {label_text(label)}"
         heading = (
             counted(len(shown), "sample")
             if len(samples) <= n

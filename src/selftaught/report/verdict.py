@@ -97,7 +97,7 @@ def legend(model: Any, label: Any = None) -> str:
         whole = "An unusual sample with no mark differs as a whole."
         return f"Orange marks the {what} that are least like those of the usual samples. {whole}"
     answer = "the predicted label" if label is None else label_text(label)
-    return f"Orange marks the {what} that speak for {answer}, and blue those that speak against it."
+    return f"Orange marks the {what} that are evidence for {answer}, and blue those against it."
 
 
 def findings(model: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """Occlusion: a part matters as far as the score falls without it. Places of one class need no trials."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
@@ -9,6 +10,7 @@ import numpy as np
 
 from selftaught.classifier.estimator import SelfTaughtClassifier
 from selftaught.classifier.explaining.parts import Grid, Parts, parts_of, spread_over
+from selftaught.classifier.loading import load
 from selftaught.classifier.one_class import SelfTaughtOneClass
 from selftaught.classifier.one_class.estimator import LABELS
 from selftaught.data import Samples, Table
@@ -38,7 +40,7 @@ class Explanation:
 
 
 def explain(model: Any, X: Any, label: Any = None, *, trials: int | None = None) -> list[Explanation]:
-    """Why a fitted classifier or one-class model answers as it does, for each sample.
+    """Why a classifier or a one-class model, or one in a file, answers as it does for each sample.
 
     With `label`, a classifier shows what speaks for that class instead of the one that it chose.
     More `trials` for each sample give a finer map, and take longer.
@@ -50,6 +52,7 @@ def explanations(
     model: Any, X: Any, label: Any = None, *, trials: int | None = None
 ) -> Iterator[Explanation]:
     """As `explain`, one at a time."""
+    model = load(model) if isinstance(model, str | os.PathLike) else model
     if not isinstance(model, SelfTaughtClassifier | SelfTaughtOneClass):
         raise InputError(f"explain takes a classifier or a one-class model, not a {type(model).__name__}")
     if trials is not None and not (isinstance(trials, Integral) and trials >= 1):
