@@ -12,7 +12,8 @@ from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
 from sklearn.metrics import balanced_accuracy_score
 
-PAIRS_PER_SAMPLE = 20  # of each kind, as in SetFit's paper; all pairs would be 150,000 on banking
+# SetFit's default takes all pairs, 150,000 on banking. Past this many samples, it draws them as in its paper.
+MOST_FOR_ALL_PAIRS, PAIRS_PER_SAMPLE = 64, 20
 
 
 def read(path, prompt):
@@ -27,7 +28,7 @@ def main(name, task):
     with tempfile.TemporaryDirectory() as folder:
         settings = TrainingArguments(
             folder,
-            num_iterations=PAIRS_PER_SAMPLE,
+            num_iterations=PAIRS_PER_SAMPLE if len(train["text"]) > MOST_FOR_ALL_PAIRS else None,
             save_strategy="no",
             report_to="none",
             show_progress_bar=False,
