@@ -52,6 +52,8 @@ def test_one_long_recording_is_learned_in_pieces(run):
         run("predict", "model", "new.npz", "--segment", 200).rows, key=lambda row: float(row["oddness"])
     )
     assert (oddest["label"], oddest["start"]) == ("unusual", "2400")
+    run("explain", "model", "new.npz", "--segment", 200, "-n", 1, "-o", "why.html")
+    assert "[2400:2600]" in Path("why.html").read_text()
 
 
 def test_explain_shows_the_oddest_and_keeps_other_files(run, fitted):

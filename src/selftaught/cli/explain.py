@@ -22,6 +22,10 @@ def explain(
         str | None,
         Option("--for", metavar="CLASS", help="Show the evidence for this class, not for the chosen one."),
     ] = None,
+    segment: Annotated[
+        float | None,
+        Option("--segment", metavar="N", help="Explain pieces of N points (audio: seconds, if N < 1000)."),
+    ] = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
     encoding: opt.Encoding = None,
@@ -36,6 +40,7 @@ def explain(
     Example:
         selftaught explain model.taught photos/ -o why.html
     """
+    from selftaught.data import segments
     from selftaught.report import write_explanations
 
     check_outputs([output], [model, *sources])
@@ -43,6 +48,7 @@ def explain(
     with working(device=device):
         fitted = load_model(model, jobs, needs="predictions")
         samples = read_for(fitted, sources, output, text=text, columns=opt.roles(columns), encoding=encoding)
+        samples = samples if segment is None else segments(samples, segment)
         unreadable = write_explanations(output, fitted, samples, label, n=most)
     tell(
         f"Wrote {output}"

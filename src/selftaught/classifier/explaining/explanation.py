@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -57,6 +58,8 @@ def explanations(
         raise InputError(f"explain takes a classifier or a one-class model, not a {type(model).__name__}")
     if trials is not None and not (isinstance(trials, Integral) and trials >= 1):
         raise InputError(f"trials must be a whole number from 1 up, not {trials!r}")
+    model = copy(model)
+    model.longest_recording_ = 0.0  # or each sample's trials would be counted as so many long recordings
     samples, column = model._samples(X), None if label is None else _column_of(model, label)
 
     def explained(position: int) -> Explanation:
