@@ -2,7 +2,7 @@
 
 python benchmarks/interfaces.py ../shared WORK [--only PATTERN...] [--cpu]
 
---only searches each row's name: its table (commands, others, classifiers or coders) and its first cells,
+--only searches each row's name: its table (commands, jobs, others, classifiers or coders) and its first cells,
 as in "commands faces 25 + 80" or "classifiers RDSTL". A first run also compiles kernels.
 """
 
@@ -79,17 +79,36 @@ def of_one(model, sample):
     return f"{1000 * min(timeit.repeat(lambda: model.predict(sample), number=1, repeat=9)):.1f} ms"
 
 
+def new_file(name="out"):
+    (path := args.work / name).unlink(missing_ok=True)
+    return path
+
+
 def time_commands(data, sizes):
-    (few, pool, one, model), out = files(data, sizes), args.work / "out"
+    few, pool, one, model = files(data, sizes)
     return [
         of_command("fit", few, "--pool", pool, "-o", model),
         of_command("predict", model, pool),
         of_command("evaluate", model, few),
-        of_command("suggest", model, pool),
-        of_command("learn", pool, "-o", out),
-        of_command("encode", model, pool, "-o", out),
+        of_command("learn", pool, "-o", new_file()),
+        of_command("encode", model, pool, "-o", new_file()),
         of_command("predict", model, one),
         of_one(selftaught.load(model), selftaught.read(pool)[0][:1]),
+    ]
+
+
+def time_jobs(data, sizes):
+    few, pool, one, model = files(data, sizes)
+    if not model.exists():
+        command("fit", few, "--pool", pool, "-o", model)
+    return [
+        of_command("suggest", pool),
+        of_command("suggest", model, pool),
+        of_command("count", model, pool),
+        of_command("similar", one, pool),
+        of_command("explain", model, few, "-o", new_file("out.html")),
+        of_command("fit", pool, "--one-class", "-o", new_file()),
+        of_command("predict", args.work / "out", pool),
     ]
 
 
@@ -100,7 +119,7 @@ def time_other(line, data, sizes):
         if not model.exists():
             command("fit", few, "--pool", pool, "-o", model)
         return [of_command(name, model, few, *options)]
-    output = [] if name == "compare" else ["-o", args.work / "out" if "--method" in options else model]
+    output = [] if name == "compare" else ["-o", new_file() if "--method" in options else model]
     return [of_command(name, few, "--pool", pool, *output, *options)]
 
 
@@ -127,9 +146,11 @@ def tables():
     def counts(sizes):
         return "{:,} + {:,}".format(*sizes)
 
-    header = "Data|Labelled + pool|fit|predict|evaluate|suggest|learn|encode|predict one|One, in Python"
+    header = "Data|Labelled + pool|fit|predict|evaluate|learn|encode|predict one|One, in Python"
     found = [([data, counts(sizes)], partial(time_commands, data, sizes)) for data, sizes in INPUTS]
     yield "commands", header.split("|"), found
+    header = "Data|Labelled + pool|suggest|with a model|count|similar|explain|fit --one-class|its predict"
+    yield "jobs", header.split("|"), [([d, counts(n)], partial(time_jobs, d, n)) for d, n in INPUTS]
     found = [
         (["--help", ""], lambda: [of_command("--help")]),
         (["demo", ""], lambda: [of_command("demo", args.work / f"demo-{time.time_ns()}")]),

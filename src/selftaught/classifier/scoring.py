@@ -45,7 +45,7 @@ class Scorer:
             length = f"{self.longest:.3g} s" if samples.kind == "audio" else f"{self.longest:,.0f} points"
             logging.getLogger("selftaught").warning(
                 f"{n_long:,} of the recordings are over {_TOO_LONG} times as long as the longest labelled "
-                f"one ({length}), and each got one answer as a whole; --segment labels them in pieces"
+                f"one ({length}), and each got one answer as a whole; predict --segment labels them in pieces"
             )
 
     def _folded(self) -> "Scorer":
