@@ -16,7 +16,7 @@ import numpy as np
 from scipy.stats import gmean
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
-from suite import HEAPS, LISTED, kept, parser, part, print_table, score, task_folder
+from suite import HEAPS, LISTED, kept, parser, part, peer_score, print_table, score, task_folder
 
 from selftaught import SelfTaughtClassifier, read
 from selftaught.features.encoding import map_batches
@@ -61,14 +61,6 @@ def elsewhere(*line):
     return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
 
 
-def best_peer(args, name):
-    if not args.peers:
-        return HEAPS.get(name) or LISTED[name][0]
-    script = partial(elsewhere, args.peers, "-B", args.shared / "score_peers.py")
-    runs = [kept(args, (name, s, "peers"), partial(script, task_folder(args, name, s))) for s in args.seeds]
-    return max(float(np.mean([run[method] for run in runs])) for method in runs[0])
-
-
 def setfit(args, name, encoder):
     if not args.setfit or name not in ("banking", "sentiment"):
         return None
@@ -89,7 +81,7 @@ def main():
             float(np.mean([run[key] for run in runs])) if key in runs[0] else None
             for key in ("score", "probe", "seconds")
         )
-        peer, encoder = best_peer(args, name), runs[0]["encoder"]
+        peer, encoder = peer_score(args, name), runs[0]["encoder"]
         ratio = max(1 - found, 0.005) / (1 - max(peer, probe or 0))
         ratios += [ratio] * (name in HEAPS)
         rows.append([name, encoder, peer, probe, setfit(args, name, encoder), found, ratio, round(seconds)])

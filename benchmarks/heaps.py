@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 from scipy.stats import gmean
-from suite import HEAPS, LISTED, TABLES, best_peer, kept, parser, part, print_table, score, task_folder
+from suite import HEAPS, LISTED, TABLES, kept, parser, part, peer_score, print_table, score, task_folder
 
 from selftaught import SelfTaughtClassifier, read
 from selftaught.data import Clip, Samples, Table
@@ -106,12 +106,7 @@ def mean(runs, key):
 
 def summarise(args, results):
     keys = ["score", "test ECE", "pool ECE", "rare gap", "junk", "junk, no pool"]
-    peers = {
-        name: best_peer(args, name)[1]
-        if args.peers and name in HEAPS
-        else (HEAPS.get(name) or LISTED[name][0])
-        for name in results
-    }
+    peers = {name: peer_score(args, name) for name in results}
     ratios = {name: max(1 - mean(runs, "score"), 0.005) / (1 - peers[name]) for name, runs in results.items()}
     print_table(
         ["Task", "peer", "ratio", "no pool", *keys],

@@ -2,8 +2,8 @@
 
 python benchmarks/interfaces.py ../shared WORK [--only PATTERN...] [--cpu]
 
---only searches each row's name: its table (commands, jobs, others, classifiers or coders) and its first cells,
-as in "commands faces 25 + 80" or "classifiers RDSTL". A first run also compiles kernels.
+--only searches each row's name: its table (commands, jobs, others, classifiers or coders) and its first
+cells, as in "commands faces 25 + 80" or "classifiers RDSTL". A first run also compiles kernels.
 """
 
 import argparse

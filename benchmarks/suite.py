@@ -102,6 +102,11 @@ def best_peer(args, name):
     return max(means.items(), key=lambda pair: pair[1])
 
 
+def peer_score(args, name):
+    """On the same seeds for a heap, given an interpreter for the peers; else as listed."""
+    return best_peer(args, name)[1] if args.peers and name in HEAPS else HEAPS.get(name) or LISTED[name][0]
+
+
 class Run(NamedTuple):
     output: str
     seconds: float

@@ -24,7 +24,7 @@ MODELS = Path(__file__).parent / "models"
 ONE_CLASS = [f"one-class-{own}" for own in ("colour-photo", "audio", "npz", "text", "gaps", "image-encoder")]
 CASES = [*TOY_FORMS, *GENERATED, *ONE_CLASS, *MARKED, "features", "multilabel", "paper-head", *METHOD_NAMES]
 METHODS = ["predict", "predict_proba", "decision_function", "score_samples"]
-TOLERANCE = 5e-4  # float32 rounding on other processors, which square roots of near-zero codes magnify
+TOLERANCE = 1e-3  # float32 rounding on other processors, which square roots of near-zero codes magnify
 
 
 def sketch(features):

@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from selftaught import SelfTaughtClassifier, load
 from selftaught.classifier.evidence import Bootstrap
-from selftaught.heads import kernel_ridge
+from selftaught.heads import geometry
 from selftaught.learning.folds import balanced_subset, fold_numbers, merged_groups, trainable_splits
 from selftaught.learning.metrics import balanced_score
 from selftaught.report import Outcome
@@ -114,7 +114,7 @@ def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
     def spoil(kernel, *_):
         kernel[:] = np.eye(len(kernel))
 
-    monkeypatch.setattr(kernel_ridge, "whiten", spoil)
+    monkeypatch.setattr(geometry, "whiten", spoil)
     monkeypatch.setattr(
         "selftaught.classifier.cross_validation.table_learner", lambda data, _, ridge: ridge(data)
     )
@@ -141,8 +141,8 @@ def test_classes_with_one_label_count_in_the_estimate():
     score, truth = model.evidence_.estimated_score, balanced_accuracy_score(y[new], model.predict(X[new]))
     assert score.low < truth < score.high < 0.95
     assert score.value == pytest.approx(truth, abs=0.12)
-    assert evidence_lines(model)[1].startswith("Labels per class: 0 1, 3 1, 6 1, 9 1, 1 15")
-    assert evidence_lines(model)[2].endswith(": 0, 3, 6, 9.")
+    assert evidence_lines(model)[2].startswith("Labels per class: 0 1, 3 1, 6 1, 9 1, 1 15")
+    assert evidence_lines(model)[3].endswith(": 0, 3, 6, 9.")
 
 
 def test_the_estimate_does_not_jump_where_labels_begin_to_be_streamed(monkeypatch):

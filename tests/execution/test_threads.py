@@ -13,7 +13,9 @@ from selftaught.execution import accelerate, for_each, map_blocks, single_thread
 
 
 def blas_threads(_=None):
-    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+    """Of NumPy's and SciPy's libraries. The solvers that other tests load bring one that has no threads."""
+    libraries = [own for own in threadpool_info() if own.get("threading_layer") != "disabled"]
+    return {library["num_threads"] for library in libraries if library["user_api"] == "blas"}
 
 
 @pytest.mark.parametrize("run", [for_each, map_blocks])

@@ -32,6 +32,8 @@ def read_task(
     samples, y, groups = set_aside(samples, y, groups)
     pool = whole_pool(samples, None if pool is None else as_samples(pool, like=samples.schema))
     labelled = Labelled.of(KeptSamples.of(samples), y, groups, n_jobs)
+    if pool is not None and pool.kind == "signal":  # measuring one takes decoding it
+        pool = KeptSamples.of(pool)
     return labelled, pool and in_pieces(pool, labelled.samples)
 
 

@@ -33,7 +33,7 @@ _LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few
 # A pool with this share of one class teaches that its traits do not matter. So a small loss of separation
 # on the held-out samples is enough to set it aside.
 _LOPSIDED, _LEAST_LOSS = 0.7, 0.05
-_UNTESTED_SLOPE = 1 / 4  # of the usual, where each class is one recording, and may be told by that alone
+_UNTESTED_SLOPE = 1 / 10  # of the usual, where each class is one recording, and may be told by that alone
 
 
 class Trained(NamedTuple):

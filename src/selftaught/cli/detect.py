@@ -11,16 +11,10 @@ from typer import Argument, Option
 
 from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
-from selftaught.cli.earlier import Product
-from selftaught.cli.files import (
-    check_outputs,
-    check_table_output,
-    load_model,
-    read_for,
-    refuse_unreadable,
-    write_table,
-)
+from selftaught.cli.files import load_model, read_for, refuse_unreadable, write_table
 from selftaught.errors import InputError
+from selftaught.outputs.checks import check_outputs, check_table_output
+from selftaught.outputs.earlier import Product
 
 _ENDINGS = {"audacity": ".events.txt", "raven": ".events.selections.txt"}  # of each recording's own file
 

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from selftaught.cli import options as opt
 from selftaught.cli.console import say, tell, tell_read, working
-from selftaught.cli.files import check_not_among
 
 
 def label(
@@ -85,8 +84,6 @@ def label(
         samples = as_samples(
             pool, kind=kind, text=text, columns=opt.roles(columns), encoding=encoding, grouped=True
         )
-        for path in outputs.labels, outputs.predictions:
-            check_not_among(path, [pool], samples)
         tell_read(f"Pool: {describe(samples)}", samples)
         fitted = running.label(
             samples,

@@ -6,17 +6,11 @@ from typing import Annotated
 
 from typer import Option
 
-from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
-from selftaught.cli.files import (
-    check_not_inside,
-    check_table_output,
-    load_model,
-    read_for,
-    refuse_unreadable,
-    write_table,
-)
+from selftaught.cli.files import load_model, read_for, refuse_unreadable, write_table
+from selftaught.outputs import earlier
+from selftaught.outputs.checks import check_not_inside, check_table_output
 
 
 def predict(

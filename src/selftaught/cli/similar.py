@@ -9,16 +9,10 @@ from typer import Argument, Option
 
 from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
-from selftaught.cli.earlier import Product
-from selftaught.cli.files import (
-    as_paths,
-    check_outputs,
-    check_table_output,
-    load_model,
-    read_for,
-    write_table,
-)
+from selftaught.cli.files import as_paths, load_model, read_for, write_table
 from selftaught.errors import InputError
+from selftaught.outputs.checks import check_outputs, check_table_output
+from selftaught.outputs.earlier import Product
 
 _COLUMNS = ["sample", "likeness"]
 

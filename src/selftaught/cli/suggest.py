@@ -6,11 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import tell, tell_read, working
-from selftaught.cli.files import check_table_output, load_model, read_for, write_table
+from selftaught.cli.files import load_model, read_for, write_table
 from selftaught.errors import InputError
+from selftaught.outputs import earlier
+from selftaught.outputs.checks import check_table_output
 
 
 def suggest(

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import say, say_json, tell, tell_read, tell_skipped, working
 from selftaught.cli.detect import fit_lines, fit_summary
-from selftaught.cli.files import as_paths, check_outputs, checkpoint_beside
+from selftaught.cli.files import as_paths, checkpoint_beside
 from selftaught.errors import InputError
+from selftaught.outputs import earlier
+from selftaught.outputs.checks import check_outputs
 
 _METHODS = "auto, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl or rd-stl."
 

@@ -5,11 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from selftaught.cli import earlier
 from selftaught.cli import options as opt
 from selftaught.cli.console import say, say_json, tell, working
-from selftaught.cli.files import check_outputs, load_model, read_for, refuse_unreadable
+from selftaught.cli.files import load_model, read_for, refuse_unreadable
 from selftaught.errors import InputError
+from selftaught.outputs import earlier
+from selftaught.outputs.checks import check_outputs
 
 
 def evaluate(

@@ -1,7 +1,6 @@
 """The model and the predictions that the labels lead to."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,14 @@ from selftaught.classifier import SelfTaughtClassifier
 from selftaught.classifier.tabulating import PredictionTable
 from selftaught.data import Samples
 from selftaught.data.label_lists import split_labels
-from selftaught.data.writing import delimiter_for, save_table
+from selftaught.data.writing import save_table
 from selftaught.errors import InputError
 from selftaught.features.decoded import survey
+from selftaught.outputs import earlier
+from selftaught.outputs.checks import check_not_among, check_outputs
 from selftaught.page.refitting import Labels, label_array
 from selftaught.page.rows import NONE_OF_THESE
 from selftaught.report.verdict import fit_verdict
-from selftaught.store import check_writable, stored_class
-
-_HEADER = ("sample", "label", "confidence", "status")
 
 
 @dataclass(frozen=True)
@@ -32,28 +30,20 @@ class Outputs:
     def check(self, pool: Samples) -> None:
         """Each can be written, and would replace nothing but an earlier one of its kind."""
         paths = self.labels, self.model, self.predictions
-        if len({path.resolve() for path in paths}) < len(paths):
-            raise InputError("the labels, the model and the predictions need three different files")
+        check_outputs(paths, pool.source.files())
         for path in paths:
-            check_writable(path)
             if path.exists() and not path.is_file():
                 raise InputError(f"cannot write {path}: it is not a plain file")
-        existing = {_identity(path): path for path in paths if path.exists()}
-        for file in pool.source.files() if existing else ():
-            if (identity := _identity(file)) in existing:
-                raise InputError(f"cannot write {existing[identity]}: it is also an input")
         for path in self.labels, self.predictions:
             if path.suffix.lower() not in (".csv", ".tsv"):
                 raise InputError(f"cannot write {path}: the table is CSV, so end its name in .csv or .tsv")
+            if pool.origin and isinstance(source := pool.origin[0], str | Path):
+                check_not_among(path, [str(source)], pool)
         self.check_replaced()
 
     def check_replaced(self) -> None:
-        for option, is_own in ("model", _is_model), ("predictions", _is_predictions):
-            if (path := getattr(self, option)).exists() and path.stat().st_size and not is_own(path):
-                raise InputError(
-                    f"cannot write the {option} to {path}: what it holds would be lost. "
-                    f"Choose another name with --{option}, or move it first"
-                )
+        earlier.MODEL.check(self.model)
+        earlier.predictions([]).check(self.predictions)
 
 
 def finish(
@@ -85,21 +75,3 @@ def finish(
         "counts": counts.most_common(),
         "unreadable": len(table.unreadable),
     }
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """The same under all of a file's names."""
-    with suppress(OSError):
-        return (state := path.stat()).st_dev, state.st_ino
-    return None
-
-
-def _is_model(path: Path) -> bool:
-    return stored_class(path) == SelfTaughtClassifier.__name__
-
-
-def _is_predictions(path: Path) -> bool:
-    """With no column of the user's, and no CRLF from a spreadsheet."""
-    headers = (delimiter_for(path).join(own) + "\n" for own in (_HEADER, (*_HEADER, "start", "end")))
-    with path.open("rb") as file:
-        return file.readline(100) in map(str.encode, headers)
