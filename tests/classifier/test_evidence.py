@@ -1,4 +1,5 @@
 from string import ascii_lowercase
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -109,10 +110,10 @@ def test_copies_that_were_saved_again_do_not_raise_the_estimate(kind):
 
 
 def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
-    """The pool's lesson is spoiled on purpose: the kernel forgets all likeness."""
+    """The pool's lesson is spoiled on purpose: each class gets another's scores."""
 
-    def spoil(kernel, *_):
-        kernel[:] = np.eye(len(kernel))
+    def spoil(*_):
+        return SimpleNamespace(plain_dual=lambda dual: np.roll(dual, 1, axis=1))
 
     monkeypatch.setattr(geometry, "whiten", spoil)
     monkeypatch.setattr(
@@ -141,7 +142,7 @@ def test_classes_with_one_label_count_in_the_estimate():
     score, truth = model.evidence_.estimated_score, balanced_accuracy_score(y[new], model.predict(X[new]))
     assert score.low < truth < score.high < 0.95
     assert score.value == pytest.approx(truth, abs=0.12)
-    assert evidence_lines(model)[2].startswith("Labels per class: 0 1, 3 1, 6 1, 9 1, 1 15")
+    assert evidence_lines(model)[2].startswith("Labels per class: 0 (1), 3 (1), 6 (1), 9 (1), 1 (15)")
     assert evidence_lines(model)[3].endswith(": 0, 3, 6, 9.")
 
 

@@ -208,7 +208,7 @@ def test_fit_counts_the_labels_and_predict_takes_the_shares(run, tmp_path):
     rows = [f'{rng.normal(len(name)):.3f},{rng.normal():.3f},"{name}"\n' for name in names]
     (tmp_path / "a.csv").write_text("a,b,label\n" + "".join(rows))
     said = run("fit", "a.csv", "-o", "m.taught").out
-    assert "Labels per class: new 1, worn, x=2 6, ok 30." in said
+    assert "Labels per class: new (1), worn, x=2 (6), ok (30)." in said
     assert "independent ones: new." in said
     usual, rarer = (
         np.array([float(row["confidence"]) for row in run("predict", "m.taught", "a.csv", *shares).rows])

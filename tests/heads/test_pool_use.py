@@ -5,6 +5,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from selftaught import SelfTaughtClassifier
+from selftaught.classifier.cross_validation import learner_for
 from selftaught.heads.overlap import unexplained
 from selftaught.heads.self_training import SelfTraining, _JointRidge
 from selftaught.heads.shares import matched_shares
@@ -117,3 +118,13 @@ def test_a_pool_is_closed_only_if_the_classes_explain_it(n_others, closed):
     own, to_pool, within = kernel[:40, :40], kernel[:40, 40:].mean(axis=1), kernel[40:, 40:].mean()
     left = unexplained(own, to_pool, within, targets, matched_shares(own, to_pool, targets))
     assert (left < 0.1) == closed
+
+
+def test_pool_rows_that_a_head_did_not_learn_from_score_as_new_samples_would(monkeypatch):
+    monkeypatch.setattr("selftaught.heads.tables.learner._MOST_POOL", 100)
+    X, y = load_digits(return_X_y=True)
+    task = SelfTaughtClassifier(kind="table").prepare(X[:30], y[:30], pool=X[30:330])
+    fit = learner_for("auto", task, []).fit(np.arange(30))
+    np.testing.assert_allclose(
+        fit.scores(task.pool.rows[:, 0]), fit.head().scores(task.pool.blocks), atol=2e-3
+    )

@@ -260,6 +260,8 @@ def _conformed(samples: Samples, request: Request) -> Samples:
 
 
 def _title(source: Any) -> str:
+    if isinstance(source, list) and len(source) == 1 and isinstance(source[0], os.PathLike):
+        source = source[0]
     return os.fspath(source)[:300] if isinstance(source, str | os.PathLike) else "the data"
 
 

@@ -64,20 +64,20 @@ class KernelRidgeLearner:
         )
         dual, bias, trust = _Problem(geometry, labelled, offsets, settings).solve(train, targets)
 
+        plain = geometry.whitening.plain_dual(dual) if geometry.whitening else dual
+        solution = geometry.weights, geometry.rows, plain, bias + dual.sum(axis=0)
+
         def scores(rows: np.ndarray) -> np.ndarray:
-            places = geometry.places[rows]
-            return (
-                (geometry.kernel @ dual)[places]
-                + bias
-                + np.tile(offsets[places], len(bias) // targets.shape[1])
-            )
+            found = data.features.scores(rows, *solution)
+            if self.zero_shot:
+                found += name_weight * np.tile(self.zero_shot.scores[rows], len(bias) // targets.shape[1])
+            return found
 
         def left_out() -> np.ndarray:
             return plain_ridge().leave_one_out(targets) + bias[: targets.shape[1]]
 
         def head() -> LinearMap:
-            plain = geometry.whitening.plain_dual(dual) if geometry.whitening else dual
-            found = data.features.linear_map(geometry.weights, geometry.rows, plain, bias + dual.sum(axis=0))
+            found = data.features.linear_map(*solution)
             return self.zero_shot.added_to(found, name_weight) if self.zero_shot else found
 
         return Fit(scores, head, left_out, trust)

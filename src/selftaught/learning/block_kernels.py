@@ -118,10 +118,23 @@ class BlockKernels:
 
     def linear_map(self, weights: np.ndarray, rows: np.ndarray, dual: np.ndarray, bias: Any) -> LinearMap:
         """The map that scores `weighted kernel against rows @ dual + bias`."""
-        whole = np.zeros((self.blocks[0].shape[0], dual.shape[1]), np.float32)
-        whole[rows] = dual
+        whole = self._over_all_rows(rows, dual)
         parts = [kernel.primal(weight * whole) for kernel, weight in zip(self.kernels, weights, strict=True)]
         return LinearMap([own for own, _ in parts], bias + sum(shift for _, shift in parts))
+
+    def scores(
+        self, some: np.ndarray, weights: np.ndarray, rows: np.ndarray, dual: np.ndarray, bias: Any
+    ) -> np.ndarray:
+        """What `linear_map` would give for `some` rows, from the kernels."""
+        whole = self._over_all_rows(rows, dual)
+        return bias + sum(
+            weight * (gram[some] @ whole) for weight, gram in zip(weights, self.grams, strict=True)
+        )
+
+    def _over_all_rows(self, rows: np.ndarray, dual: np.ndarray) -> np.ndarray:
+        whole = np.zeros((self.blocks[0].shape[0], dual.shape[1]), np.float32)
+        whole[rows] = dual
+        return whole
 
 
 def _restricted(features: Any, columns: np.ndarray | None) -> Any:

@@ -109,7 +109,8 @@ def findings(model: Any) -> list[str]:
         zip(evidence.groups_per_class, evidence.labels_per_class, names, strict=True), key=lambda own: own[:2]
     )
     counts = [
-        f"{name} {n:,}" + f" (in {counted(groups, 'group')})" * (groups < n) for groups, n, name in classes
+        f"{name} ({n:,}" + f" in {counted(groups, 'group')}" * (groups < n) + ")"
+        for groups, n, name in classes
     ]
     lines = [f"Labels per class: {_first_few(counts)}."]
     if short := [name for groups, _, name in classes if groups < FEWEST_PER_CLASS]:
