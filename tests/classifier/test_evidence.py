@@ -130,7 +130,7 @@ def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
     np.testing.assert_allclose(model.predict_proba(X), alone.predict_proba(X), atol=1e-3)
     assert np.mean(model.score_samples(X[others[200:]]) < 0) > 0.9
     assert "set aside" in fit_verdict(model)
-    assert "does without it" in evidence_lines(model)[1]
+    assert "does without it" in evidence_lines(model)[2]
 
 
 def test_classes_with_one_label_count_in_the_estimate():
