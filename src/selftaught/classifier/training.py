@@ -23,6 +23,7 @@ from selftaught.heads.novelty import Novelty
 from selftaught.heads.overlap import pool_overlap
 from selftaught.heads.protocol import Fit, Head
 from selftaught.heads.shares import matched_shares
+from selftaught.heads.tuning import separations
 from selftaught.learning.folds import Split, balanced_subset
 from selftaught.learning.kernels import cosines_of
 from selftaught.learning.metrics import balanced_score
@@ -33,6 +34,8 @@ _LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few
 # A pool with this share of one class teaches that its traits do not matter. So a small loss of separation
 # on the held-out samples is enough to set it aside.
 _LOPSIDED, _LEAST_LOSS = 0.7, 0.05
+# Likewise for a pool that shapes the features. That sign is surer, so it counts from a smaller share.
+_UNEVEN, _LEAST_BLUR = 0.6, 0.1
 _UNTESTED_SLOPE = 1 / 10  # of the usual, where each class is one recording, and may be told by that alone
 
 
@@ -54,8 +57,9 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
     alone, shares = held_out_without_pool(method, folds, held), _rough_shares(task)
     evidence = weigh_evidence(method, folds, learner, held.samples, decisions, alone)
     hurts = evidence.pool_effect is not None and evidence.pool_effect.high < 0
-    if alone is not None and shares is not None and shares.max() > _LOPSIDED:
-        hurts |= held.separation(task) < alone.separation(task) - _LEAST_LOSS
+    if alone is not None and shares is not None:
+        hurts |= shares.max() > _LOPSIDED and held.separation(task) < alone.separation(task) - _LEAST_LOSS
+        hurts |= shares.max() > _UNEVEN and _blurs_classes(task)
     if method == "auto" and hurts:
         del learner  # its matrices are large
         trained = train(method, task.untaught(keep_pool=True))
@@ -85,16 +89,30 @@ def _some_pool(task: Task) -> EncodedSamples:
     return task.pool[random_rows(len(task.pool), _POOL_FOR_SHARES, np.random.default_rng(task.seed))]
 
 
+def _some_labelled(task: Task) -> np.ndarray:
+    in_memory = np.flatnonzero(task.training_set.in_memory)
+    return in_memory[balanced_subset(task.targets[in_memory], _LABELLED_FOR_OVERLAP, task.seed)]
+
+
 def _rough_shares(task: Task) -> np.ndarray | None:
     """Of the classes in the pool, before any head is fitted; None unless it holds them."""
     if task.coding.multilabel or not len(task.pool):
         return None
-    in_memory = np.flatnonzero(task.training_set.in_memory)
-    own = in_memory[balanced_subset(task.targets[in_memory], _LABELLED_FOR_OVERLAP, task.seed)]
+    own = _some_labelled(task)
     rows, n = np.concatenate([task.labelled.rows[own, 0], _some_pool(task).rows[:, 0]]), len(own)
     kernel, targets = task.pool.features.weighted(task.front_end.prior_weights, rows), task.targets[own]
     shares = matched_shares(kernel[:n, :n], kernel[:n, n:].mean(axis=1), targets[:, targets.any(axis=0)])
     return shares if pool_overlap(*cosines_of(kernel), n) >= _LEAST_OVERLAP else None
+
+
+def _blurs_classes(task: Task) -> bool:
+    """Whether classmates stand out less in the features that the pool shaped than in those without it."""
+    if task.relearn or (plain := task.untaught(keep_pool=False)).front_end is task.front_end:
+        return False
+    own = _some_labelled(task)
+    kernels = np.array([some.labelled[own].kernel() for some in (task, plain)])
+    taught, untaught = separations(kernels, task.targets[own])
+    return bool(taught < untaught - _LEAST_BLUR)
 
 
 def _familiar_pool(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:

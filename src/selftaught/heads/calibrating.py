@@ -27,7 +27,7 @@ _USUAL_LOGISTIC_SLOPE, _PRECISIONS = 8.0, (0.1, 0.5, 2.0)
 _OPEN_SET_WEIGHTS = {"margin_weight": 0.7, "rival_weight": 0.7, "distance_weight": 0.4}
 # Standard deviations below the held-out mean at which `reject` keeps about 93% of the target classes.
 # Pseudo-labels give the scores a longer lower tail.
-_REJECT_DEVIATIONS = (1.65, 2.3)
+_REJECT_DEVIATIONS = (1.42, 1.55)
 _LEAST_REJECT_MARGIN = 0.3  # the front end has seen the held-out samples, so new ones score a little lower
 
 
