@@ -121,3 +121,12 @@ def test_a_one_class_model_gives_oddness_and_takes_only_the_options_that_apply(r
     assert "does not apply" in run("predict", "m", pool, "--top", 2, status=2).err
     assert "one-class" in run("count", "m", pool, status=2).err
     assert len(run("suggest", "m", pool, "-n", 3).rows) == 3
+
+
+def test_python_too_keeps_a_file_that_holds_no_predictions(trained):
+    model, labelled, pool, _ = trained("csv")
+    for path, why in (pool, "also an input"), (labelled, "would be lost"):
+        before = path.read_bytes()
+        with pytest.raises(InputError, match=why):
+            write_predictions(model, pool, path)
+        assert path.read_bytes() == before

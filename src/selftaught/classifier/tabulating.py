@@ -19,6 +19,8 @@ from selftaught.data.suffixes import kind_of_file
 from selftaught.data.writing import save_table
 from selftaught.errors import InputError
 from selftaught.features.decoded import survey
+from selftaught.outputs import earlier
+from selftaught.outputs.checks import check_table_output
 
 _PROBES = 20  # files that are opened to see what a folder holds
 
@@ -95,9 +97,11 @@ def write_predictions(
     The options are those of the command. Returns why each unreadable sample is so, by name.
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
+    samples = as_samples(X, like=model.schema_)
     table = PredictionTable(
-        model, X, reject=reject, shares=shares, top=top, keep=keep, segment=segment, sort_into=sort_into
+        model, samples, reject=reject, shares=shares, top=top, keep=keep, segment=segment, sort_into=sort_into
     )
+    check_table_output(Path(path), samples.source.files(), earlier.predictions(table.header))
     save_table(Path(path), table)
     return table.unreadable
 
