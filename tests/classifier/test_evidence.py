@@ -172,7 +172,7 @@ def test_scores_on_test_samples_leave_out_those_trained_on(caplog):
     assert "say nothing of new samples" in caplog.text
 
 
-def test_a_pool_of_spam_alone_seldom_gets_to_mute_the_words_of_spam(shared_data):
+def test_a_pool_of_spam_alone_does_not_get_to_mute_the_words_of_spam(shared_data):
     with gzip.open(shared_data / "sms-spam" / "sms-spam.jsonl.gz") as file:
         rows = {row["text"]: row["label"] for row in map(json.loads, file)}
     spam, ham = ([text for text in rows if rows[text] == label] for label in ("spam", "ham"))
@@ -181,5 +181,5 @@ def test_a_pool_of_spam_alone_seldom_gets_to_mute_the_words_of_spam(shared_data)
         X = spam[5 * draw :][:5] + ham[5 * draw :][:5]
         return SelfTaughtClassifier(kind="text").fit(X, np.arange(10) // 5, pool).evidence_.pool_set_aside
 
-    assert sum(set_aside(draw, spam[-200:]) for draw in range(6)) >= 4
+    assert sum(set_aside(draw, spam[-200:]) for draw in range(6)) >= 5
     assert not any(set_aside(draw, spam[-60:] + ham[-440:]) for draw in range(3))

@@ -23,7 +23,6 @@ from selftaught.heads.novelty import Novelty
 from selftaught.heads.overlap import pool_overlap
 from selftaught.heads.protocol import Fit, Head
 from selftaught.heads.shares import matched_shares
-from selftaught.heads.tuning import separations
 from selftaught.learning.folds import Split, balanced_subset
 from selftaught.learning.kernels import cosines_of
 from selftaught.learning.metrics import balanced_score
@@ -34,8 +33,8 @@ _LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few
 # A pool with this share of one class teaches that its traits do not matter. So a small loss of separation
 # on the held-out samples is enough to set it aside.
 _LOPSIDED, _LEAST_LOSS = 0.7, 0.05
-# Likewise for a pool that shapes the features. That sign is surer, so it counts from a smaller share.
-_UNEVEN, _LEAST_BLUR = 0.6, 0.1
+# A pool of texts that leans to one class, and lacks many words of another, would mute the first one's words.
+_UNEVEN, _LEAST_COVERAGE = 0.55, 0.6
 _UNTESTED_SLOPE = 1 / 10  # of the usual, where each class is one recording, and may be told by that alone
 
 
@@ -59,7 +58,8 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
     hurts = evidence.pool_effect is not None and evidence.pool_effect.high < 0
     if alone is not None and shares is not None:
         hurts |= shares.max() > _LOPSIDED and held.separation(task) < alone.separation(task) - _LEAST_LOSS
-        hurts |= shares.max() > _UNEVEN and _blurs_classes(task)
+        if task.labelled.source.kind == "text" and shares.max() > _UNEVEN:
+            hurts |= _least_coverage(task) < _LEAST_COVERAGE
     if method == "auto" and hurts:
         del learner  # its matrices are large
         trained = train(method, task.untaught(keep_pool=True))
@@ -105,14 +105,13 @@ def _rough_shares(task: Task) -> np.ndarray | None:
     return shares if pool_overlap(*cosines_of(kernel), n) >= _LEAST_OVERLAP else None
 
 
-def _blurs_classes(task: Task) -> bool:
-    """Whether classmates stand out less in the features that the pool shaped than in those without it."""
-    if task.relearn or (plain := task.untaught(keep_pool=False)).front_end is task.front_end:
-        return False
+def _least_coverage(task: Task) -> float:
+    """Of each class's words, by their squared weights, the share that the pool holds too; the least."""
     own = _some_labelled(task)
-    kernels = np.array([some.labelled[own].kernel() for some in (task, plain)])
-    taught, untaught = separations(kernels, task.targets[own])
-    return bool(taught < untaught - _LEAST_BLUR)
+    words, targets = task.labelled.features.blocks[0], task.targets[own]
+    in_pool = np.bincount(words[task.pool.rows[:, 0]].indices, minlength=words.shape[1]) > 0
+    squares = words[task.labelled.rows[own, 0]] ** 2
+    return float(np.min((squares @ in_pool @ targets + 1e-9) / (squares.sum(axis=1) @ targets + 1e-9)))
 
 
 def _familiar_pool(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:
