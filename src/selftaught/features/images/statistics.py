@@ -1,6 +1,7 @@
 """Colour and texture of a whole photo, as a few hundred numbers that need no atoms."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.fft import dct
@@ -44,8 +45,7 @@ class Statistics:
     def covariance(self, image: np.ndarray) -> np.ndarray:
         """The matrix logarithm of the moments of colours and gradients: a region covariance descriptor."""
         n_channels = image.shape[2]
-        axes = dct(np.eye(n_channels, dtype=np.float32), norm="ortho", axis=0)[:_MOST_AXES] / n_channels**0.5
-        colours = (axes @ image.reshape(-1, n_channels).T).reshape(-1, *image.shape[:2])
+        colours = (_colour_axes(n_channels) @ image.reshape(-1, n_channels).T).reshape(-1, *image.shape[:2])
         middle = colours[:, 1:-1, 1:-1]
         down, across = (
             colours[:, 2:, 1:-1] - colours[:, :-2, 1:-1],
@@ -61,12 +61,23 @@ class Statistics:
 
     def local_patterns(self, image: np.ndarray) -> np.ndarray:
         """Completed local binary patterns: histograms of the signs and sizes of differences in a ring."""
-        reach = max(self.radii)
-        missing = [(0, max(0, 2 * reach + 1 - length)) for length in image.shape[:2]]
-        plane = np.pad(grey(image).astype(np.float32), missing, mode="edge")
-        rings = [(_RING * r / np.linalg.norm(_RING, axis=1)[:, None]).round().astype(int) for r in self.radii]
-        counts = [_pattern_counts(plane, ring + reach, reach, _ARCS, self.tie) for ring in rings]
+        reach, plane = max(self.radii), np.ascontiguousarray(grey(image), np.float32)
+        if min(plane.shape) <= 2 * reach:
+            plane = np.pad(plane, [(0, max(0, 2 * reach + 1 - length)) for length in plane.shape], "edge")
+        counts = [
+            _pattern_counts(plane, _ring(radius) + reach, reach, _ARCS, self.tie) for radius in self.radii
+        ]
         return np.sqrt(np.concatenate(counts) / counts[0].sum())
+
+
+@cache
+def _colour_axes(n_channels: int) -> np.ndarray:
+    return dct(np.eye(n_channels, dtype=np.float32), norm="ortho", axis=0)[:_MOST_AXES] / n_channels**0.5
+
+
+@cache
+def _ring(radius: int) -> np.ndarray:
+    return (_RING * radius / np.linalg.norm(_RING, axis=1)[:, None]).round().astype(int)
 
 
 @kernel
@@ -104,14 +115,16 @@ def _pattern_counts(
     usual, codes = np.float32(0), np.zeros(width, np.uint16)
     for x in range(width):
         usual += totals[x] / np.float32(8 * height * width)
-    least = np.float32(-tie * usual)
+    least, none = np.float32(-tie * usual), np.uint16(0)
     for y in range(height):
         centre = plane[y + reach, reach:]
         for k in range(8):
-            row, sign, size = plane[y + ring[k, 0], ring[k, 1] :], 1 << k, 256 << k
+            row, sign, size = plane[y + ring[k, 0], ring[k, 1] :], np.uint16(1 << k), np.uint16(256 << k)
             for x in range(width):
                 difference = row[x] - centre[x]
-                codes[x] |= sign * (difference >= least) | size * (abs(difference) > usual)
+                codes[x] |= (sign if difference >= least else none) | (
+                    size if abs(difference) > usual else none
+                )
         for x in range(width):
             counts[10 * arcs[codes[x] & 255] + arcs[codes[x] >> 8]] += 1
             codes[x] = 0
