@@ -67,8 +67,8 @@ def test_a_saved_model_predicts_as_it_did(path, tmp_path, monkeypatch):
             assert found[name] == expected, name
         else:
             assert np.shape(found[name]) == np.shape(expected), name
-            scale = max(1, np.median(np.abs(expected))) + np.abs(expected)
-            errors = np.abs(np.subtract(found[name], expected)) / scale
+            now, then = np.nan_to_num([found[name], expected], nan=-1)  # an unreadable row has no confidence
+            errors = np.abs(now - then) / (max(1, np.median(np.abs(then))) + np.abs(then))
             *others, worst = np.sort(errors.reshape(len(errors), -1).max(axis=1))
             assert max(others, default=0) < TOLERANCE and worst < WORST_SAMPLE, name
 
