@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
+from selftaught.execution import map_blocks, row_blocks
 from selftaught.features.front_end import Blocks
 from selftaught.heads.protocol import Fit, TrainingSet
 from selftaught.heads.tuning import centred_log_sizes, settings_for
@@ -15,6 +16,7 @@ from selftaught.learning.ridge import Ridge, balanced_weights
 
 _LEAST_PIVOT = 1e-4  # a landmark this close to the span of the others adds only rounding
 _ROUNDING = 1e-5  # of sums that were made in float32
+_ROWS_AT_ONCE = 1024  # enough to keep BLAS busy, and few enough to share among threads
 _CLEAR_SCORE = 0.6  # a pool sample that scores this for a class is no example of "none of these"
 
 
@@ -41,7 +43,9 @@ class NystroemLearner:
         self.kernel = self.landmarks.weighted(self.weights, np.arange(len(landmarks)))
         del self.landmarks.grams
         self.basis = _orthonormal_basis(self.kernel)
-        self.points = self._project(data.features.blocks)
+        blocks = data.features.blocks
+        bands = ([block[band] for block in blocks] for band in row_blocks(blocks[0].shape[0], _ROWS_AT_ONCE))
+        self.points = np.vstack(list(map_blocks(self._project, bands, data.n_jobs)))
         self.roots = np.sqrt(balanced_weights(data.targets, data.multilabel), dtype=np.float32)[:, None]
         self.moments: dict[int, Any] = defaultdict(int)
         self.crossed: dict[int, Any] = defaultdict(int)
