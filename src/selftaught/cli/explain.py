@@ -23,10 +23,7 @@ def explain(
         str | None,
         Option("--for", metavar="CLASS", help="Show the evidence for this class, not for the chosen one."),
     ] = None,
-    segment: Annotated[
-        float | None,
-        Option("--segment", metavar="N", help="Explain pieces of N points (audio: seconds, if N < 1000)."),
-    ] = None,
+    segment: Annotated[float | None, opt.segment("Explain")] = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
     encoding: opt.Encoding = None,

@@ -46,14 +46,7 @@ def label(
             readable=False,
         ),
     ] = None,
-    segment: Annotated[
-        float | None,
-        Option(
-            "--segment",
-            metavar="N",
-            help="Label recordings in pieces of N points (audio: seconds, if N < 1000).",
-        ),
-    ] = None,
+    segment: Annotated[float | None, opt.segment("Label recordings in")] = None,
     kind: opt.Kind = None,
     text: opt.Text = None,
     columns: opt.Columns = None,

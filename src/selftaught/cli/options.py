@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -73,6 +73,13 @@ Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Spread the work over a Dask cluster.")
 ]
 Device = Annotated[str | None, Option("--device", metavar="NAME", help="cuda, to work on a GPU.")]
+
+
+def segment(purpose: str) -> Any:
+    """The option --segment. `purpose` starts its help."""
+    return Option(
+        "--segment", metavar="N", help=f"{purpose} pieces of N points (audio: seconds, if N < 1000)."
+    )
 
 
 def commas(values: list[str] | None) -> tuple[str, ...] | None:

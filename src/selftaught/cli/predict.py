@@ -40,14 +40,7 @@ def predict(
             help="How common each class is here, for the confidence.  [default: as fit estimated]",
         ),
     ] = None,
-    segment: Annotated[
-        float | None,
-        Option(
-            "--segment",
-            metavar="N",
-            help="Label recordings in pieces of N points (audio: seconds, if N < 1000).",
-        ),
-    ] = None,
+    segment: Annotated[float | None, opt.segment("Label recordings in")] = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
     encoding: opt.Encoding = None,

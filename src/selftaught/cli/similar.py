@@ -24,10 +24,7 @@ def similar(
     ],
     count: Annotated[int, Option("-n", metavar="N", min=1, help="How many to list.")] = 20,
     output: opt.CsvOutput = None,
-    segment: Annotated[
-        float | None,
-        Option("--segment", metavar="N", help="Search in pieces of N points (audio: seconds, if N < 1000)."),
-    ] = None,
+    segment: Annotated[float | None, opt.segment("Search in")] = None,
     model: Annotated[
         Path | None,
         Option(

@@ -25,14 +25,7 @@ def suggest(
     count: Annotated[int, Option("-n", metavar="N", min=1, help="How many to choose.")] = 20,
     random: Annotated[bool, Option("--random", help="Draw uniformly, for count --checked.")] = False,
     output: opt.CsvOutput = None,
-    segment: Annotated[
-        float | None,
-        Option(
-            "--segment",
-            metavar="N",
-            help="Choose among pieces of N points (audio: seconds, if N < 1000).",
-        ),
-    ] = None,
+    segment: Annotated[float | None, opt.segment("Choose among")] = None,
     kind: opt.Kind = None,
     text: opt.Text = None,
     columns: opt.Columns = None,

@@ -37,14 +37,7 @@ def fit(
             help="With --one-class: the fraction of usual samples to call unusual.  [default: 0.05]",
         ),
     ] = None,
-    segment: Annotated[
-        float | None,
-        Option(
-            "--segment",
-            metavar="N",
-            help="With --one-class: learn from pieces of N points (audio: seconds, if N < 1000).",
-        ),
-    ] = None,
+    segment: Annotated[float | None, opt.segment("With --one-class: learn from")] = None,
     method: Annotated[str, Option("--method", metavar="NAME", help=_METHODS)] = "auto",
     report: opt.Report = None,
     kind: opt.Kind = None,
