@@ -75,8 +75,16 @@ print(selftaught.sparse_encode([[3.0]], [[1.0]], algorithm="threshold"), selftau
 
 
 def test_editing_a_called_file_renews_the_cache(tmp_path):
-    header = "from selftaught.solvers.jit import kernel\nfrom selftaught.solvers.jit_parts import part\n"
+    header = "from selftaught.solvers.jit import kernel, part\n"
     (tmp_path / "outer.py").write_text(header + "from inner import f\n@kernel\ndef g(): return f()")
     for value in ("1", "22"):
         (tmp_path / "inner.py").write_text(header + f"@part\ndef f(): return {value}")
+        assert run("import outer; print(outer.g())", tmp_path) == value
+
+
+def test_editing_an_imported_number_renews_the_cache(tmp_path):
+    header = "from selftaught.solvers.jit import kernel\nfrom inner import SIZE\n"
+    (tmp_path / "outer.py").write_text(header + "@kernel\ndef g(): return SIZE")
+    for value in ("1", "22"):
+        (tmp_path / "inner.py").write_text(f"SIZE = {value}")
         assert run("import outer; print(outer.g())", tmp_path) == value

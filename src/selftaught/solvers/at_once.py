@@ -10,6 +10,7 @@ from numba import typeof
 from selftaught.execution import thread_count
 from selftaught.solvers.arrays import DOUBLE, SINGLE, dense_block
 from selftaught.solvers.dictionary import gram_arrays, gram_pays, padded_count
+from selftaught.solvers.jit import compiled_for
 from selftaught.solvers.job import unused_arrays
 from selftaught.solvers.kernels.blocks import block_kernel, block_settings
 from selftaught.solvers.problem import CodingProblem
@@ -40,9 +41,9 @@ def quick_coder(
     nothing, no_results = unused_arrays(dtype)
     results, rows, codes_shape = tuple(no_results), dense_block(np.ones((1, 1)), dtype), (n_rows, n_atoms)
     example = (*gram_arrays(rows, 1), nothing) if gram else ()
-    # The types are known here, so the call can skip Numba's dispatch, which takes as long as a short row.
+    # With the types fixed, writable arrays run the code for read-only ones, and nothing compiles twice.
     arguments = rows, rows, example, settings, np.empty(1, dtype), nothing, results
-    kernel = block_kernel(*variant).compile(tuple(map(typeof, arguments)))
+    kernel = compiled_for(block_kernel(*variant), tuple(map(typeof, arguments)))
 
     def code(X: np.ndarray, atoms: np.ndarray) -> np.ndarray | None:
         codes, given = np.empty(codes_shape, dtype), ()

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.solvers.jit import bare_kernel
-from selftaught.solvers.jit_parts import part
+from selftaught.solvers.jit import kernel, part
 from selftaught.solvers.kernels.direct import direct_room, open_direct
 from selftaught.solvers.kernels.factor import Factor
 from selftaught.solvers.kernels.goal import Goal, read_goal
 from selftaught.solvers.kernels.gram import gram_room, open_gram
-from selftaught.solvers.kernels.lasso import lasso, moving_lasso
+from selftaught.solvers.kernels.lasso import lasso
 from selftaught.solvers.kernels.masked import masked_room, open_masked
 from selftaught.solvers.kernels.pursuit import pursue, pursuit_room
 from selftaught.solvers.kernels.scan import Scan, squared_residual, start_row
@@ -28,7 +27,7 @@ from selftaught.solvers.kernels.vectors import (
 
 _SOURCES = {"gram": open_gram, "direct": open_direct, "masked": open_masked}
 _ROOMS = {"gram": gram_room, "direct": direct_room, "masked": masked_room}
-_SEARCHES = {"lasso": lasso, "moving lasso": moving_lasso, "pursuit": pursue}
+_SEARCHES = {"lasso": lasso, "moving lasso": lasso, "pursuit": pursue}
 _N_GOALS = len(Goal._fields)
 
 
@@ -77,6 +76,7 @@ def _keep_code(s: Scan, f: Factor, k: int, negligible: float) -> int:
 def block_kernel(source_name: str, search_name: str) -> Any:
     """The kernel of one search on one source of correlations."""
     open_source, search = _SOURCES[source_name], _SEARCHES[search_name]
+    moving = True if search_name == "moving lasso" else None
 
     def code_block(X: Any, atoms: Any, given: Any, settings: Any, room: Any, out: Any, results: Any) -> int:
         """Code the rows of X, and return the number of those left unsolved.
@@ -85,17 +85,15 @@ def block_kernel(source_name: str, search_name: str) -> Any:
         the reports. These are rows of violations, flags of success and squared errors, or have no columns.
         """
         (indptr, indices, values, reports), (n_rows, n_features) = results, X.shape
-        goal, sizes, start = (
-            read_goal(pointer(settings)),
-            at(pointer(settings), _N_GOALS),
-            aligned(pointer(room)),
-        )
+        goal, sizes = read_goal(pointer(settings)), at(pointer(settings), _N_GOALS)
+        start = aligned(pointer(room))
         keep_loops_rolled()
         s, f = _lay_out(atoms, sizes, start)
         source, end, failures = open_source(s, given, at(start, int(sizes[4]))), 0, 0
+        search_room = at(start, int(sizes[3]))
         for n in range(n_rows):
             row = start_row(source, s, at(pointer(X), n * n_features), n, n_rows)
-            k, violation, solved, negligible = search(source, s, f, goal, row, at(start, int(sizes[3])))
+            k, violation, solved, negligible = search(source, s, f, goal, row, search_room, moving)
             k, failures = _keep_code(s, f, k, negligible), failures + (not solved)
             if reports.shape[1]:
                 report = at(pointer(reports), n)
@@ -113,11 +111,11 @@ def block_kernel(source_name: str, search_name: str) -> Any:
                 pointer(indptr)[n + 1] = end
         return failures
 
-    code_block.__qualname__ = f"{search.__name__}_{source_name}"
-    return bare_kernel(code_block)
+    code_block.__qualname__ = f"{search_name}_{source_name}".replace(" ", "_")
+    return kernel(code_block)
 
 
-@bare_kernel
+@kernel
 def sort_rows(indptr: Any, indices: Any, values: Any, new_indices: Any, new_values: Any) -> None:
     """Copy CSR rows in order. Counting smaller indices vectorises, and so beats a sort here."""
     atoms = pointer(indices)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit_parts import part, side_part
+from selftaught.solvers.jit import part, side_part
 from selftaught.solvers.kernels.factor import Factor
 from selftaught.solvers.kernels.product import dot
 from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
@@ -71,7 +71,6 @@ class Direct(NamedTuple):
     scanned: Any  # the residual at the last scan
     change: Any  # since then
 
-    @part
     def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
         for j in range(0, s.padded, LANES):
             products, squares = _products_and_squares(s, self.lanes, j, x)
@@ -79,7 +78,6 @@ class Direct(NamedTuple):
             store(s.squares, j, squares)
         return Row(x, self.products, set_norms(s), s.n_features, _PATIENCE)
 
-    @part
     def correlate(self, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
         """A correlation changes by at most the atom's norm times the distance that the residual moved."""
         set_residual(s, f, k, row.x)
@@ -108,24 +106,16 @@ class Direct(NamedTuple):
                 s.correlations[self.doubtful[i + lane]] = f.spare[lane]
         return s.correlations
 
-    @part
     def meet_candidates(self, s: Scan, correlations: Any) -> Any:
         return _products(s, s.candidates, 0, self.scanned)
 
-    @part
     def couple(self, s: Scan, atom: int) -> Any:
         return _products(s, s.candidates, 0, at(s.atoms, atom * s.n_features))
 
-    @part
     def gram_row(self, s: Scan, atom: int, spare: Any) -> Any:
         for j in range(0, s.padded, LANES):
             store(spare, j, _products(s, self.lanes, j, at(s.atoms, atom * s.n_features)))
         return spare
-
-    @part
-    def squared_residual(self, s: Scan, f: Factor, k: int, row: Row) -> float:
-        set_residual(s, f, k, row.x)
-        return np.float64(dot(s.residual, s.residual, s.n_features))
 
 
 def direct_room(n_rows: int, n_features: int, padded: int) -> int:

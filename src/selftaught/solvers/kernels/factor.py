@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit_parts import part, side_part
+from selftaught.solvers.jit import part, side_part
 from selftaught.solvers.kernels.vectors import (
     LANES,
     at,
     filled,
     first,
     greatest,
+    keep_loops_rolled,
     lane_numbers,
     larger,
     load,
@@ -45,6 +46,7 @@ class Factor(NamedTuple):
 @part
 def set_candidates(f: Factor, k: int, couplings: Any) -> Any:
     """Fill Q from k rows of G[active, candidates]; return the squared norm of each of its columns."""
+    keep_loops_rolled()
     norms = filled(f.table, 0)
     for m in range(0, k, 4):
         r0, r1 = at(f.table, m * f.step), at(f.table, smaller(m + 1, k - 1) * f.step)
@@ -72,6 +74,7 @@ def set_candidates(f: Factor, k: int, couplings: Any) -> Any:
 @part
 def sum_rows(f: Factor, k: int, weights: Any, weights_step: int) -> Any:
     """Weigh and add the rows of the table. R's sum becomes the direction; Q's is returned."""
+    keep_loops_rolled()
     for start in range(0, LANES + k + 1, PAIR):
         left = right = left_odd = right_odd = filled(f.table, 0)
         top = larger(start - LANES, 0)
@@ -114,6 +117,7 @@ def advance(f: Factor, k: int, direction: Any, rate: Any, limit: Any) -> tuple[f
 
     Returns t, and the position of that value or -1.
     """
+    keep_loops_rolled()
     length, blocker = limit, -1
     for i in range(0, k, LANES):
         sign = load(f.sign, i)
@@ -135,6 +139,7 @@ def append(f: Factor, k: int, atom: int, value: Any, sign: Any, pivot: Any, over
     `pivot` is the squared norm of what the projection left, `overlaps` that part's product with the
     candidates.
     """
+    keep_loops_rolled()
     row, scale, last = at(f.table, k * f.step), 1 / np.sqrt(pivot), k - k % LANES
     for i in range(0, last, LANES):
         store(row, LANES + i, load(f.direction, i) * -scale)

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from selftaught.solvers.jit_parts import part
+from selftaught.solvers.jit import part
 
 ROUNDING = 6  # epsilons of error to expect in a correlation, for a row and a code of size 1
 # Steps taken within this multiple of the rounding error could circle for ever, so each raises its estimate.

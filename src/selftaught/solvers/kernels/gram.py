@@ -4,11 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit import bare_kernel
-from selftaught.solvers.jit_parts import part
+from selftaught.solvers.jit import kernel, part
 from selftaught.solvers.kernels.factor import Factor
-from selftaught.solvers.kernels.product import add_rows, dot, strips_product
-from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
+from selftaught.solvers.kernels.product import add_rows, strips_product
+from selftaught.solvers.kernels.scan import Row, Scan, set_norms
 from selftaught.solvers.kernels.vectors import LANES, at, gather, load, pointer, smaller, store
 
 TILE = 48  # rows whose products with the atoms are made together
@@ -25,7 +24,6 @@ class Gram(NamedTuple):
     products: Any
     largest_norm: float
 
-    @part
     def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
         place, depth, width = n % TILE if self.width else n, s.n_features, self.width
         if width and not place:
@@ -35,29 +33,20 @@ class Gram(NamedTuple):
             )
         return Row(x, at(self.products, place * s.padded), self.largest_norm, depth, _PATIENCE)
 
-    @part
     def correlate(self, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
         if not k:
             return row.products
         add_rows(s.correlations, row.products, s.padded, self.matrix, self.step, f.atom, f.value, k, -1.0)
         return s.correlations
 
-    @part
     def meet_candidates(self, s: Scan, correlations: Any) -> Any:
         return gather(correlations, s.candidates)
 
-    @part
     def couple(self, s: Scan, atom: int) -> Any:
         return gather(at(self.matrix, atom * self.step), s.candidates)
 
-    @part
     def gram_row(self, s: Scan, atom: int, spare: Any) -> Any:
         return at(self.matrix, atom * self.step)
-
-    @part
-    def squared_residual(self, s: Scan, f: Factor, k: int, row: Row) -> float:
-        set_residual(s, f, k, row.x)
-        return np.float64(dot(s.residual, s.residual, s.n_features))
 
 
 def gram_room(n_rows: int, n_features: int, padded: int) -> int:
@@ -75,7 +64,7 @@ def open_gram(s: Scan, given: Any, room: Any) -> Gram:
     return Gram(pointer(matrix), matrix.shape[1], pointer(strips), width, tile, set_norms(s))
 
 
-@bare_kernel
+@kernel
 def mirror(gram: np.ndarray, start: int, stop: int) -> None:
     """Copy rows `start` to `stop`, as far as column `start`, across the diagonal."""
     values, step = pointer(gram), gram.shape[1]

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.solvers.jit_parts import part
+from selftaught.solvers.jit import part
 from selftaught.solvers.kernels.factor import Factor, advance, append, project, solve
 from selftaught.solvers.kernels.goal import (
     HARMLESS_BESIDE_ALPHA,
@@ -41,6 +41,7 @@ from selftaught.solvers.kernels.vectors import (
     first,
     gather,
     greatest,
+    keep_loops_rolled,
     lane_numbers,
     larger,
     pick,
@@ -69,6 +70,7 @@ def _admit(
 
     A candidate is passed over if less than the share `flat` of its square lies outside the active span.
     """
+    keep_loops_rolled()
     current = meet_candidates(source, s, correlations)
     squares, weights = gather(s.squares, s.candidates), gather(s.weights, s.candidates)
     pivots, least = candidate_pivots(source, s, f, k) + goal.ridge, squares * (8 * f.epsilon)
@@ -103,8 +105,13 @@ def _admit(
 
 
 @part
-def _search(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, moving: Any) -> Outcome:
-    """`moving` is None for a fixed level, and Numba then compiles nothing of what moves it."""
+def lasso(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any, moving: Any) -> Outcome:
+    """Minimise 0.5 ||x - a D||^2 + alpha ||a||_1 + 0.5 ridge ||a||^2, if `moving` is None.
+
+    Otherwise the level moves, to minimise ||x - a D|| + alpha ||a||_1 if there is a floor, and else ||a||_1
+    within `max_error`. None, unlike False, lets Numba leave out all that moves the level.
+    """
+    keep_loops_rolled()
     k, steps, energy = 0, 0.0, np.float64(dot(row.x, row.x, s.n_features))
     norm, level, exhausted, rounding = np.sqrt(energy), goal.alpha, False, ROUNDING * f.epsilon
     if moving is not None:
@@ -147,15 +154,3 @@ def _search(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, moving: Any) 
             steps, exhausted = steps + taken if taken >= 0 else goal.max_iter, taken == 0 and flat > 0
         if moving is not None:
             k, level, path = follow_residual(source, s, f, k, goal, row, level, path, top)
-
-
-@part
-def lasso(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> Outcome:
-    """Minimise 0.5 ||x - a D||^2 + alpha ||a||_1 + 0.5 ridge ||a||^2."""
-    return _search(source, s, f, goal, row, None)
-
-
-@part
-def moving_lasso(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> Outcome:
-    """Minimise ||x - a D|| + alpha ||a||_1 if there is a floor; else ||a||_1 within `max_error`."""
-    return _search(source, s, f, goal, row, True)

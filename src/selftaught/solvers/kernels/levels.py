@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit_parts import part, side_part
+from selftaught.solvers.jit import part, side_part
 from selftaught.solvers.kernels.factor import Factor, advance, solve
 from selftaught.solvers.kernels.goal import EXACT_FIT, Goal, Outcome
 from selftaught.solvers.kernels.product import dot

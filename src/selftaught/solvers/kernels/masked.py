@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit_parts import part, side_part
+from selftaught.solvers.jit import part
 from selftaught.solvers.kernels.factor import Factor
 from selftaught.solvers.kernels.product import add_rows, dot, multiply_and_square
 from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
@@ -26,7 +26,6 @@ class Masked(NamedTuple):
     seen_candidates: Any  # a vector each
     seen_values: Any
 
-    @part
     def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
         mask, count = at(self.mask, n * s.n_features), 0
         for t in range(s.n_features):
@@ -39,14 +38,12 @@ class Masked(NamedTuple):
         )
         return Row(self.x, self.products, set_norms(s), count, _PATIENCE)
 
-    @part
     def correlate(self, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
         if not k:
             return row.products
         set_residual(s, f, k, row.x)
         return _correlations_with(self, s, s.residual, s.correlations)
 
-    @part
     def meet_candidates(self, s: Scan, correlations: Any) -> Any:
         for i in range(self.seen[-1]):
             store(
@@ -56,7 +53,6 @@ class Masked(NamedTuple):
             )
         return gather(correlations, s.candidates)
 
-    @side_part
     def couple(self, s: Scan, atom: int) -> Any:
         values, count, candidates = at(s.atoms, atom * s.n_features), self.seen[-1], self.seen_candidates
         c0 = c1 = c2 = c3 = filled(values, 0)
@@ -69,11 +65,9 @@ class Masked(NamedTuple):
             c0 = c0 + load(candidates, i * LANES) * values[self.seen[i]]
         return c0 + c1 + (c2 + c3)
 
-    @part
     def gram_row(self, s: Scan, atom: int, spare: Any) -> Any:
         return _correlations_with(self, s, at(s.atoms, atom * s.n_features), spare)
 
-    @part
     def squared_residual(self, s: Scan, f: Factor, k: int, row: Row) -> float:
         set_residual(s, f, k, row.x)
         return np.float64(

@@ -7,11 +7,10 @@ packed once, and a row's products do not depend on which other rows come with it
 from typing import Any
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 from numba import config
-from numba.core.codegen import get_host_cpu_features
 
-from selftaught.solvers.jit import bare_kernel
-from selftaught.solvers.jit_parts import side_part
+from selftaught.solvers.jit import kernel, side_part
 from selftaught.solvers.kernels.vectors import (
     LANES,
     at,
@@ -27,8 +26,17 @@ from selftaught.solvers.kernels.vectors import (
     total,
 )
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-STRIP_BYTES = 256 if "+avx512f" in _FEATURES else 64  # six rows of a strip fill most vector registers
+
+def _has_avx512() -> bool:
+    if config.CPU_FEATURES is not None:
+        return "+avx512f" in config.CPU_FEATURES
+    try:
+        return bool(config.ENABLE_AVX and get_host_cpu_features().get("avx512f"))
+    except RuntimeError:  # LLVM cannot tell on this system
+        return False
+
+
+STRIP_BYTES = 256 if _has_avx512() else 64  # six rows of a strip fill most vector registers
 _load_strip = loader(lambda dtype: 8 * STRIP_BYTES // dtype.bitwidth)
 
 
@@ -106,7 +114,7 @@ def strips_product(
         B = at(B, strip_step)
 
 
-@bare_kernel
+@kernel
 def multiply(X: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
     """Write X D' into the first columns of `out`, for the atoms D that `pack` put into strips."""
     count, depth, width = strips.shape
@@ -114,7 +122,7 @@ def multiply(X: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
     strips_product(pointer(X), len(X), depth, B, width, depth * width, columns, pointer(out), out.shape[1])
 
 
-@bare_kernel
+@kernel
 def pack(atoms: np.ndarray, strips: np.ndarray) -> None:
     """Lay the atoms out as the columns of consecutive strips, padded with zeros."""
     count, depth, width = strips.shape

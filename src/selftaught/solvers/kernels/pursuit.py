@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit_parts import part, side_part
+from selftaught.solvers.jit import part, side_part
 from selftaught.solvers.kernels.factor import Factor, advance, append, inverse_row, rotate, solve, sum_rows
 from selftaught.solvers.kernels.goal import NEAR_ROUNDING, ROUNDING, ROUNDING_GROWTH, Goal, Outcome
 from selftaught.solvers.kernels.product import add_rows, dot
@@ -35,6 +35,7 @@ from selftaught.solvers.kernels.vectors import (
     first,
     gather,
     greatest,
+    keep_loops_rolled,
     larger,
     load,
     pick,
@@ -80,6 +81,7 @@ def _winner(best: Any, starts: Any) -> Any:
 @part
 def _choose(s: Scan, goal: Goal, table: _Table, correlations: Any) -> Any:
     """Start anew from these correlations; return the best atom."""
+    keep_loops_rolled()
     best, starts = filled(correlations, 0), filled(s.candidates, 0)
     for j in range(0, s.padded, LANES):
         store(s.correlations, j, load(correlations, j))
@@ -90,6 +92,7 @@ def _choose(s: Scan, goal: Goal, table: _Table, correlations: Any) -> Any:
 @part
 def _pivot(s: Scan, table: _Table, k: int, atom: int) -> Any:
     """The atom's squared distance from the active span. Its column of Q is kept for `_extend`."""
+    keep_loops_rolled()
     pivot = s.squares[atom]
     for i in range(k):
         table.order[i] = m = k - 1 - i if k & 1 else i  # to and fro, to start on what is cached
@@ -101,6 +104,7 @@ def _pivot(s: Scan, table: _Table, k: int, atom: int) -> Any:
 @part
 def _extend(source: Any, s: Scan, goal: Goal, table: _Table, k: int, atom: int, scale: Any, move: Any) -> Any:
     """Add Q's row k for this atom, along whose new direction the fit moves; return the next best atom."""
+    keep_loops_rolled()
     new, best, starts = at(table.rows, k * table.step), filled(table.rows, 0), filled(s.candidates, 0)
     products = gram_row(source, s, atom, new)
     add_rows(new, products, s.padded, table.rows, table.step, table.order, s.couplings, k, -1.0)
@@ -140,12 +144,13 @@ def _correlate_active(source: Any, s: Scan, f: Factor, k: int, row: Row) -> None
 
 
 @part
-def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any) -> Outcome:
+def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any, moving: None) -> Outcome:
     """Add atoms up to the factor's capacity, or until the squared residual is at most `max_error`.
 
     Each round adds an atom if it can, and else checks the code, and refines or returns it. The search is
     `stuck` if the best atom is of no use, and the correlations are `stale` after a refinement or a drop.
     """
+    keep_loops_rolled()
     step, zero, one = s.padded + LANES, rounded(room, 0), rounded(room, 1)
     table = _Table(room, at(room, step), step, as_integers(at(room, (f.capacity + 1) * step)))
     k, steps_left, energy = 0, goal.max_iter, np.float64(dot(row.x, row.x, s.n_features))

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from selftaught.solvers.jit_parts import method, part, side_part
+from selftaught.solvers.jit import method, part, side_part
 from selftaught.solvers.kernels.factor import Factor, remove, set_candidates
-from selftaught.solvers.kernels.product import add_rows
+from selftaught.solvers.kernels.product import add_rows, dot
 from selftaught.solvers.kernels.vectors import (
     LANES,
     at,
     filled,
     gather,
     greatest,
+    keep_loops_rolled,
     lane_numbers,
     larger,
     load,
@@ -81,6 +82,8 @@ def gram_row(source: Any, s: Scan, atom: int, spare: Any) -> Any:
 @method
 def squared_residual(source: Any, s: Scan, f: Factor, k: int, row: Row) -> Any:
     """||x - a D||^2. The residual itself is kept."""
+    set_residual(s, f, k, row.x)
+    return np.float64(dot(s.residual, s.residual, s.n_features))
 
 
 @part
@@ -106,6 +109,7 @@ def set_norms(s: Scan) -> float:
 @part
 def nominate(s: Scan, correlations: Any, level: float, flip: float) -> float:
     """Make each lane's worst violator a candidate; return the worst violation, per unit of atom norm."""
+    keep_loops_rolled()
     worst, starts = filled(correlations, -np.inf), filled(s.candidates, 0)
     for j in range(0, s.n_atoms, LANES):
         correlation = load(correlations, j)
@@ -137,6 +141,7 @@ def drift(s: Scan, f: Factor, k: int, correlations: Any, level: float, ridge: fl
 
     The objective's gradient in their values is left in the couplings.
     """
+    keep_loops_rolled()
     worst, size = 0.0, 0.0
     for i in range(k):
         atom, value = f.atom[i], np.float64(f.value[i])

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from selftaught.solvers.jit import bare_kernel
-from selftaught.solvers.jit_parts import part
+from selftaught.solvers.jit import kernel, part
 from selftaught.solvers.kernels.product import STRIP_BYTES, dot, strips_product
 from selftaught.solvers.kernels.vectors import LANES, at, larger, load, pointer, smaller, store
 
@@ -17,7 +16,7 @@ def _add_scaled(target: np.ndarray, source: np.ndarray, factor: float, size: int
         target[t] += source[t] * factor
 
 
-@bare_kernel
+@kernel
 def accumulate(
     X: np.ndarray,
     indptr: np.ndarray,
@@ -44,7 +43,7 @@ def accumulate(
             )
 
 
-@bare_kernel
+@kernel
 def sweep(
     atoms: np.ndarray, S: np.ndarray, B: np.ndarray, lowest: float, least_norm: float, products: np.ndarray
 ) -> None:

@@ -11,7 +11,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from selftaught.solvers.jit import watch
@@ -19,7 +18,7 @@ from selftaught.solvers.jit import watch
 watch(globals())
 LANES = 16
 _FLAGS = ("contract", "nsz")
-_INT = ir.IntType(32)
+_INT, _INTP = ir.IntType(32), ir.IntType(types.intp.bitwidth)
 
 
 class Vector(types.Type):
@@ -53,7 +52,7 @@ def _call(builder: Any, name: str, vector: Vector, arguments: list[Any], suffix:
     """One of LLVM's functions, whose result has the type of its last argument."""
     name = f"llvm.{name}.v{vector.lanes}f{vector.dtype.bitwidth}{suffix}"
     kind = ir.FunctionType(arguments[-1].type, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    return builder.call(builder.module.declare_intrinsic(name, fnty=kind), arguments)
 
 
 def _define(function: Callable[..., Any], emit: Callable[..., Any], compares: bool = False) -> None:
@@ -149,8 +148,8 @@ def aligned(_: Any, start: Any) -> Any:
     """The first address from `start` on that begins a cache line."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        gap = builder.and_(builder.neg(builder.ptrtoint(values[0], cgutils.intp_t)), cgutils.intp_t(63))
-        return builder.gep(values[0], [builder.udiv(gap, cgutils.intp_t(start.dtype.bitwidth // 8))])
+        gap = builder.and_(builder.neg(builder.ptrtoint(values[0], _INTP)), _INTP(63))
+        return builder.gep(values[0], [builder.udiv(gap, _INTP(start.dtype.bitwidth // 8))])
 
     return start(start), lower
 
@@ -180,7 +179,7 @@ def load_tail(_: Any, start: Any, size: Any) -> Any:
     vector = Vector(start.dtype)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        count = builder.and_(values[1], cgutils.intp_t(LANES - 1))
+        count = builder.and_(values[1], _INTP(LANES - 1))
         place = builder.gep(values[0], [builder.sub(values[1], count)])
         limit = _spread(context, builder, count, types.intp, Vector(types.int32))
         mask = builder.icmp_signed("<", _constant(range(LANES)), limit)
@@ -204,7 +203,10 @@ def store(_: Any, start: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def keep_loops_rolled(_: Any) -> Any:
-    """For the calling kernel. Unrolling a loop of a few rounds only adds branches to mispredict."""
+    """Stop LLVM from unrolling the caller's loops. For a few rounds that only adds branches to mispredict.
+
+    Numba optimises each part before it is inlined, so each part with such loops has to ask.
+    """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.function.attributes.add("optsize")
@@ -220,8 +222,8 @@ def store_unless(_: Any, start: Any, vector: Any, mask: Any) -> Any:
         arguments = [values[1], values[0], builder.not_(values[2])]
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
         name = f"llvm.masked.compressstore.v{LANES}i32"
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-        return builder.zext(builder.ctpop(builder.bitcast(arguments[2], ir.IntType(LANES))), cgutils.intp_t)
+        builder.call(builder.module.declare_intrinsic(name, fnty=kind), arguments)
+        return builder.zext(builder.ctpop(builder.bitcast(arguments[2], ir.IntType(LANES))), _INTP)
 
     return types.intp(start, vector, mask), lower
 
@@ -253,7 +255,7 @@ def filled(_: Any, like: Any, value: Any) -> Any:
 @intrinsic
 def lane_count(_: Any, vector: Any) -> Any:
     """The number of its lanes."""
-    return types.intp(vector), lambda *_: cgutils.intp_t(vector.lanes)
+    return types.intp(vector), lambda *_: _INTP(vector.lanes)
 
 
 @intrinsic
@@ -299,7 +301,7 @@ def first(_: Any, mask: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.bitcast(values[0], ir.IntType(LANES))
-        return builder.zext(builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
+        return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), _INTP)
 
     return types.intp(mask), lower
 
