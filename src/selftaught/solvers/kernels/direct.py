@@ -13,6 +13,7 @@ from selftaught.solvers.kernels.vectors import (
     as_integers,
     at,
     filled,
+    keep_loops_rolled,
     lane_numbers,
     larger,
     load,
@@ -32,6 +33,7 @@ _SAFE_SHARE = 0.999  # of the level: a bound below it holds despite rounding err
 @part
 def _products_and_squares(s: Scan, chosen: Any, offset: int, y: Any) -> tuple[Any, Any]:
     """y times each of the LANES atoms chosen[lane] + offset, and their squares; 0 past the last atom."""
+    keep_loops_rolled()
     size, whole, last, zeros = s.n_features, s.n_features & -LANES, s.n_atoms - 1, filled(y, 0)
     p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros
     for i in range(0, LANES, 4):

@@ -123,6 +123,7 @@ def nominate(s: Scan, correlations: Any, level: float, flip: float) -> float:
 @part
 def candidate_pivots(source: Any, s: Scan, f: Factor, k: int) -> Any:
     """Enter the candidates in the factor; return their squared distances from the active atoms' span."""
+    keep_loops_rolled()
     for i in range(k):
         store(at(s.couplings, i * LANES), 0, couple(source, s, np.intp(f.atom[i])))
     return gather(s.squares, s.candidates) - set_candidates(f, k, s.couplings)
