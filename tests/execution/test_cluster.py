@@ -90,7 +90,7 @@ def test_held_rows_are_summed_mapped_and_taken_on_the_workers(client):
     np.testing.assert_allclose(held.total(partial(np.sum, axis=0), 150), X.sum(axis=0))
     np.testing.assert_array_equal(np.concatenate(held.map(np.negative, 150)), -X)
     np.testing.assert_array_equal(held[np.array([0, 0, 399, 400, 2999])], X[[0, 0, 399, 400, 2999]])
-    assert set(held.visit(lambda _: os.getpid())) == worker_ids(client)
+    assert set(held.add_up(lambda _: [os.getpid()])) == worker_ids(client)
 
 
 def test_a_killed_worker_changes_nothing(client):

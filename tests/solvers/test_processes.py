@@ -74,17 +74,10 @@ print(selftaught.sparse_encode([[3.0]], [[1.0]], algorithm="threshold"), selftau
     assert output == f"[[2.]] {package / '__init__.py'}" and not list(tmp_path.rglob("*.nbc"))
 
 
-def test_editing_a_called_file_renews_the_cache(tmp_path):
+@pytest.mark.parametrize(("definition", "use"), [("@part\ndef f(): return {}", "f()"), ("f = {}", "f")])
+def test_editing_an_imported_part_or_number_renews_the_cache(tmp_path, definition, use):
     header = "from selftaught.solvers.jit import kernel, part\n"
-    (tmp_path / "outer.py").write_text(header + "from inner import f\n@kernel\ndef g(): return f()")
+    (tmp_path / "outer.py").write_text(header + f"from inner import f\n@kernel\ndef g(): return {use}")
     for value in ("1", "22"):
-        (tmp_path / "inner.py").write_text(header + f"@part\ndef f(): return {value}")
-        assert run("import outer; print(outer.g())", tmp_path) == value
-
-
-def test_editing_an_imported_number_renews_the_cache(tmp_path):
-    header = "from selftaught.solvers.jit import kernel\nfrom inner import SIZE\n"
-    (tmp_path / "outer.py").write_text(header + "@kernel\ndef g(): return SIZE")
-    for value in ("1", "22"):
-        (tmp_path / "inner.py").write_text(f"SIZE = {value}")
+        (tmp_path / "inner.py").write_text(header + definition.format(value))
         assert run("import outer; print(outer.g())", tmp_path) == value

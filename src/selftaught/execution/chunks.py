@@ -49,7 +49,7 @@ def hold_rows(X: Any) -> Any:
 
 
 class ClusterRows:
-    """Work goes to the chunks, one task per worker thread. Dask remakes the chunks of a lost worker."""
+    """Runs work where the chunks are, one task per worker thread. Dask remakes a lost worker's chunks."""
 
     def __init__(self, X: Any, client: Any) -> None:
         from distributed import wait
@@ -69,18 +69,14 @@ class ClusterRows:
 
     def __getitem__(self, indices: np.ndarray) -> np.ndarray:
         """The rows at these sorted indices."""
-        return np.concatenate(_in_order(self.visit(partial(_take, np.asarray(indices)))))
-
-    def visit(self, work: Callable[[Pieces], Result]) -> list[Result]:
-        """`work(pieces)` for each share of the chunks."""
-        return self.client.gather(self._submit(work))
+        return np.concatenate(self._collect(partial(_take, np.asarray(indices))))
 
     def total(self, work: Callable[[np.ndarray], Result], block_rows: int) -> Result:
         """The sum of `work(block)` over blocks of at most this many rows."""
         return self.add_up(partial(_total, work, block_rows))
 
     def add_up(self, work: Callable[[Pieces], Result]) -> Result:
-        """The sum of `visit(work)`. Among many workers it is added in a tree, to spare the client's link."""
+        """Add up `work(pieces)` over the shares. Many are added in a tree, to spare the client's link."""
         parts = self._submit(work)
         while len(parts) > 8:
             parts = [submit(self.client, _add, parts[group]) for group in row_blocks(len(parts), 8)]
@@ -88,7 +84,12 @@ class ClusterRows:
 
     def map(self, work: Callable[[np.ndarray], Result], block_rows: int) -> list[Result]:
         """`work(block)` for blocks of at most this many rows, in order."""
-        return _in_order(self.visit(partial(_map, work, block_rows)))
+        return self._collect(partial(_map, work, block_rows))
+
+    def _collect(self, work: Callable[[Pieces], Pieces]) -> list[Any]:
+        """Run `work` on each share of the chunks, and give its values in the order of their rows."""
+        pairs = [pair for share in self.client.gather(self._submit(work)) for pair in share]
+        return [value for _, value in sorted(pairs, key=operator.itemgetter(0))]
 
     def _submit(self, work: Callable[[Pieces], Any]) -> list[Any]:
         if self.client.nthreads() not in (self._threads, {}):  # with none left, the tasks wait for new ones
@@ -104,7 +105,7 @@ class ClusterRows:
         ]
 
     def _share_out(self) -> list[tuple[str, list[int]]]:
-        """An even share of the rows for each thread, as far as can be from chunks that its worker holds."""
+        """Give each thread an even share of the rows, from chunks that its worker holds where possible."""
         self._threads, holders = self.client.nthreads(), self.client.who_has(self._chunks)
         slots = thread_slots(self._threads)
         sizes, loads, shares = np.diff([*self._starts, len(self)]), np.zeros(len(slots)), defaultdict(list)
@@ -129,12 +130,6 @@ def _dense(chunk: Any) -> np.ndarray:
 
 def _add(parts: Any) -> Any:
     return reduce(operator.add, parts)
-
-
-def _in_order(shares: list[Pieces]) -> list[Any]:
-    return [
-        value for _, value in sorted((pair for share in shares for pair in share), key=lambda pair: pair[0])
-    ]
 
 
 def _on_pieces(work: Callable[[Pieces], Result], starts: list[int], *chunks: Any) -> Result:

@@ -41,7 +41,7 @@ def spread_blocks(
 
 
 def run_task(work: Callable[..., Result], *arguments: Any) -> Result:
-    """Dask has a thread for each task that it wants run at once, so a task keeps to its own."""
+    """Run a task on one core, since Dask already has a thread for each task that it wants run at once."""
     with on_one_core():
         return work(*arguments)
 
@@ -52,8 +52,8 @@ def submit(client: Any, work: Any, *arguments: Any, near: str | None = None) -> 
 
     # Dask advises scattering large arguments, but those are lost with the worker that holds them.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4 GB"}):
-        wish = {"workers": [near], "allow_other_workers": True} if near else {}
-        return client.submit(run_task, work, *arguments, pure=False, **wish)
+        placement = {"workers": [near], "allow_other_workers": True} if near else {}
+        return client.submit(run_task, work, *arguments, pure=False, **placement)
 
 
 def thread_slots(threads: dict[str, int]) -> list[str]:

@@ -38,9 +38,8 @@ def current_device() -> Any:
 
 def is_tensor(X: Any) -> bool:
     """Whether X is a PyTorch tensor."""
-    return isinstance(
-        X, getattr(sys.modules.get("torch"), "Tensor", ())
-    )  # another thread may be importing it
+    # Another thread may be halfway through importing PyTorch.
+    return isinstance(X, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def find_device(device: Any) -> Any:
@@ -53,9 +52,9 @@ def find_device(device: Any) -> Any:
     torch = import_extra("torch", "gpu")
     try:
         found = torch.device(device)
-    except (RuntimeError, TypeError) as error:
-        raise InputError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}") from error
-    if found.type not in ("cpu", "cuda"):
+    except (RuntimeError, TypeError):
+        found = None
+    if found is None or found.type not in ("cpu", "cuda"):
         raise InputError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
     if found.type == "cuda" and (found.index or 0) >= torch.cuda.device_count():
         raise InputError(
@@ -68,7 +67,7 @@ def find_device(device: Any) -> Any:
 
 @cache
 def _try_out(device: Any) -> None:
-    """A GPU that is counted may still not run.
+    """Run a small solve on the device, since a GPU that is counted may still not work.
 
     PyTorch also loads CUDA's linear algebra on first use, which fails if two threads get there at once.
     """
@@ -82,7 +81,7 @@ def _try_out(device: Any) -> None:
 
 @contextmanager
 def device_work(device: Any) -> Iterator[None]:
-    """For work on a device: products in full precision, and its faults as Python's own errors.
+    """Keep products on the device in full precision, and raise its faults as Python's errors.
 
     The caller's `torch.autocast` or TF32 would keep three digits, too few for a certificate.
     """
@@ -92,7 +91,7 @@ def device_work(device: Any) -> Iterator[None]:
 
 @contextmanager
 def _exact_products() -> Iterator[None]:
-    """The setting is process-wide, so the last of overlapping calls restores it."""
+    """Turn TF32 off. The setting is process-wide, so the last of overlapping calls restores it."""
     torch = sys.modules["torch"]
     backends = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
     with _precision.lock:
@@ -145,5 +144,5 @@ def to_numpy(array: Any) -> Any:
     """A tensor as a NumPy array, and anything else as it is."""
     if not is_tensor(array):
         return array
-    lacking = array.dtype == sys.modules["torch"].bfloat16
-    return (array.float() if lacking else array).numpy(force=True)
+    numpy_lacks_dtype = array.dtype == sys.modules["torch"].bfloat16
+    return (array.float() if numpy_lacks_dtype else array).numpy(force=True)

@@ -1,4 +1,4 @@
-"""Our own threads over blocks. Each block runs on one core, so no result depends on their number."""
+"""Runs blocks of work on threads. Each block runs on one core, so no result depends on their number."""
 
 import os
 import threading
@@ -71,7 +71,7 @@ def map_blocks(
 
 
 def _worker_context() -> Context:
-    """The caller's settings, such as its device. Progress and the cluster stay the caller's own."""
+    """Copy the caller's settings, such as its device, but not its progress reporter or its cluster."""
     context = copy_context()
     context.run(reporter_in_use.set, None)
     context.run(client_in_use.set, None)

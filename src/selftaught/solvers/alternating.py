@@ -1,4 +1,4 @@
-"""The one batch solver behind the papers' methods: codes and atoms in turn, never uphill."""
+"""Minimises a loss plus a penalty over codes and atoms in turn, for the papers' methods."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Sums:
-    """What a pass over some rows learns. Every field adds up over blocks."""
+    """The objective of some rows, and the sums that move the atoms. Every field adds up over blocks."""
 
     objective: float
     slack: float  # the part of the objective that is only smoothing
@@ -42,24 +42,27 @@ class Sums:
         return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-class Problem(ABC):
-    """Rows, a loss and a penalty."""
+class AlternatingProblem(ABC):
+    """An objective for `alternate`: rows, a loss and a penalty."""
 
     @abstractmethod
     def measure(self, point: Point, smoothing: float) -> Any:
         """Code every row at `point`, and give the `Sums`."""
 
     def reweight(self, point: Point, sums: Any) -> Point:
-        """A step in the usage that cannot raise the objective."""
+        """Take a step in the usage that cannot raise the objective."""
         return point
 
     def revise(self, point: Point, sums: Any, admit: bool) -> Point:
-        """`point` with atoms dropped, or admitted too, where their optimality conditions ask for it."""
+        """Drop atoms, or admit some too, where their optimality conditions ask for it."""
         return point
 
     def tidied(self, point: Point) -> Iterable[Point]:
-        """Nearly the same model with fewer atoms, in a few ways; the boldest first."""
+        """Yield versions of nearly the same model with fewer atoms, the largest change first."""
         return ()
+
+
+Problem = AlternatingProblem  # the name that `methods` imports
 
 
 def smoothed_loss(residuals: np.ndarray, smoothing: float | None) -> tuple[float, float, np.ndarray]:
@@ -79,7 +82,7 @@ def smoothed_loss(residuals: np.ndarray, smoothing: float | None) -> tuple[float
 class Descent:
     """A solve in progress, and its result. `history` holds the objective after each step."""
 
-    problem: Problem
+    problem: AlternatingProblem
     point: Point
     smoothing: float = _FIRST_SMOOTHING
     history: list[float] = field(default_factory=list)
@@ -96,10 +99,10 @@ class Descent:
         return np.flatnonzero(np.diagonal(self.sums.S))
 
     def step(self, move_atoms: bool, tidy: bool = False, admit: bool = True) -> None:
-        """Move to the boldest of a few trial points that does not raise the objective."""
+        """Move to the first of a few points, the furthest first, that does not raise the objective."""
         safe = self.problem.reweight(self.point, self.sums)
         safe = _with_swept_atoms(safe, self.sums) if move_atoms else safe
-        bold = self.problem.revise(self._ahead(safe), self.sums, admit)
+        bold = self.problem.revise(self._extrapolated(safe), self.sums, admit)
         trials = chain(
             self.problem.tidied(safe) if tidy else [bold],
             [safe] if tidy or bold is not safe else [],
@@ -124,8 +127,8 @@ class Descent:
             return False
         return self._stuck or (len(recent) == 4 and gain <= enough)
 
-    def _ahead(self, safe: Point) -> Point:
-        """Nesterov's extrapolation, on a log scale for the usage."""
+    def _extrapolated(self, safe: Point) -> Point:
+        """Apply Nesterov's extrapolation, on a log scale for the usage."""
         if not self._streak:
             return safe
         push, before = self._streak / (self._streak + 2), self._previous
@@ -136,7 +139,7 @@ class Descent:
 
 
 def alternate(
-    problem: Problem, start: Point, *, max_iter: int, tol: float, move_atoms: bool = True
+    problem: AlternatingProblem, start: Point, *, max_iter: int, tol: float, move_atoms: bool = True
 ) -> Descent:
     """Minimise the problem's loss plus penalty over the codes and atoms with ||d_j|| <= 1.
 
@@ -151,7 +154,7 @@ def alternate(
             descent.converged = descent.settled(tol)
             if descent.converged:
                 break
-        for count in range(closing):  # the atoms rest while each group decides which to keep
+        for count in range(closing):  # with the atoms fixed, each group drops those that it does not need
             descent.step(move_atoms=False, tidy=count % (_CLOSING_STEPS // 2) == 0, admit=False)
     return descent
 
@@ -168,6 +171,6 @@ def _with_swept_atoms(point: Point, sums: Sums) -> Point:
 
 
 def _shorter_steps(origin: Point, goal: Point) -> Iterator[Point]:
-    """A line search, for losses whose quadratic model is no upper bound."""
+    """Yield the points of a line search, for losses whose quadratic model is no upper bound."""
     for share in 0.3, 0.05:
         yield replace(origin, atoms=origin.atoms + share * (goal.atoms - origin.atoms))

@@ -1,4 +1,4 @@
-"""Jobs so small that the usual set-up in Python would outweigh them."""
+"""Codes a few rows without the usual set-up in Python, which would take longer than they do."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -22,7 +22,10 @@ _MOST_WORK = 1 << 23  # from about a third of a millisecond on, threads repay th
 def quick_coder(
     shape: Any, dtype: Any, atoms_shape: Any, atoms_dtype: Any, n_jobs: Any, *fields: Any
 ) -> Callable[[np.ndarray, np.ndarray], np.ndarray | None] | None:
-    """A function of contiguous X and atoms like these, if the job is small. It gives None if a row fails."""
+    """Make a function that codes contiguous X and atoms like these, or None unless the job is small.
+
+    That function gives None if a row fails.
+    """
     problem = CodingProblem(*fields)
     thread_count(n_jobs)
     fits = (

@@ -1,4 +1,4 @@
-"""The dictionary step, from sums that add up over blocks of rows."""
+"""Updates the atoms from sums that add up over blocks of rows."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def sweep_atoms(
     unit: bool = False,
     n_jobs: int | None = 1,
 ) -> None:
-    """One in-place descent sweep on 0.5 tr(D' S D) - tr(D' B) over atoms with ||d_j|| <= 1, or = 1 if `unit`.
+    """Lower 0.5 tr(D' S D) - tr(D' B) by one sweep, in place, with ||d_j|| <= 1, or = 1 if `unit`.
 
     S = A' W A and B = A' W X. An atom that no row uses (S_jj = 0) stays as it is.
     """
@@ -33,12 +33,12 @@ def sweep_atoms(
         return
     # Nearly all the work is what the other atoms explain, which threads can share.
     for group in row_blocks(n_atoms, _GROUP):
-        own, rows = atoms[group].copy(), S[group]
+        group_atoms, rows = atoms[group].copy(), S[group]
         atoms[group] = 0
         blocks = (rows[block] for block in row_blocks(len(rows), _GROUP // 4))
         explained = np.vstack(list(map_blocks(lambda block: block @ atoms, blocks, n_jobs)))
-        _sweep(own, rows[:, group], B[group] - explained, positive, unit)
-        atoms[group] = own
+        _sweep(group_atoms, rows[:, group], B[group] - explained, positive, unit)
+        atoms[group] = group_atoms
 
 
 def _sweep(atoms: np.ndarray, S: np.ndarray, B: np.ndarray, positive: bool, unit: bool) -> None:

@@ -1,4 +1,4 @@
-"""Batches of rows, and the sums by which they move the atoms, wherever the rows are."""
+"""Draws batches of rows, and makes the sums that update the atoms on threads, a device or a cluster."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -37,8 +37,8 @@ _ROWS_CHECKED = 1024
 _LEAST_SHARE = 128  # atoms: for fewer, a thread of their own costs more than their sums
 
 
-class Batch(NamedTuple):
-    """`width` rows from every run of `run` rows, from `offset` places after a random one in the run.
+class LearningBatch(NamedTuple):
+    """Picks `width` rows from every run of `run` rows, from `offset` places after a random one in the run.
 
     Batches whose offsets and widths tile a run share out the rows. Each spans sorted data, each chunk
     of a cluster has its part in it, and no permutation of the rows is ever held or sent.
@@ -50,7 +50,7 @@ class Batch(NamedTuple):
     seed: int
 
     def rows(self, start: int, stop: int) -> np.ndarray:
-        """Its rows from `start` to `stop`."""
+        """The numbers of the batch's rows from `start` to `stop`."""
         runs = np.arange(start // self.run, -(-stop // self.run))[:, None]
         mixed = (runs + self.seed).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(32)
@@ -58,7 +58,7 @@ class Batch(NamedTuple):
         return rows[(rows >= start) & (rows < stop)]
 
     def count(self, n_rows: int) -> int:
-        """How many of this many rows it has."""
+        """How many of the first `n_rows` rows belong to the batch."""
         whole_runs = n_rows // self.run
         return whole_runs * self.width + len(self.rows(whole_runs * self.run, n_rows))
 
@@ -69,14 +69,14 @@ class Batch(NamedTuple):
                 yield X, self.rows(start + span.start, start + span.stop) - start
 
 
-def batches(n_rows: int, size: int, growth: float, rows_seen: int, seed: int) -> list[Batch]:
-    """One pass, in batches of about `size` rows or, once that is more, `growth` times the rows seen."""
-    run, offset, found = math.ceil(n_rows / size), 0, []
+def batches(n_rows: int, size: int, growth: float, rows_seen: int, seed: int) -> list[LearningBatch]:
+    """Cut one pass into batches of about `size` rows or, once that is more, `growth` times the rows seen."""
+    run, offset, cut = math.ceil(n_rows / size), 0, []
     while offset < run:
         width = min(run - offset, max(1, int(growth * (rows_seen * run / n_rows + offset))))
-        found.append(Batch(offset, width, run, seed))
+        cut.append(LearningBatch(offset, width, run, seed))
         offset += width
-    return found
+    return cut
 
 
 @dataclass
@@ -97,10 +97,10 @@ class BatchSums:
         return self
 
 
-class Step(NamedTuple):
-    """All that a worker needs for its part of a batch."""
+class BatchTask(NamedTuple):
+    """Codes a batch and makes its sums. It holds all that a worker needs for its part."""
 
-    batch: Batch
+    batch: LearningBatch
     n_rows: float  # in the whole batch, roughly
     atoms: np.ndarray
     problem: CodingProblem
@@ -109,14 +109,14 @@ class Step(NamedTuple):
     device: Any
 
     def sums(self, pieces: Pieces) -> BatchSums:
-        """Over the batch's rows among `pieces`, which are matrices with the numbers of their first rows."""
+        """Sum over the batch's rows among `pieces`, which are matrices with their first rows' numbers."""
         n_atoms = len(self.atoms)
         sums = BatchSums(np.zeros((n_atoms, n_atoms), self.atoms.dtype), np.zeros_like(self.atoms))
         self.add(sums, pieces)
         return sums
 
     def add(self, sums: BatchSums, pieces: Pieces) -> None:
-        """The same, added to `sums`."""
+        """Add the sums of the batch's rows among `pieces` to `sums`."""
         parts = self.batch.parts(pieces)
         if self.device is None:
             self._add_on_threads(sums, parts, masked=isinstance(pieces[0][1], MaskedRows))
@@ -174,7 +174,7 @@ class Step(NamedTuple):
         return (squares + (squares == 0)) ** -0.5 / (energies**0.5 / self.norm_cap).clip(min=1)
 
 
-class Source:
+class LearningRows:
     """The rows to learn from: in memory, on disk, on a device or on a cluster."""
 
     def __init__(self, X: Any, n_jobs: int | None, device: Any) -> None:
@@ -196,24 +196,29 @@ class Source:
             raise InputError("X has no rows")
 
     def check_finite(self) -> None:
-        """Look at all rows now, rather than as their turn comes. A cluster's rows stay where they are."""
+        """Refuse NaN and infinity before any row is coded. A cluster's rows are checked only when coded."""
         for rows in () if isinstance(self.rows, ClusterRows) else row_blocks(self.n_rows, _ROWS_CHECKED):
             check_finite(DenseRows.of(to_numpy(self.rows[rows]), self.dtype).filled(), "X")
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Random rows, distinct if there are enough, with zeros for missing entries."""
+        """Draw random rows, distinct if there are enough, with zeros for missing entries."""
         rows = self.rows[np.sort(rng.choice(self.n_rows, count, replace=count > self.n_rows))]
         rows = DenseRows.of(to_numpy(rows), self.dtype).filled()
         check_finite(rows, "X")
         return rows
 
     def add_sums(
-        self, sums: BatchSums, batch: Batch, atoms: np.ndarray, problem: CodingProblem, norm_cap: float
+        self,
+        sums: BatchSums,
+        batch: LearningBatch,
+        atoms: np.ndarray,
+        problem: CodingProblem,
+        norm_cap: float,
     ) -> None:
         """Add the batch's sums, made where its rows are."""
         size = self.n_rows * batch.width / batch.run
-        step = Step(batch, size, atoms, problem, norm_cap, self.n_jobs, self.device)
+        task = BatchTask(batch, size, atoms, problem, norm_cap, self.n_jobs, self.device)
         if isinstance(self.rows, ClusterRows):
-            sums += self.rows.add_up(step.sums)
+            sums += self.rows.add_up(task.sums)
         else:
-            step.add(sums, [(0, self.rows)])
+            task.add(sums, [(0, self.rows)])

@@ -11,25 +11,25 @@ from selftaught.solvers.dictionary import Dictionary
 from selftaught.solvers.job import Block, Job
 from selftaught.solvers.masks import MaskedRows
 from selftaught.solvers.problem import CodingProblem
-from selftaught.solvers.solution import Request, Solution
+from selftaught.solvers.solution import Solution, SolveOptions
 
 
-def solve_matrix(X: Any, dictionary: Dictionary, problem: CodingProblem, request: Request) -> Solution:
+def solve_matrix(X: Any, dictionary: Dictionary, problem: CodingProblem, options: SolveOptions) -> Solution:
     """The codes of an array, a sparse matrix or `MaskedRows`."""
     masked = isinstance(X, MaskedRows)
     X = X if masked else as_matrix(X, "X")
     dictionary.check_fits(X)
     n_rows, dtype = X.shape[0], working_dtype(X)
-    job = Job(dictionary, problem, dtype, 1e9 if request.reused else n_rows, request.n_jobs, masked)
-    dense = None if request.sparse_output else np.empty((n_rows, job.n_atoms), dtype)
-    certificates, failures, rows = np.empty((2, n_rows * request.certify)), 0, _SparseRows()
-    for place, block in _coded_blocks(job, X, dense, request.n_jobs):
+    job = Job(dictionary, problem, dtype, 1e9 if options.reused else n_rows, options.n_jobs, masked)
+    dense = None if options.sparse_output else np.empty((n_rows, job.n_atoms), dtype)
+    certificates, failures, rows = np.empty((2, n_rows * options.certify)), 0, _SparseRows()
+    for place, block in _coded_blocks(job, X, dense, options.n_jobs):
         failures += len(block.reports[1]) - int(np.count_nonzero(block.reports[1]))
-        if request.certify:
+        if options.certify:
             certificates[:, place] = block.reports[:2]
         if dense is None:
             rows.add(block)
-    request.tell_of(failures, n_rows, problem)
+    options.warn_of_failures(failures, n_rows, problem)
     codes = rows.matrix(job.n_atoms, dtype) if dense is None else dense
     return Solution(codes, certificates[0], certificates[1] > 0)
 

@@ -10,7 +10,7 @@ from selftaught.solvers.coder import solve_matrix
 from selftaught.solvers.dictionary import Dictionary
 from selftaught.solvers.masks import with_mask
 from selftaught.solvers.problem import CodingProblem
-from selftaught.solvers.solution import Request, Solution
+from selftaught.solvers.solution import Solution, SolveOptions
 
 
 def sparse_encode(
@@ -76,12 +76,12 @@ def sparse_encode(
     if plain and not (device or current_device()) and X.flags.carray and dictionary.flags.carray:
         try:
             code = quick_coder(X.shape, X.dtype, dictionary.shape, dictionary.dtype, n_jobs, *fields)
-        except TypeError:  # an unhashable setting, which the usual way names
+        except TypeError:  # an unhashable setting, which the checks below report
             code = None
         if code and (codes := code(X, dictionary)) is not None:
             return codes
-    request = Request(sparse_output, n_jobs, device)
-    return _solve(X, mask, Dictionary(dictionary), CodingProblem(*fields), request).codes
+    options = SolveOptions(sparse_output, n_jobs, device)
+    return _solve(X, mask, Dictionary(dictionary), CodingProblem(*fields), options).codes
 
 
 def sparse_solve(
@@ -94,24 +94,17 @@ def sparse_solve(
     device: Any = None,
     **problem: Any,
 ) -> Solution:
-    """As `sparse_encode`, but with each row's certificate beside the codes, and no warning."""
-    return _solve(
-        X,
-        mask,
-        Dictionary(dictionary),
-        CodingProblem(**problem),
-        Request(sparse_output, n_jobs, device, certify=True),
-    )
+    """Minimise the objective of `sparse_encode`, and give each row's certificate in place of a warning."""
+    options = SolveOptions(sparse_output, n_jobs, device, certify=True)
+    return _solve(X, mask, Dictionary(dictionary), CodingProblem(**problem), options)
 
 
 class Coder:
-    """A dictionary made ready for many calls, with the settings of `sparse_encode`. Threads may share it."""
+    """Codes rows as `sparse_encode` does, in a dictionary that is prepared once. Threads may share it."""
 
     def __init__(self, dictionary: Any, **problem: Any) -> None:
-        self._dictionary, self._problem = (
-            Dictionary(Dictionary(dictionary).atoms.copy()),
-            CodingProblem(**problem),
-        )
+        self._dictionary = Dictionary(Dictionary(dictionary).atoms.copy())
+        self._problem = CodingProblem(**problem)
 
     def encode(
         self,
@@ -123,22 +116,23 @@ class Coder:
         device: Any = None,
     ) -> Any:
         """The codes of the rows of X."""
-        return _solve(
-            X, mask, self._dictionary, self._problem, Request(sparse_output, n_jobs, device, reused=True)
-        ).codes
+        options = SolveOptions(sparse_output, n_jobs, device, reused=True)
+        return _solve(X, mask, self._dictionary, self._problem, options).codes
 
 
-def _solve(X: Any, mask: Any, dictionary: Dictionary, problem: CodingProblem, request: Request) -> Solution:
+def _solve(
+    X: Any, mask: Any, dictionary: Dictionary, problem: CodingProblem, options: SolveOptions
+) -> Solution:
     problem = problem.for_rows_of(dictionary.atoms.shape[1])
-    if request.device is None and current_device():
-        request = request._replace(device=current_device())
+    if options.device is None and current_device():
+        options = options._replace(device=current_device())
     if is_dask(X):
         from selftaught.solvers.lazy import solve_lazily
 
-        return solve_lazily(X, mask, dictionary, problem, request, _solve)
+        return solve_lazily(X, mask, dictionary, problem, options, _solve)
     X = with_mask(X, mask)
-    if is_tensor(X) or find_device(request.device) is not None:
+    if is_tensor(X) or find_device(options.device) is not None:
         from selftaught.solvers.tensors import solve_on_device
 
-        return solve_on_device(X, dictionary, problem, request)
-    return solve_matrix(X, dictionary, problem, request)
+        return solve_on_device(X, dictionary, problem, options)
+    return solve_matrix(X, dictionary, problem, options)

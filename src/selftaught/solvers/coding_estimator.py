@@ -66,7 +66,7 @@ class CodingEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         CodingProblem(**self._coding()).sized(n_atoms, n_features)
 
     def _rows(self, X: Any, reset: bool) -> Any:
-        """X as it is where possible: the solvers convert it, and look for NaN, block by block."""
+        """Check X without copying it where possible: the solvers convert it and look for NaN by blocks."""
         foreign = is_dask(X) or is_tensor(X)
         checks = (
             {"skip_check_array": True} if foreign else {"accept_sparse": "csr", "ensure_all_finite": False}

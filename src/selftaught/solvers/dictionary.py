@@ -49,7 +49,7 @@ class Dictionary:
         check_finite(dense_block(self.atoms, DOUBLE), "dictionary")
 
     def layout(self, dtype: np.dtype, source: str, n_jobs: int | None = 1) -> Layout:
-        """For the source "direct", "masked" or "gram", or only the "strips" that X D' is made from."""
+        """Lay the atoms out for the source "direct", "masked" or "gram", or as "strips" for X D' alone."""
         if (dtype, source) not in self._layouts:
             with self._lock:
                 if (dtype, source) not in self._layouts:
@@ -65,7 +65,7 @@ class Dictionary:
 
 
 def padded_count(n_atoms: int, dtype: np.dtype) -> int:
-    """Rounded up to whole strips and whole vectors."""
+    """Round a number of atoms up to whole strips and whole vectors."""
     return n_atoms + -n_atoms % max(STRIP_BYTES // dtype.itemsize, LANES)
 
 

@@ -29,7 +29,7 @@ def family_codes(
 
 
 def observed(X: ndarray, family: str) -> ndarray:
-    """What the family sees of counts: for Bernoulli, only whether each is there."""
+    """The counts as the family models them: for Bernoulli, only whether each is above zero."""
     return np.sign(X) if family == "bernoulli" else X
 
 
@@ -57,7 +57,7 @@ def _loss(x: ndarray, eta: ndarray, bernoulli: bool, mean: ndarray) -> float:
 def _newton_goal(
     atoms: ndarray, weights: ndarray, slope: ndarray, code: ndarray, alpha: float, enough: float
 ) -> ndarray:
-    """The lasso on the loss's quadratic model, by coordinate descent from `code`."""
+    """Minimise the loss's quadratic model plus alpha ||a||_1, by coordinate descent from `code`."""
     gram, goal = (atoms * weights) @ atoms.T, code.copy()
     for _ in range(500):
         largest = 0.0
@@ -85,7 +85,7 @@ def _solve_rows(
     means: ndarray,
     losses: ndarray,
 ) -> None:
-    """Reweighted lassos on a growing working set, each followed by a line search on the true objective."""
+    """Minimise each row's objective by reweighted lassos on a growing working set, with line searches."""
     for i in range(len(X)):
         x, code, mean, eta = X[i], codes[i], means[i], offset.copy()
         loss = _loss(x, eta, bernoulli, mean)

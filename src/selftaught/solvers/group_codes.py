@@ -10,7 +10,7 @@ from selftaught.solvers.jit import kernel
 
 @dataclass(frozen=True)
 class GroupSums(Sums):
-    """`S` and `B` cover the live atoms only, and `objective` lacks the penalty."""
+    """One group's sums. `S` and `B` cover the live atoms only, and `objective` lacks the penalty."""
 
     energy: np.ndarray  # per live atom: ||A[:, j]||^2
     need: np.ndarray  # per live atom: its `demand` if it were dropped and the rest refitted
@@ -19,7 +19,7 @@ class GroupSums(Sums):
 
 
 class GroupCoder:
-    """Step 3 of Algorithm 1: for each row, minimise loss(x - a D) + alpha / 2 * sum_j a_j^2 / u_j.
+    """For each row, minimise loss(x - a D) + alpha / 2 * sum_j a_j^2 / u_j (step 3 of Algorithm 1).
 
     At u_j = ||A[:, j]|| that bound touches the penalty alpha * sum_j ||A[:, j]||. The rows' linear systems
     differ only by their weights, so one eigendecomposition of D' diag(u) D serves them all. It also
@@ -55,7 +55,7 @@ class GroupCoder:
         return GroupSums(loss, slack, S, B, _squares(codes), need, demand, float(np.sum(1 / weights)))
 
     def stiffness(self, atoms: np.ndarray, weight: float) -> np.ndarray:
-        """d (D' diag(u) D + alpha / weight)^-1 d' for each atom: how soon more usage of it stops paying."""
+        """How soon more usage of each atom d stops paying: d (D' diag(u) D + alpha / weight)^-1 d'."""
         shift, along = self.alpha / weight, (atoms @ self.axes.T) ** 2
         return along @ (1 / (self.values + shift)) + (_squares(atoms.T) - along.sum(axis=1)).clip(0) / shift
 

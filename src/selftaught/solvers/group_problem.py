@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from selftaught.execution import map_blocks
-from selftaught.solvers.alternating import Point, Problem, Sums
+from selftaught.solvers.alternating import AlternatingProblem, Point, Sums
 from selftaught.solvers.group_codes import GroupCoder, GroupSums, principal_axes
-from selftaught.solvers.rows import Rows
+from selftaught.solvers.rows import StackedRows
 
 _ADMITTED_AT_ONCE = 8
 _COPY_COSINE = 0.9995
@@ -20,7 +20,7 @@ _WORTH_A_THREAD = 1 << 21  # a group of fewer products than this spends its time
 class Group:
     """Rows that pay `alpha` for each atom's column norm. `weight` multiplies their loss and penalty."""
 
-    rows: Rows
+    rows: StackedRows
     alpha: float
     weight: float = 1.0
 
@@ -31,8 +31,8 @@ class _Pass(Sums):
 
 
 @dataclass(frozen=True)
-class GroupProblem(Problem):
-    """sum_k weight_k * (sum_i loss(x_i - a_i D) + alpha_k * sum_j ||A_k[:, j]||), over the groups k.
+class GroupProblem(AlternatingProblem):
+    """Minimise sum_k weight_k * (sum_i loss(x_i - a_i D) + alpha_k * sum_j ||A_k[:, j]||), over groups k.
 
     The loss is ||r|| if `robust`, else ||r||^2 / 2. Each group works with the atoms it has admitted; the
     usage of all others is exactly zero.
@@ -46,9 +46,9 @@ class GroupProblem(Problem):
         """Begin from codes that give each row its closest atom."""
         usage = np.zeros((len(self.groups), len(atoms)))
         for group, used in zip(self.groups, usage, strict=True):
-            fit = (group.rows.sample(_START_ROWS, rng) @ atoms.T) ** 2
-            energy = np.bincount(fit.argmax(axis=1), fit.max(axis=1), len(atoms))
-            used[:] = np.sqrt(energy * len(group.rows) / len(fit))
+            overlaps = (group.rows.sample(_START_ROWS, rng) @ atoms.T) ** 2
+            energy = np.bincount(overlaps.argmax(axis=1), overlaps.max(axis=1), len(atoms))
+            used[:] = np.sqrt(energy * len(group.rows) / len(overlaps))
         return Point(atoms, usage)
 
     def measure(self, point: Point, smoothing: float) -> _Pass:
@@ -61,8 +61,8 @@ class GroupProblem(Problem):
         small = [k for k, group in enumerate(self.groups) if group.rows.is_small]
         work = point.atoms.size * sum(len(self.groups[k].rows) for k in small)
         n_jobs = self.n_jobs if work > _WORTH_A_THREAD * len(small) else 1
-        done = dict(zip(small, list(map_blocks(code, small, n_jobs)), strict=True))
-        coded = [done.get(k) or code(k) for k in range(len(self.groups))]
+        coded_small = dict(zip(small, list(map_blocks(code, small, n_jobs)), strict=True))
+        coded = [coded_small.get(k) or code(k) for k in range(len(self.groups))]
         S, B = np.zeros((len(point.atoms),) * 2), np.zeros_like(point.atoms)
         objective = slack = 0.0
         for group, (coder, sums) in zip(self.groups, coded, strict=True):
@@ -120,10 +120,10 @@ def _private_axes(point: Point) -> Point:
     atoms, usage = point.atoms.copy(), point.usage.copy()
     private = np.count_nonzero(usage, axis=0) == 1
     for used in usage:
-        own = np.flatnonzero(private & (used > 0))
-        values, axes = principal_axes(atoms[own], used[own])
-        used[own] = 0
-        atoms[own[: len(axes)]], used[own[: len(axes)]] = axes, values
+        members = np.flatnonzero(private & (used > 0))
+        values, axes = principal_axes(atoms[members], used[members])
+        used[members] = 0
+        atoms[members[: len(axes)]], used[members[: len(axes)]] = axes, values
     return Point(atoms, usage)
 
 

@@ -24,20 +24,20 @@ class Block(NamedTuple):
     reports: np.ndarray
 
     def matrix(self, n_atoms: int) -> Any:
-        """As SciPy's sparse array."""
+        """The codes as SciPy's sparse array."""
         from scipy.sparse import csr_array
 
         return csr_array((self.values, self.indices, self.indptr), (len(self.indptr) - 1, n_atoms))
 
     def in_order(self) -> "Block":
-        """With each row's atoms sorted."""
+        """A copy with each row's atoms sorted."""
         indices, values = np.empty_like(self.indices), np.empty_like(self.values)
         sort_rows(*self[:3], indices, values)
         return Block(self.indptr, indices, values, self.reports)
 
     @classmethod
     def of(cls, codes: Any, reports: np.ndarray) -> "Block":
-        """From a dense or sparse matrix."""
+        """Make a block from a dense or sparse matrix of codes."""
         from scipy.sparse import csr_array
 
         codes = csr_array(codes)
@@ -46,13 +46,13 @@ class Block(NamedTuple):
 
 @cache
 def unused_arrays(dtype: np.dtype) -> tuple[np.ndarray, Block]:
-    """What a kernel takes in place of a matrix, and of results, that a call has no use for."""
+    """Empty arrays, to pass to a kernel for the matrix and the results that a call does not use."""
     numbers = np.empty(0, np.int32)
     return np.empty((0, 0), dtype), Block(numbers, numbers, np.empty(0, dtype), np.empty((3, 0)))
 
 
 class Job:
-    """For `n_rows` rows of one dtype in all, which are `MaskedRows` if `masked`."""
+    """Codes `n_rows` rows of one dtype, a block at a time. They are `MaskedRows` if `masked`."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Job:
         )
 
     def blocks(self, n_rows: int) -> list[slice]:
-        """About a millisecond of work each. They depend on the shapes alone, never on the threads."""
+        """Cut rows into blocks of about a millisecond's work, by the shapes alone and never the threads."""
         usual = TILE * max(2, (1 << 19) // (self.n_atoms * (self.n_features + 256)) * 2)
         tiled = self.layout.source in ("gram", "strips")
         size = min(usual, 4096, max(usual // 4 if tiled else 1, -(-n_rows // 4)))
@@ -147,10 +147,8 @@ class Job:
         check_finite(x, "X")
         products = np.empty((len(x), padded_count(self.n_atoms, self.dtype)), self.dtype)
         multiply(x, self.layout.arrays[0], products)
-        codes, exact = (
-            self.problem.shrunk(products)[:, : self.n_atoms],
-            np.repeat([[0.0], [1.0]], len(x), axis=1),
-        )
+        codes = self.problem.shrunk(products)[:, : self.n_atoms]
+        exact = np.repeat([[0.0], [1.0]], len(x), axis=1)
         if out is None:
             return Block.of(codes, exact)
         out[:] = codes

@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from selftaught.solvers.alternating import Point, Problem, Sums, smoothed_loss
+from selftaught.solvers.alternating import AlternatingProblem, Point, Sums, smoothed_loss
 from selftaught.solvers.coding import Coder
 from selftaught.solvers.families import Family, family_codes, observed
-from selftaught.solvers.rows import Rows
+from selftaught.solvers.rows import StackedRows
 
 
 @dataclass(frozen=True)
-class LassoProblem(Problem):
-    """sum_i loss(x_i - a_i D) + alpha ||a_i||_1, where the loss is ||r|| if `robust`, else ||r||^2 / 2."""
+class LassoProblem(AlternatingProblem):
+    """Minimise sum_i loss(x_i - a_i D) + alpha ||a_i||_1. The loss is ||r|| if `robust`, else ||r||^2 / 2."""
 
-    rows: Rows
+    rows: StackedRows
     alpha: float
     robust: bool
     n_jobs: int | None = None
@@ -28,10 +28,10 @@ class LassoProblem(Problem):
 
 
 @dataclass(frozen=True)
-class FamilyProblem(Problem):
-    """sum_i deviance(x_i, offset + a_i D) / 2 + alpha ||a_i||_1, for Bernoulli or Poisson counts."""
+class FamilyProblem(AlternatingProblem):
+    """Minimise sum_i deviance(x_i, offset + a_i D) / 2 + alpha ||a_i||_1, for Bernoulli or Poisson counts."""
 
-    rows: Rows
+    rows: StackedRows
     alpha: float
     family: Family
     offset: np.ndarray
@@ -67,7 +67,7 @@ def _family_sums(family: Family, atoms: np.ndarray, offset: np.ndarray, alpha: f
 def _sums(
     loss: float, alpha: float, codes: sparse.csr_array, downhill: np.ndarray, weights: np.ndarray
 ) -> Sums:
-    """`B` holds only the loss's negative gradient in D, until `_completed`."""
+    """Make the sums of some rows. `B` holds only the loss's negative gradient in D, until `_completed`."""
     S = (codes.T @ codes.multiply(weights[:, None]).tocsr()).toarray()
     return Sums(loss + alpha * float(np.abs(codes.data).sum()), 0.0, S, codes.T @ downhill)
 

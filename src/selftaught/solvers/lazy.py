@@ -16,7 +16,7 @@ from selftaught.solvers.arrays import as_matrix, working_dtype
 from selftaught.solvers.dictionary import Dictionary
 from selftaught.solvers.masks import fitted_mask
 from selftaught.solvers.problem import CodingProblem
-from selftaught.solvers.solution import Request, Solution
+from selftaught.solvers.solution import Solution, SolveOptions
 
 
 def solve_lazily(
@@ -24,10 +24,10 @@ def solve_lazily(
     mask: Any,
     dictionary: Dictionary,
     problem: CodingProblem,
-    request: Request,
+    options: SolveOptions,
     solve: Callable[..., Solution],
 ) -> Solution:
-    """A task for each chunk of rows. The dictionary is one more, so it reaches each worker once."""
+    """Make a Dask task for each chunk of rows. The dictionary is one too, so it reaches a worker once."""
     X, (n_atoms, n_features) = whole_rows(X), dictionary.atoms.shape
     dtype = working_dtype(X)
     # These faults would otherwise show only on the workers, much later.
@@ -36,18 +36,18 @@ def solve_lazily(
     problem.sized(n_atoms, n_features)
     masks = [None] * X.numblocks[0] if mask is None else _mask_chunks(fitted_mask(mask, X.shape), X)
     shared = dask.delayed(dictionary, traverse=False)
-    work = partial(_solve_chunk, solve, problem, request._replace(reused=X.numblocks[0] > 1))
+    work = partial(_solve_chunk, solve, problem, options._replace(reused=X.numblocks[0] > 1))
     solutions = [
         dask.delayed(work)(*chunks, shared) for chunks in zip(X.to_delayed().ravel(), masks, strict=True)
     ]
 
     def joined(field: int, meta: Any, *widths: int) -> Any:
         parts = zip(solutions, X.chunks[0], strict=True)
-        return da.concatenate([da.from_delayed(one[field], (n, *widths), meta=meta) for one, n in parts])
+        return da.concatenate([da.from_delayed(chunk[field], (n, *widths), meta=meta) for chunk, n in parts])
 
-    empty = csr_array((0, 0), dtype=dtype) if request.sparse_output else np.empty((0, 0), dtype)
+    empty = csr_array((0, 0), dtype=dtype) if options.sparse_output else np.empty((0, 0), dtype)
     codes = joined(0, empty, n_atoms)
-    if not request.certify:
+    if not options.certify:
         return Solution(codes, None, None)
     return Solution(codes, joined(1, np.empty(0)), joined(2, np.empty(0, bool)))
 
@@ -60,6 +60,11 @@ def _mask_chunks(mask: Any, X: Any) -> Any:
 
 
 def _solve_chunk(
-    solve: Callable[..., Solution], problem: CodingProblem, request: Request, X: Any, mask: Any, shared: Any
+    solve: Callable[..., Solution],
+    problem: CodingProblem,
+    options: SolveOptions,
+    X: Any,
+    mask: Any,
+    shared: Any,
 ) -> Any:
-    return tuple(run_task(solve, X, mask, shared, problem, request))
+    return tuple(run_task(solve, X, mask, shared, problem, options))

@@ -1,4 +1,4 @@
-"""`DictionaryLearner`."""
+"""The estimator that learns a dictionary online."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ import numpy as np
 from selftaught.errors import InputError
 from selftaught.execution import to_numpy, tracked
 from selftaught.solvers.arrays import SINGLE, as_matrix, check_finite, dense_block
-from selftaught.solvers.batches import Batch, Source, batches
+from selftaught.solvers.batches import LearningBatch, LearningRows, batches
 from selftaught.solvers.coding_estimator import CodingEstimator
 from selftaught.solvers.masks import with_mask
 from selftaught.solvers.online import GROWTH, Online
@@ -107,7 +107,7 @@ class DictionaryLearner(CodingEstimator):
     def fit(self, X: Any, y: Any = None, mask: Any = None) -> Self:
         """Learn the atoms from the start."""
         problem = self._checked_problem()
-        source = Source(with_mask(self._rows(X, reset=True), mask), self.n_jobs, self.device)
+        source = LearningRows(with_mask(self._rows(X, reset=True), mask), self.n_jobs, self.device)
         online, history = self._start(source, problem, (source.n_rows, self.max_iter)), list[float]()
         size = self.batch_size or max(128, min(max(512, 4 * len(online.atoms)), source.n_rows // 16))
         for _ in range(self.max_iter):
@@ -132,11 +132,11 @@ class DictionaryLearner(CodingEstimator):
         with the number of rows that come after it, however those are cut into batches.
         """
         problem, fresh = self._checked_problem(), not hasattr(self, "_online")
-        source = Source(with_mask(self._rows(X, reset=fresh), mask), self.n_jobs, self.device)
+        source = LearningRows(with_mask(self._rows(X, reset=fresh), mask), self.n_jobs, self.device)
         source.check_finite()  # a batch that fails halfway would leave its mark on the running sums
         online = self._start(source, problem, (math.inf, math.inf)) if fresh else self._online
         history = [] if fresh else self.objective_history_
-        history.append(online.learn(source, Batch(0, 1, 1, 0), problem) / source.n_rows)
+        history.append(online.learn(source, LearningBatch(0, 1, 1, 0), problem) / source.n_rows)
         return self._keep(online, history)
 
     def _checked_problem(self) -> CodingProblem:
@@ -160,7 +160,7 @@ class DictionaryLearner(CodingEstimator):
             )
         return problem
 
-    def _start(self, source: Source, problem: CodingProblem, horizon: tuple[float, float]) -> Online:
+    def _start(self, source: LearningRows, problem: CodingProblem, horizon: tuple[float, float]) -> Online:
         given = None if self.dict_init is None else self._given(source)
         n_atoms = int(self.n_components or self.n_features_in_) if given is None else len(given)
         problem.sized(n_atoms, self.n_features_in_)
@@ -170,7 +170,7 @@ class DictionaryLearner(CodingEstimator):
         atoms = n_atoms if given is None else given.astype(source.dtype, copy=False)
         return Online(atoms, source, self.positive_dict, random_generator(self.random_state), horizon)
 
-    def _given(self, source: Source) -> np.ndarray:
+    def _given(self, source: LearningRows) -> np.ndarray:
         atoms = dense_block(as_matrix(to_numpy(self.dict_init), "dict_init"), source.dtype)
         check_finite(atoms, "dict_init")
         expected = (self.n_components or max(1, len(atoms)), self.n_features_in_)
@@ -187,7 +187,7 @@ class DictionaryLearner(CodingEstimator):
         return self
 
     def _coding(self) -> dict[str, Any]:
-        """What `transform` leaves unset comes from learning, where it applies to the algorithm."""
+        """The arguments of `sparse_encode` for `transform`. Those left unset come from learning."""
         coding = super()._coding()
         if coding["algorithm"] is None:
             by_count = self.n_nonzero_coefs is not None and self.transform_alpha is None

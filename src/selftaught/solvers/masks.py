@@ -22,7 +22,7 @@ class MaskedRows:
 
     def __getitem__(self, rows: Any) -> "MaskedRows":
         return MaskedRows(
-            *(None if one is None else one[rows] for one in (self.values, self.mask, self.hidden))
+            *(None if array is None else array[rows] for array in (self.values, self.mask, self.hidden))
         )
 
     def seen(self) -> np.ndarray:
@@ -44,7 +44,7 @@ class DenseRows(NamedTuple):
 
     @classmethod
     def of(cls, X: Any, dtype: np.dtype) -> "DenseRows":
-        """From a matrix or `MaskedRows`."""
+        """Make a block from a matrix or `MaskedRows`."""
         if isinstance(X, MaskedRows):
             return cls(dense_block(X.values, dtype), X.seen())
         return cls(dense_block(X, dtype), None)
@@ -69,9 +69,8 @@ def fitted_mask(mask: Any, shape: tuple[int, int]) -> Any:
     """The mask as a matrix of this shape. One row serves all."""
     if not (is_sparse(mask) or is_dask(mask)):
         mask = to_numpy(mask)
-        mask = (
-            np.ma.asarray(mask).filled(False) if has_gaps(mask) else mask
-        )  # such as a comparison of a masked array
+        if has_gaps(mask):  # such as a comparison of a masked array
+            mask = np.ma.asarray(mask).filled(False)
         try:
             mask = np.asarray(mask)
         except ValueError as error:

@@ -7,7 +7,7 @@ import numpy as np
 from selftaught.execution import row_blocks
 from selftaught.solvers.arrays import dense_block
 from selftaught.solvers.atoms import sweep_atoms
-from selftaught.solvers.batches import Batch, BatchSums, Source
+from selftaught.solvers.batches import BatchSums, LearningBatch, LearningRows
 from selftaught.solvers.dictionary import gram_arrays
 from selftaught.solvers.problem import CodingProblem
 
@@ -18,17 +18,17 @@ _ATOMS_AT_ONCE = 256
 
 
 class Online:
-    """The state between batches.
+    """Minimises the mean over rows of loss(x - a D) plus the penalty, with ||d_j|| <= 1, a batch at a time.
 
-    Learning starts coarse and tightens over `warm_up` rows. At first, little
-    used or twin atoms are drawn anew. The l2,1 loss starts rounded off, since reweighting cannot leave
-    an exact fit, and with long rows counted as ordinary ones, so that outliers cannot claim atoms.
+    Learning starts coarse and tightens over `warm_up` rows. At first, little used or twin atoms are drawn
+    anew. The l2,1 loss starts rounded off, since reweighting cannot leave an exact fit, and with long rows
+    counted as ordinary ones, so that outliers cannot claim atoms.
     """
 
     def __init__(
         self,
         atoms: np.ndarray | int,
-        source: Source,
+        source: LearningRows,
         positive: bool,
         rng: np.random.Generator,
         horizon: tuple[float, float],
@@ -50,7 +50,7 @@ class Online:
         """Whether the objective's changes now come from the atoms, and no longer from the tightening."""
         return self.rows_seen >= 3 * self.warm_up
 
-    def learn(self, source: Source, batch: Batch, problem: CodingProblem) -> float:
+    def learn(self, source: LearningRows, batch: LearningBatch, problem: CodingProblem) -> float:
         """Update the atoms from one batch, and return its rows' total objective before that."""
         problem = problem.for_rows_of(self.atoms.shape[1])
         tightness = 1 + (self.rows_seen / self.warm_up) ** 2
@@ -69,7 +69,7 @@ class Online:
         self._review(self.S.diagonal() - earlier_use, n_rows, source)
         return sums.objective
 
-    def _review(self, use: np.ndarray, n_rows: int, source: Source) -> None:
+    def _review(self, use: np.ndarray, n_rows: int, source: LearningRows) -> None:
         self._recent_use += use
         self._recent_rows += n_rows
         if self._recent_rows >= self.review_rows:
@@ -87,14 +87,14 @@ class Online:
                 idle[rows] |= (twins & (use[rows, None] < use)).any(axis=1)
         return idle
 
-    def _redraw(self, idle: np.ndarray, source: Source) -> None:
+    def _redraw(self, idle: np.ndarray, source: LearningRows) -> None:
         if len(idle):
             self.atoms[idle] = self._as_atoms(source.draw(len(idle), self.rng))
             self.S[idle], self.S[:, idle], self.B[idle] = 0, 0, 0
             self.redrawn += len(idle)
 
     def _as_atoms(self, rows: np.ndarray) -> np.ndarray:
-        """Unit atoms near these rows. The noise parts equal rows, and stands in for zero ones."""
+        """Unit atoms near these rows. The noise separates equal rows, and stands in for zero ones."""
         atoms = _unit(rows) + 0.1 * _unit(self.rng.standard_normal(rows.shape))
         return _unit(abs(atoms) if self.positive else atoms).astype(rows.dtype)
 

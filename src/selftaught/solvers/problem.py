@@ -70,11 +70,8 @@ class CodingProblem:
         """The name of the compiled search that solves it."""
         if self.is_pursuit:
             return "pursuit"
-        return (
-            "moving lasso"
-            if self.max_error is not None or (self.loss == "l21" and self.alpha != 0)
-            else "lasso"
-        )
+        level_moves = self.max_error is not None or (self.loss == "l21" and self.alpha != 0)
+        return "moving lasso" if level_moves else "lasso"
 
     @property
     def is_lasso(self) -> bool:
@@ -82,7 +79,7 @@ class CodingProblem:
         return self.algorithm.startswith("lasso")
 
     def for_rows_of(self, n_features: int) -> "CodingProblem":
-        """With the l2,1 loss's default alpha filled in.
+        """Fill in the l2,1 loss's default alpha for rows of this length.
 
         At 1, no unit atom is ever worth its penalty. Below 1 / sqrt(n_features), noise is fitted exactly.
         """
@@ -134,7 +131,7 @@ def check_number(name: str, value: Any, highest: float = math.inf) -> None:
 
 
 def random_generator(random_state: Any) -> np.random.Generator:
-    """From whatever scikit-learn takes as `random_state`, or a generator."""
+    """Make a generator from whatever scikit-learn takes as `random_state`. A generator stays as it is."""
     from sklearn.utils import check_random_state
 
     if isinstance(random_state, np.random.Generator):

@@ -17,7 +17,7 @@ _BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True)
-class Rows:
+class StackedRows:
     """The rows of `parts`, one matrix after the other, as dense float64 divided by `scale`."""
 
     parts: tuple[Any, ...]
@@ -31,32 +31,39 @@ class Rows:
         return len(self) <= _BLOCK_ROWS and not any(isinstance(part, ClusterRows) for part in self.parts)
 
     def map(self, work: Callable[[np.ndarray], Result], n_jobs: int | None) -> Iterator[Result]:
-        """`work(block)` for each block, in order."""
+        """Yield `work(block)` for each block, in order."""
         run = partial(_on_dense, work, self.scale)
         for part in self.parts:
             yield from (
-                part.map(run, _BLOCK_ROWS) if isinstance(part, ClusterRows) else _here(run, part, n_jobs)
+                part.map(run, _BLOCK_ROWS)
+                if isinstance(part, ClusterRows)
+                else _map_on_threads(run, part, n_jobs)
             )
 
     def total(self, work: Callable[[np.ndarray], Result], n_jobs: int | None) -> Result:
-        """The sum of `work(block)` over the blocks. On a cluster, the workers add up their own."""
+        """Add up `work(block)` over the blocks. On a cluster, each worker adds up its share."""
         run = partial(_on_dense, work, self.scale)
         sums = (
-            [part.total(run, _BLOCK_ROWS)] if isinstance(part, ClusterRows) else _here(run, part, n_jobs)
+            [part.total(run, _BLOCK_ROWS)]
+            if isinstance(part, ClusterRows)
+            else _map_on_threads(run, part, n_jobs)
             for part in self.parts
         )
         return reduce(operator.add, chain.from_iterable(sums))
 
     def sample(self, most: int, rng: np.random.Generator) -> np.ndarray:
-        """At most `most` random rows, in their order."""
-        chosen, found = np.sort(rng.choice(len(self), min(most, len(self)), replace=False)), []
+        """Draw at most `most` random rows, in their order."""
+        chosen, samples = np.sort(rng.choice(len(self), min(most, len(self)), replace=False)), []
         for part in self.parts:
-            found.append(_dense(part[chosen[(chosen >= 0) & (chosen < part.shape[0])]], self.scale))
+            samples.append(_dense(part[chosen[(chosen >= 0) & (chosen < part.shape[0])]], self.scale))
             chosen = chosen - part.shape[0]
-        return np.concatenate(found)
+        return np.concatenate(samples)
 
 
-def _here(run: Callable[[Any], Result], matrix: Any, n_jobs: int | None) -> Iterator[Result]:
+Rows = StackedRows  # the name that `methods` imports
+
+
+def _map_on_threads(run: Callable[[Any], Result], matrix: Any, n_jobs: int | None) -> Iterator[Result]:
     return map_blocks(run, (matrix[rows] for rows in row_blocks(matrix.shape[0], _BLOCK_ROWS)), n_jobs)
 
 

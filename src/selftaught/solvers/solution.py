@@ -18,7 +18,7 @@ class Solution(NamedTuple):
     converged: Any
 
 
-class Request(NamedTuple):
+class SolveOptions(NamedTuple):
     """How to run a solve and what to keep of it."""
 
     sparse_output: bool
@@ -27,8 +27,8 @@ class Request(NamedTuple):
     certify: bool = False  # keep the certificates
     reused: bool = False  # more calls will follow on the same dictionary
 
-    def tell_of(self, failures: int, n_rows: int, problem: Any) -> None:
-        """Warn of rows that did not converge, unless their certificates will tell."""
+    def warn_of_failures(self, failures: int, n_rows: int, problem: Any) -> None:
+        """Warn of rows that did not converge, unless the caller gets their certificates."""
         if failures and not self.certify:
             from sklearn.exceptions import ConvergenceWarning
 

@@ -31,18 +31,16 @@ class _Unsolved(NamedTuple):
 
 
 def search(x: Any, atoms: Any, goal: Goal) -> Solution:
-    """The codes of the rows x, with their certificates."""
+    """Minimise each row's lasso objective, with the loss and penalty of `goal`, and certify the codes."""
     gram, n_rows = atoms @ atoms.T, len(x)
     norms = gram.diagonal().sqrt()
-    reciprocals, largest = (
-        torch.where(norms > 0, 1 / norms, 0),
-        norms.max().clip(min=torch.finfo(x.dtype).tiny),
-    )
+    reciprocals = torch.where(norms > 0, 1 / norms, 0)
+    largest = norms.max().clip(min=torch.finfo(x.dtype).tiny)
     gram.diagonal().add_(goal.ridge)
-    codes, yes = x.new_zeros(n_rows, len(atoms)), x.new_ones(n_rows, dtype=torch.bool)
-    solution = Solution(codes.clone(), x.new_zeros(n_rows), ~yes)
+    codes, all_true = x.new_zeros(n_rows, len(atoms)), x.new_ones(n_rows, dtype=torch.bool)
+    solution = Solution(codes.clone(), x.new_zeros(n_rows), ~all_true)
     rounding = x.new_full((n_rows,), ROUNDING * torch.finfo(x.dtype).eps)
-    rows = _Unsolved(torch.arange(n_rows, device=x.device), x, codes, codes.clone(), yes, rounding)
+    rows = _Unsolved(torch.arange(n_rows, device=x.device), x, codes, codes.clone(), all_true, rounding)
     for steps_left in range(int(goal.max_iter), -1, -1):
         residual, norm = rows.x - rows.codes @ atoms, rows.x.norm(dim=1)
         correlations, error = residual @ atoms.T - goal.ridge * rows.codes, residual.square().sum(1)
@@ -54,10 +52,8 @@ def search(x: Any, atoms: Any, goal: Goal) -> Solution:
         worst = top.maximum(
             ((correlations - level[:, None] * rows.signs) * rows.signs * reciprocals).abs().amax(1)
         )
-        noise, unit = (
-            rows.rounding * (norm.square() + rows.codes.square() @ gram.diagonal()).sqrt(),
-            level / largest,
-        )
+        noise = rows.rounding * (norm.square() + rows.codes.square() @ gram.diagonal()).sqrt()
+        unit = level / largest
         accepted = noise.maximum(goal.tol * unit)
         precise = noise <= (max(goal.tol, HARMLESS_BESIDE_ALPHA) * unit).maximum(HARMLESS_BESIDE_ROW * norm)
         done = (worst <= accepted) | ~precise | (steps_left == 0)
@@ -67,9 +63,8 @@ def search(x: Any, atoms: Any, goal: Goal) -> Solution:
         solution.converged[finished] = (precise & (worst <= accepted))[done]
         if len(finished) == len(done):
             break
-        admitted = (rows.arrived & (top > accepted))[:, None] * correlations.gather(
-            1, entering[:, None]
-        ).sign()
+        entering_sign = correlations.gather(1, entering[:, None]).sign()
+        admitted = (rows.arrived & (top > accepted))[:, None] * entering_sign
         rows.signs.scatter_add_(1, entering[:, None], admitted)
         rows.rounding.mul_(torch.where(worst < NEAR_ROUNDING * noise, ROUNDING_GROWTH, 1))
         live = (~done).nonzero()[:, 0]

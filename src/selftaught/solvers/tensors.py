@@ -12,7 +12,7 @@ from selftaught.solvers.arrays import DOUBLE, SINGLE, as_matrix, check_finite, d
 from selftaught.solvers.dictionary import Dictionary
 from selftaught.solvers.masks import ONLY_ON_CPU, MaskedRows
 from selftaught.solvers.problem import CodingProblem
-from selftaught.solvers.solution import Request, Solution
+from selftaught.solvers.solution import Solution, SolveOptions
 from selftaught.solvers.tensor_search import search
 
 _VALUES_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 28}
@@ -31,7 +31,7 @@ def as_rows(X: Any) -> tuple[Any, np.dtype]:
 
 
 class TensorJob:
-    """One problem on one dictionary, on a device."""
+    """Codes rows for one problem and one dictionary, on a device."""
 
     def __init__(self, atoms: Any, problem: CodingProblem, dtype: np.dtype, device: Any) -> None:
         if problem.is_pursuit or problem.max_error is not None:
@@ -43,7 +43,7 @@ class TensorJob:
         self.atoms = self._exact_atoms.to(getattr(torch, dtype.name))
 
     def blocks(self, n_rows: int) -> list[slice]:
-        """As many rows as leave room for their codes, and for Gram matrices of the largest supports."""
+        """Cut rows into blocks that leave room for their codes and the largest supports' Gram matrices."""
         n_atoms, n_features = self.atoms.shape
         support = n_atoms if self.problem.goal.ridge else min(n_atoms, n_features + 1)
         per_row = support**2 + 4 * n_atoms + n_features
@@ -57,7 +57,7 @@ class TensorJob:
         return x
 
     def code(self, x: Any) -> Solution:
-        """Rows that float32 cannot settle are solved again in float64."""
+        """Code a block. Rows that float32 cannot settle are solved again in float64."""
         goal, _ = self.problem.sized(*self.atoms.shape)
         if self.problem.algorithm == "threshold":
             exact = x.new_zeros(len(x))
@@ -65,35 +65,37 @@ class TensorJob:
         solution = search(x, self.atoms, goal)
         failed = ~solution.converged
         if self.dtype == SINGLE and failed.any():
-            for part, again in zip(
-                solution, search(x[failed].double(), self._exact_atoms, goal), strict=True
-            ):
+            retried = search(x[failed].double(), self._exact_atoms, goal)
+            for part, again in zip(solution, retried, strict=True):
                 part[failed] = again.to(part.dtype)
         return solution
 
 
-def solve_on_device(X: Any, dictionary: Dictionary, problem: CodingProblem, request: Request) -> Solution:
-    """A tensor gives tensors on its own device. Anything else gives NumPy's or SciPy's arrays."""
+def solve_on_device(
+    X: Any, dictionary: Dictionary, problem: CodingProblem, options: SolveOptions
+) -> Solution:
+    """Code X with PyTorch. A tensor gives tensors on its device, and all else NumPy's or SciPy's arrays."""
     X, dtype = as_rows(X)
     dictionary.check_fits(X)
-    device = find_device(device_for(X, request.device))
+    device = find_device(device_for(X, options.device))
     with device_work(device):
-        return _solve_blocks(X, TensorJob(dictionary.atoms, problem, dtype, device), request)
+        return _solve_blocks(X, TensorJob(dictionary.atoms, problem, dtype, device), options)
 
 
-def _solve_blocks(X: Any, job: TensorJob, request: Request) -> Solution:
-    home, (n_rows, n_atoms) = X.device if is_tensor(X) else "cpu", (X.shape[0], len(job.atoms))
-    codes = torch.empty((0 if request.sparse_output else n_rows, n_atoms), dtype=job.atoms.dtype, device=home)
+def _solve_blocks(X: Any, job: TensorJob, options: SolveOptions) -> Solution:
+    device, n_rows, n_atoms = X.device if is_tensor(X) else "cpu", X.shape[0], len(job.atoms)
+    n_dense = 0 if options.sparse_output else n_rows
+    codes = torch.empty((n_dense, n_atoms), dtype=job.atoms.dtype, device=device)
     violation, converged = codes.new_empty(n_rows), codes.new_empty(n_rows, dtype=torch.bool)
     parts = [sparse.csr_array((0, n_atoms), dtype=job.dtype)]
     for rows in job.blocks(n_rows):
         block, violation[rows], converged[rows] = job.code(job.upload(X[rows]))
-        if request.sparse_output:
+        if options.sparse_output:
             parts.append(sparse.csr_array(to_numpy(block)))
         else:
             codes[rows] = block
-    request.tell_of(int((~converged).sum()), n_rows, job.problem)
-    solution = Solution(sparse.vstack(parts, "csr") if request.sparse_output else codes, violation, converged)
+    options.warn_of_failures(int((~converged).sum()), n_rows, job.problem)
+    solution = Solution(sparse.vstack(parts, "csr") if options.sparse_output else codes, violation, converged)
     return solution if is_tensor(X) else Solution(*map(to_numpy, solution))
 
 

@@ -1,4 +1,4 @@
-"""Scans of the atoms as they lie: for a few rows, or where the Gram matrix would not fit."""
+"""Scans that read the atoms directly: for a few rows, or where the Gram matrix would not fit."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from selftaught.solvers.jit import part, side_part
 from selftaught.solvers.kernels.factor import Factor
 from selftaught.solvers.kernels.product import dot
-from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
+from selftaught.solvers.kernels.scan import CodedRow, Scan, set_norms, set_residual
 from selftaught.solvers.kernels.vectors import (
     LANES,
     as_integers,
@@ -60,12 +60,12 @@ def _products_and_squares(s: Scan, chosen: Any, offset: int, y: Any) -> tuple[An
 
 @side_part
 def _products(s: Scan, chosen: Any, offset: int, y: Any) -> Any:
-    """LLVM drops the work on the squares."""
+    """y times each chosen atom. LLVM drops the work on the squares."""
     return _products_and_squares(s, chosen, offset, y)[0]
 
 
 class Direct(NamedTuple):
-    """Scratch space."""
+    """Computes correlations from the atoms themselves. Its fields are scratch space."""
 
     lanes: Any  # 0, 1, 2, ...
     doubtful: Any  # atoms whose bounds do not clear them
@@ -73,15 +73,18 @@ class Direct(NamedTuple):
     scanned: Any  # the residual at the last scan
     change: Any  # since then
 
-    def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
+    def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> CodedRow:
         for j in range(0, s.padded, LANES):
             products, squares = _products_and_squares(s, self.lanes, j, x)
             store(self.products, j, products)
             store(s.squares, j, squares)
-        return Row(x, self.products, set_norms(s), s.n_features, _PATIENCE)
+        return CodedRow(x, self.products, set_norms(s), s.n_features, _PATIENCE)
 
-    def correlate(self, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
-        """A correlation changes by at most the atom's norm times the distance that the residual moved."""
+    def correlate(self, s: Scan, f: Factor, k: int, row: CodedRow, level: float) -> Any:
+        """Skip atoms that cannot reach `level`.
+
+        A correlation changes by at most the atom's norm times the distance that the residual moved.
+        """
         set_residual(s, f, k, row.x)
         for t in range(0, s.n_features, LANES):
             store(self.change, t, load(s.residual, t) - load(self.scanned, t))
@@ -127,7 +130,7 @@ def direct_room(n_rows: int, n_features: int, padded: int) -> int:
 
 @part
 def open_direct(s: Scan, given: Any, room: Any) -> Direct:
-    """Nothing is given."""
+    """Lay a `Direct` out in `room`. It needs nothing to be given."""
     lanes, scanned = as_integers(at(room, s.padded)), at(room, 2 * s.padded + 2 * LANES)
     store(lanes, 0, lane_numbers(lanes))
     for j in range(LANES, s.padded + 2 * LANES, LANES):

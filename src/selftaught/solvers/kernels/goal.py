@@ -13,7 +13,7 @@ EXACT_FIT = 1e-7  # a relative residual below this is rounding error
 
 
 class Goal(NamedTuple):
-    """The settings of all searches. Each says what it minimises."""
+    """The settings of all searches. Each search's docstring states its objective in them."""
 
     alpha: float
     ridge: float
@@ -27,11 +27,11 @@ class Goal(NamedTuple):
 
 @part
 def read_goal(v: Any) -> Goal:
-    """From a pointer to its fields. An array is much quicker to pass to a kernel than a tuple."""
+    """Read a goal from a pointer to its fields, since an array is quicker to pass than a tuple."""
     return Goal(v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7])
 
 
-class Outcome(NamedTuple):
+class SearchResult(NamedTuple):
     """How a search ended. The code is in the factor."""
 
     n_active: int

@@ -7,7 +7,7 @@ import numpy as np
 from selftaught.solvers.jit import kernel, part
 from selftaught.solvers.kernels.factor import Factor
 from selftaught.solvers.kernels.product import add_rows, strips_product
-from selftaught.solvers.kernels.scan import Row, Scan, set_norms
+from selftaught.solvers.kernels.scan import CodedRow, Scan, set_norms
 from selftaught.solvers.kernels.vectors import LANES, at, gather, load, pointer, smaller, store
 
 TILE = 48  # rows whose products with the atoms are made together
@@ -15,7 +15,7 @@ _PATIENCE = 0.15
 
 
 class Gram(NamedTuple):
-    """The matrix, and what X D' is made from."""
+    """Computes correlations from the Gram matrix, and X D' from the strips."""
 
     matrix: Any
     step: int
@@ -24,16 +24,16 @@ class Gram(NamedTuple):
     products: Any
     largest_norm: float
 
-    def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
+    def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> CodedRow:
         place, depth, width = n % TILE if self.width else n, s.n_features, self.width
         if width and not place:
             rows = smaller(TILE, n_rows - n)
             strips_product(
                 x, rows, depth, self.strips, width, depth * width, s.padded, self.products, s.padded
             )
-        return Row(x, at(self.products, place * s.padded), self.largest_norm, depth, _PATIENCE)
+        return CodedRow(x, at(self.products, place * s.padded), self.largest_norm, depth, _PATIENCE)
 
-    def correlate(self, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
+    def correlate(self, s: Scan, f: Factor, k: int, row: CodedRow, level: float) -> Any:
         if not k:
             return row.products
         add_rows(s.correlations, row.products, s.padded, self.matrix, self.step, f.atom, f.value, k, -1.0)
@@ -56,7 +56,7 @@ def gram_room(n_rows: int, n_features: int, padded: int) -> int:
 
 @part
 def open_gram(s: Scan, given: Any, room: Any) -> Gram:
-    """`given` is the matrix, its diagonal, the strips, and X D' or an array without rows."""
+    """Make a `Gram`. `given` is the matrix, its diagonal, the strips, and X D' or an array without rows."""
     matrix, squares, strips, products = given
     for j in range(0, s.padded, LANES):
         store(s.squares, j, load(pointer(squares), j))

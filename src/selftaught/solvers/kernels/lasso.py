@@ -21,12 +21,12 @@ from selftaught.solvers.kernels.goal import (
     ROUNDING,
     ROUNDING_GROWTH,
     Goal,
-    Outcome,
+    SearchResult,
 )
 from selftaught.solvers.kernels.levels import first_level, follow_residual, last_level, level_mismatch
 from selftaught.solvers.kernels.product import dot
 from selftaught.solvers.kernels.scan import (
-    Row,
+    CodedRow,
     Scan,
     candidate_pivots,
     correlate,
@@ -105,7 +105,7 @@ def _admit(
 
 
 @part
-def lasso(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any, moving: Any) -> Outcome:
+def lasso(source: Any, s: Scan, f: Factor, goal: Goal, row: CodedRow, room: Any, moving: Any) -> SearchResult:
     """Minimise 0.5 ||x - a D||^2 + alpha ||a||_1 + 0.5 ridge ||a||^2, if `moving` is None.
 
     Otherwise the level moves, to minimise ||x - a D|| + alpha ||a||_1 if there is a floor, and else ||a||_1
@@ -123,20 +123,18 @@ def lasso(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any, movi
         worst, unit, noise = larger(top, drifted), level / row.largest_norm, rounding * np.sqrt(energy + size)
         accepted = larger(goal.tol * unit, noise)
         harmless = larger(HARMLESS_BESIDE_ROW * norm, larger(goal.tol, HARMLESS_BESIDE_ALPHA) * unit)
-        precise, settled = (
-            noise <= harmless < np.inf,
-            worst <= accepted or (exhausted and drifted <= accepted),
-        )
+        precise = noise <= harmless < np.inf
+        settled = worst <= accepted or (exhausted and drifted <= accepted)
         if moving is not None:  # noqa: SIM102  (Numba drops only a branch that tests nothing else)
             if settled:
                 mismatch = level_mismatch(source, s, f, k, goal, row, level, path)
                 slack = larger(noise, HARMLESS_BESIDE_ROW * np.sqrt(goal.max_error))  # whatever the tol
                 worst, settled = larger(worst, mismatch), mismatch <= (accepted if goal.floor else slack)
         if settled or not precise or steps >= goal.max_iter:
-            outcome = Outcome(k, worst, precise and settled, 0.0)
+            result = SearchResult(k, worst, precise and settled, 0.0)
             if moving is not None:
-                return last_level(source, s, f, goal, row, level, path, outcome)
-            return outcome
+                return last_level(source, s, f, goal, row, level, path, result)
+            return result
         steps, rounding = steps + 1, rounding * (ROUNDING_GROWTH if worst < NEAR_ROUNDING * noise else 1.0)
         if 4 * drifted > larger(accepted, top):
             solve(f, k, s.couplings)

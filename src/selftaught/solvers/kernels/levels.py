@@ -10,9 +10,9 @@ import numpy as np
 
 from selftaught.solvers.jit import part, side_part
 from selftaught.solvers.kernels.factor import Factor, advance, solve
-from selftaught.solvers.kernels.goal import EXACT_FIT, Goal, Outcome
+from selftaught.solvers.kernels.goal import EXACT_FIT, Goal, SearchResult
 from selftaught.solvers.kernels.product import dot
-from selftaught.solvers.kernels.scan import Row, Scan, nominate, release, squared_residual
+from selftaught.solvers.kernels.scan import CodedRow, Scan, nominate, release, squared_residual
 from selftaught.solvers.kernels.vectors import larger, rounded, smaller
 
 _LEAST_LEVEL = 1e-10  # under an error bound, as a share of the largest correlation that there could be
@@ -23,7 +23,7 @@ _REACH, _REACH_CUT, _REACH_GROWTH = 1.0, 0.6, 1.2
 
 
 class Path(NamedTuple):
-    """What steers the level."""
+    """The limits on the level, and how it moved last."""
 
     norm: float  # of the row
     least: float  # level
@@ -32,8 +32,8 @@ class Path(NamedTuple):
 
 
 @part
-def first_level(s: Scan, goal: Goal, row: Row, energy: float) -> tuple[float, Path]:
-    """Under an error bound, the guess is that correlations shrink in step with the residual."""
+def first_level(s: Scan, goal: Goal, row: CodedRow, energy: float) -> tuple[float, Path]:
+    """Guess the level. Under an error bound, correlations are taken to shrink in step with the residual."""
     norm = np.sqrt(energy)
     if goal.floor:
         return goal.alpha * norm, Path(norm, goal.alpha * goal.floor * norm, 0.0, 0.0)
@@ -46,7 +46,7 @@ def first_level(s: Scan, goal: Goal, row: Row, energy: float) -> tuple[float, Pa
 
 @part
 def level_mismatch(
-    source: Any, s: Scan, f: Factor, k: int, goal: Goal, row: Row, level: float, path: Path
+    source: Any, s: Scan, f: Factor, k: int, goal: Goal, row: CodedRow, level: float, path: Path
 ) -> float:
     """How far the residual is from the one that belongs to this level, in the units of a violation."""
     residual = np.sqrt(squared_residual(source, s, f, k, row))
@@ -58,7 +58,7 @@ def level_mismatch(
 
 @part
 def follow_residual(
-    source: Any, s: Scan, f: Factor, k: int, goal: Goal, row: Row, level: float, path: Path, top: float
+    source: Any, s: Scan, f: Factor, k: int, goal: Goal, row: CodedRow, level: float, path: Path, top: float
 ) -> tuple[int, float, Path]:
     """Move along the lasso path of the active atoms to the level that suits the residual.
 
@@ -91,10 +91,10 @@ def follow_residual(
 
 @side_part
 def last_level(
-    source: Any, s: Scan, f: Factor, goal: Goal, row: Row, level: float, path: Path, outcome: Outcome
-) -> Outcome:
+    source: Any, s: Scan, f: Factor, goal: Goal, row: CodedRow, level: float, path: Path, result: SearchResult
+) -> SearchResult:
     """From the least level, follow the path on to none, which makes a nearly exact fit exact."""
-    k, violation, solved, negligible = outcome
+    k, violation, solved, negligible = result
     if 0 < level <= path.least and goal.floor <= EXACT_FIT:
         solve(f, k, f.sign)
         advance(f, k, f.direction, rounded(f.value, -1), rounded(f.value, level))
@@ -102,4 +102,6 @@ def last_level(
         excess = np.sqrt(squared_residual(source, s, f, k, row)) - np.sqrt(goal.max_error)
         if not goal.floor and excess > negligible:  # even the closest fit is not within the bound
             violation, solved = excess, False
-    return Outcome(k, violation * (goal.alpha / level if goal.floor and level else 1.0), solved, negligible)
+    return SearchResult(
+        k, violation * (goal.alpha / level if goal.floor and level else 1.0), solved, negligible
+    )

@@ -7,14 +7,14 @@ import numpy as np
 from selftaught.solvers.jit import part
 from selftaught.solvers.kernels.factor import Factor
 from selftaught.solvers.kernels.product import add_rows, dot, multiply_and_square
-from selftaught.solvers.kernels.scan import Row, Scan, set_norms, set_residual
+from selftaught.solvers.kernels.scan import CodedRow, Scan, set_norms, set_residual
 from selftaught.solvers.kernels.vectors import LANES, as_integers, at, filled, gather, load, pointer, store
 
 _PATIENCE = 0.05  # lower than with a Gram matrix, since a scan costs more
 
 
 class Masked(NamedTuple):
-    """D' and the mask. All that is called `seen` has an entry for each feature that the row has."""
+    """Computes correlations from D' and the mask. A `seen` field has an entry per feature of the row."""
 
     columns: Any
     step: int
@@ -26,7 +26,7 @@ class Masked(NamedTuple):
     seen_candidates: Any  # a vector each
     seen_values: Any
 
-    def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> Row:
+    def start_row(self, s: Scan, x: Any, n: int, n_rows: int) -> CodedRow:
         mask, count = at(self.mask, n * s.n_features), 0
         for t in range(s.n_features):
             self.x[t] = x[t] if mask[t] else self.zeros[0]
@@ -36,9 +36,9 @@ class Masked(NamedTuple):
         multiply_and_square(
             self.products, s.squares, s.padded, self.columns, self.step, self.seen, self.seen_values, count
         )
-        return Row(self.x, self.products, set_norms(s), count, _PATIENCE)
+        return CodedRow(self.x, self.products, set_norms(s), count, _PATIENCE)
 
-    def correlate(self, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
+    def correlate(self, s: Scan, f: Factor, k: int, row: CodedRow, level: float) -> Any:
         if not k:
             return row.products
         set_residual(s, f, k, row.x)
@@ -68,7 +68,7 @@ class Masked(NamedTuple):
     def gram_row(self, s: Scan, atom: int, spare: Any) -> Any:
         return _correlations_with(self, s, at(s.atoms, atom * s.n_features), spare)
 
-    def squared_residual(self, s: Scan, f: Factor, k: int, row: Row) -> float:
+    def squared_residual(self, s: Scan, f: Factor, k: int, row: CodedRow) -> float:
         set_residual(s, f, k, row.x)
         return np.float64(
             dot(self.seen_values, self.seen_values, _keep_seen(self, s.residual, self.seen_values))
@@ -99,7 +99,7 @@ def masked_room(n_rows: int, n_features: int, padded: int) -> int:
 
 @part
 def open_masked(s: Scan, given: Any, room: Any) -> Masked:
-    """`given` is D' with its rows padded by zeros, and the block's mask as bytes."""
+    """Lay a `Masked` out in `room`. `given` is D' with zero-padded rows, and the block's mask as bytes."""
     (columns, mask), size = given, (s.n_features + LANES) & -LANES
     zeros = at(room, s.padded)
     candidates = at(zeros, s.padded + size)

@@ -13,10 +13,10 @@ import numpy as np
 
 from selftaught.solvers.jit import part, side_part
 from selftaught.solvers.kernels.factor import Factor, advance, append, inverse_row, rotate, solve, sum_rows
-from selftaught.solvers.kernels.goal import NEAR_ROUNDING, ROUNDING, ROUNDING_GROWTH, Goal, Outcome
+from selftaught.solvers.kernels.goal import NEAR_ROUNDING, ROUNDING, ROUNDING_GROWTH, Goal, SearchResult
 from selftaught.solvers.kernels.product import add_rows, dot
 from selftaught.solvers.kernels.scan import (
-    Row,
+    CodedRow,
     Scan,
     correlate,
     couple,
@@ -50,8 +50,8 @@ _CUSHION = 64  # epsilons of its square are added to each divisor, which roundin
 _LEAST_PIVOT = 1024  # epsilons of an atom's square: below this, too few of the pivot's digits are right
 
 
-class _Table(NamedTuple):
-    """An atom's score is its squared correlation over its divisor."""
+class _PursuitTable(NamedTuple):
+    """What pursuit keeps for all atoms. An atom's score is its squared correlation over its divisor."""
 
     divisors: Any  # the squares, or for least squares the pivots; NaN for active atoms
     rows: Any  # of Q
@@ -79,7 +79,7 @@ def _winner(best: Any, starts: Any) -> Any:
 
 
 @part
-def _choose(s: Scan, goal: Goal, table: _Table, correlations: Any) -> Any:
+def _choose(s: Scan, goal: Goal, table: _PursuitTable, correlations: Any) -> Any:
     """Start anew from these correlations; return the best atom."""
     keep_loops_rolled()
     best, starts = filled(correlations, 0), filled(s.candidates, 0)
@@ -90,7 +90,7 @@ def _choose(s: Scan, goal: Goal, table: _Table, correlations: Any) -> Any:
 
 
 @part
-def _pivot(s: Scan, table: _Table, k: int, atom: int) -> Any:
+def _pivot(s: Scan, table: _PursuitTable, k: int, atom: int) -> Any:
     """The atom's squared distance from the active span. Its column of Q is kept for `_extend`."""
     keep_loops_rolled()
     pivot = s.squares[atom]
@@ -102,7 +102,9 @@ def _pivot(s: Scan, table: _Table, k: int, atom: int) -> Any:
 
 
 @part
-def _extend(source: Any, s: Scan, goal: Goal, table: _Table, k: int, atom: int, scale: Any, move: Any) -> Any:
+def _extend(
+    source: Any, s: Scan, goal: Goal, table: _PursuitTable, k: int, atom: int, scale: Any, move: Any
+) -> Any:
     """Add Q's row k for this atom, along whose new direction the fit moves; return the next best atom."""
     keep_loops_rolled()
     new, best, starts = at(table.rows, k * table.step), filled(table.rows, 0), filled(s.candidates, 0)
@@ -120,7 +122,7 @@ def _extend(source: Any, s: Scan, goal: Goal, table: _Table, k: int, atom: int, 
 
 
 @side_part
-def _drop(s: Scan, f: Factor, k: int, goal: Goal, table: _Table, gone: int) -> None:
+def _drop(s: Scan, f: Factor, k: int, goal: Goal, table: _PursuitTable, gone: int) -> None:
     """Release an atom. The pivots regain what only it explained, but the correlations are left stale."""
     table.divisors[f.atom[gone]] = s.squares[f.atom[gone]] * (_CUSHION * f.epsilon + 1 - goal.least_squares)
     release(s, f, k, gone)
@@ -130,7 +132,7 @@ def _drop(s: Scan, f: Factor, k: int, goal: Goal, table: _Table, gone: int) -> N
 
 
 @part
-def _correlate_active(source: Any, s: Scan, f: Factor, k: int, row: Row) -> None:
+def _correlate_active(source: Any, s: Scan, f: Factor, k: int, row: CodedRow) -> None:
     """Make the active atoms' correlations anew from the code, so that the certificate trusts no update."""
     for start in range(0, k, LANES):
         store(s.candidates, 0, load(f.atom, start))
@@ -144,18 +146,20 @@ def _correlate_active(source: Any, s: Scan, f: Factor, k: int, row: Row) -> None
 
 
 @part
-def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any, moving: None) -> Outcome:
-    """Add atoms up to the factor's capacity, or until the squared residual is at most `max_error`.
+def pursue(
+    source: Any, s: Scan, f: Factor, goal: Goal, row: CodedRow, room: Any, moving: None
+) -> SearchResult:
+    """Lower ||x - a D||^2 by adding atoms, up to the factor's capacity or until it is at most `max_error`.
 
     Each round adds an atom if it can, and else checks the code, and refines or returns it. The search is
     `stuck` if the best atom is of no use, and the correlations are `stale` after a refinement or a drop.
     """
     keep_loops_rolled()
     step, zero, one = s.padded + LANES, rounded(room, 0), rounded(room, 1)
-    table = _Table(room, at(room, step), step, as_integers(at(room, (f.capacity + 1) * step)))
+    table = _PursuitTable(room, at(room, step), step, as_integers(at(room, (f.capacity + 1) * step)))
     k, steps_left, energy = 0, goal.max_iter, np.float64(dot(row.x, row.x, s.n_features))
     if not energy + row.largest_norm < np.inf:
-        return Outcome(0, np.inf, False, 0.0)
+        return SearchResult(0, np.inf, False, 0.0)
     for j in range(0, s.padded, LANES):
         square = load(s.squares, j)
         store(room, j, where(square > 0, square * (1 + _CUSHION * f.epsilon), filled(square, np.nan)))
@@ -193,12 +197,12 @@ def pursue(source: Any, s: Scan, f: Factor, goal: Goal, row: Row, room: Any, mov
                 fitted = drifted <= noise <= harmless
                 error = squared_residual(source, s, f, k, row) if k < most else np.float64(0)
                 if error <= goal.max_error:
-                    return Outcome(k, drifted, fitted, 0.0)
+                    return SearchResult(k, drifted, fitted, 0.0)
                 if not fitted or steps_left <= 0 or (stuck and not stale):
                     # To stop short is right only if no atom is of use. In doubt, float64 decides.
                     top = nominate(s, s.correlations, 0.0, goal.flip)
                     useless = top <= (2 * noise if f.epsilon > 1e-10 else harmless)
-                    return Outcome(k, larger(top, drifted), fitted and useless, 0.0)
+                    return SearchResult(k, larger(top, drifted), fitted and useless, 0.0)
                 stale = stuck = False
         if blocker >= 0:
             _drop(s, f, k, goal, table, blocker)

@@ -44,7 +44,7 @@ class Scan(NamedTuple):
     couplings: Any
 
 
-class Row(NamedTuple):
+class CodedRow(NamedTuple):
     """The row being coded."""
 
     x: Any
@@ -56,11 +56,11 @@ class Row(NamedTuple):
 
 @method
 def start_row(source: Any, s: Scan, x: Any, n: int, n_rows: int) -> Any:
-    """The `Row` of x, the n-th of the block."""
+    """The `CodedRow` of x, the n-th of the block."""
 
 
 @method
-def correlate(source: Any, s: Scan, f: Factor, k: int, row: Row, level: float) -> Any:
+def correlate(source: Any, s: Scan, f: Factor, k: int, row: CodedRow, level: float) -> Any:
     """A pointer to (x - a D) D'. Where an inactive atom's is below `level` in size, it may be a bound."""
 
 
@@ -80,7 +80,7 @@ def gram_row(source: Any, s: Scan, atom: int, spare: Any) -> Any:
 
 
 @method
-def squared_residual(source: Any, s: Scan, f: Factor, k: int, row: Row) -> Any:
+def squared_residual(source: Any, s: Scan, f: Factor, k: int, row: CodedRow) -> Any:
     """||x - a D||^2. The residual itself is kept."""
     set_residual(s, f, k, row.x)
     return np.float64(dot(s.residual, s.residual, s.n_features))
@@ -88,7 +88,7 @@ def squared_residual(source: Any, s: Scan, f: Factor, k: int, row: Row) -> Any:
 
 @part
 def set_residual(s: Scan, f: Factor, k: int, x: Any) -> None:
-    """x - a D, in all entries."""
+    """Set the residual to x - a D, in all entries."""
     add_rows(s.residual, x, s.n_features, s.atoms, s.n_features, f.atom, f.value, k, -1.0)
 
 

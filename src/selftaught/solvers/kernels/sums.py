@@ -60,12 +60,8 @@ def sweep(
         for j in range(top, top + rows):
             if not S[j, j] > 0:
                 continue
-            atom, new, goal, use = (
-                at(D, j * step),
-                at(out, (j - top) * step),
-                at(pointer(B), j * n_features),
-                S[j, j],
-            )
+            atom, new = at(D, j * step), at(out, (j - top) * step)
+            goal, use = at(pointer(B), j * n_features), S[j, j]
             for t in range(n_features):
                 new[t] = larger(atom[t] + (goal[t] - new[t]) / use, lowest)
             shrink = 1 / larger(least_norm, np.sqrt(dot(new, new, n_features)))

@@ -89,7 +89,7 @@ def smaller(x: Any, y: Any) -> Any:
 
 
 def _define_choice(function: Callable[..., Any], comparison: str) -> None:
-    """Numba's own `min` and `max` would each be compiled apart, for every pair of types."""
+    """Define `larger` or `smaller` for numbers. Numba would compile `max` apart for each pair of types."""
 
     def typer(context: Any) -> Any:
         def result(x: Any, y: Any) -> Any:
@@ -254,7 +254,7 @@ def filled(_: Any, like: Any, value: Any) -> Any:
 
 @intrinsic
 def lane_count(_: Any, vector: Any) -> Any:
-    """The number of its lanes."""
+    """The number of the vector's lanes."""
     return types.intp(vector), lambda *_: _INTP(vector.lanes)
 
 
