@@ -11,11 +11,17 @@ test: .venv/all
 	@[ -n "$$CHROMIUM" ] || command -v chromium > /dev/null || command -v chromium-browser > /dev/null \
 		|| echo "Skipped the labelling page's browser tests: install Chromium, or set CHROMIUM to its path."
 
-lint: .venv/all
+lint: .venv/all node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome check --error-on-warnings
+	node_modules/.bin/tsc
+
+node_modules/.installed: package.json
+	npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+	touch $@
 
 .venv/core: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ import { allSaved, ask, askInTurn } from "./api.js";
 import { NONE } from "./classes.js";
 import { acceptable, answerOf, changed, marked, store, targets } from "./store.js";
 
-export const TABS = ["picks", "unsure", "labelled", "skipped"];
+const TABS = ["picks", "unsure", "labelled", "skipped"];
 const PAGE = 24;
 const REVIEWS = ["labelled", "skipped"];
 
@@ -65,9 +65,9 @@ export function selectAll() {
 export function give(name) {
   const cards = targets();
   if (!store.several || name === NONE) return save(cards, () => (name === NONE ? [] : [name]));
-  const own = (card) => (Array.isArray(answerOf(card)) ? answerOf(card) : []);
-  const others = (card) => own(card).filter((other) => other !== name);
-  if (!cards.every((card) => own(card).includes(name)))
+  const namesOf = (card) => (Array.isArray(answerOf(card)) ? answerOf(card) : []);
+  const others = (card) => namesOf(card).filter((other) => other !== name);
+  if (!cards.every((card) => namesOf(card).includes(name)))
     return save(cards, (card) => [...others(card), name], false);
   const emptied = cards.filter((card) => !others(card).length);
   save(
@@ -124,7 +124,7 @@ export async function undo() {
 async function save(cards, answerFor, advance = true) {
   if (!cards.length || store.loading) return;
   const [ids, answers] = [cards.map((card) => card.id), cards.map(answerFor)];
-  cards.forEach((card, i) => Object.assign(card, { wanted: answers[i], saving: (card.saving ?? 0) + 1 }));
+  for (const [i, card] of cards.entries()) [card.wanted, card.saving] = [answers[i], (card.saving ?? 0) + 1];
   if (advance) moveOn(cards);
   const reply = await askInTurn(answers[0] === null ? "clear" : "answer", { ids, answers });
   for (const card of cards) card.saving--;

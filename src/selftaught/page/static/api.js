@@ -2,9 +2,9 @@
 
 import { changed, store } from "./store.js";
 
-let queue = Promise.resolve();
+let queue = Promise.resolve(null);
 
-/** The reply, or null after showing what went wrong. Every reply brings the state up to date. */
+/** @returns {Promise<Reply | null>} Null after showing what went wrong. A reply also updates the state. */
 export async function ask(path, body = {}) {
   const shown = store.cards.map((card) => card.id);
   let response, reply;
@@ -23,7 +23,7 @@ export async function ask(path, body = {}) {
     changed({ zoomed: false, ...(response.status === 403 ? { gone: true } : { problem: reply.error }) });
     return null;
   }
-  if (reply.state.version >= (store.state?.version ?? 0)) adopt(reply);
+  adopt(reply);
   return reply;
 }
 
@@ -37,7 +37,9 @@ export function askInTurn(path, body) {
 
 export const allSaved = () => queue;
 
+/** @param {Reply} reply */
 function adopt({ state, marks }) {
+  if (state.version < (store.state?.version ?? 0)) return;
   for (const { id, answer, doubt } of marks) {
     // The suggestion stays as it was shown, so that nobody accepts one that they have not seen.
     Object.assign(store.cards.find((card) => card.id === id) ?? {}, { answer, doubt });

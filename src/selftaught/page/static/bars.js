@@ -1,7 +1,7 @@
 // The header, the footer, and the bar that shows a problem.
 
 import { acceptAll, clear, moreLike, show, skip, undo } from "./actions.js";
-import { byId, counted, number } from "./dom.js";
+import { all, byId, counted, number } from "./dom.js";
 import { openFinder } from "./finder.js";
 import { finish } from "./results.js";
 import { acceptable, answerOf, changed, onChange, targets } from "./store.js";
@@ -12,11 +12,11 @@ const GONE =
 const CLICKS = { undo, finish, skip, clear, like: moreLike, name: openFinder, "accept-all": acceptAll };
 
 for (const [id, act] of Object.entries(CLICKS)) byId(id).addEventListener("click", () => act());
-for (const tab of byId("tabs").children)
-  tab.addEventListener("click", () => show({ name: tab.dataset.view }));
-const [message, dismiss] = byId("problem").children;
+for (const tab of all("#tabs > *")) tab.addEventListener("click", () => show({ name: tab.dataset.view }));
+const [message, dismiss] = all("#problem > *");
 dismiss.addEventListener("click", () => changed({ problem: "" }));
 
+/** @param {typeof import("./store.js").store} store */
 function status({ state, selected, unsaved, loading }) {
   if (unsaved) return "Saving…";
   if (loading) return state.ready ? "Refitting…" : "";
@@ -30,20 +30,20 @@ onChange((store) => {
   message.textContent = gone ? GONE : problem.replace(/^./, (first) => first.toUpperCase());
   dismiss.hidden = gone;
   if (!state) return;
-  for (const part of document.querySelectorAll("header, aside, footer")) part.inert = closed;
+  for (const part of all("header, aside, footer")) part.inert = closed;
   document.title = `${state.title} · selftaught`;
   byId("title").textContent = state.title;
   byId("subtitle").textContent = `${counted(state.size, NOUNS[state.kind])} · ${state.file}`;
   byId("n-labelled").textContent = state.labelled ? number(state.labelled) : "";
   byId("n-skipped").textContent = state.skipped ? number(state.skipped) : "";
-  for (const tab of byId("tabs").children)
-    [tab.ariaCurrent, tab.disabled] = [tab.dataset.view === view.name, !state.ready];
+  for (const tab of all("#tabs > *"))
+    [tab.ariaCurrent, tab.disabled] = [String(tab.dataset.view === view.name), !state.ready];
   byId("undo").disabled = !state.canUndo;
   byId("finish").disabled = !state.canFinish || !state.ready;
   byId("finish").classList.toggle("primary", state.advice.action === "finish");
   const n = acceptable().length;
   byId("accept-all").hidden = !n;
-  byId("n-acceptable").textContent = n;
+  byId("n-acceptable").textContent = number(n);
   for (const id of ["name", "skip", "like"]) byId(id).disabled = !targets().length;
   byId("clear").hidden = targets().every((card) => answerOf(card) === null);
   byId("status").textContent = status(store);

@@ -13,14 +13,14 @@ export const classNames = () => store.state.classes.map(({ name }) => name).filt
 export function classKeys() {
   const names = classNames();
   const free = DIGITS.filter((digit) => !names.includes(digit));
-  return new Map([...names.map((name) => [name, DIGITS.includes(name) ? name : free.shift()]), [NONE, "-"]]);
+  return new Map(names.map((name) => [name, DIGITS.includes(name) ? name : free.shift()])).set(NONE, "-");
 }
 
 /** As on the keyboard, unless the names are digits. Those without a key follow by name, and "none" is last. */
-export function inKeyOrder(classes, keys) {
+export function inKeyOrder(keys) {
   const rank = (name) =>
     name === NONE ? 12 : name === "0" ? -1 : keys.get(name) ? DIGITS.indexOf(keys.get(name)) : 11;
-  return classes.toSorted((a, b) => rank(a.name) - rank(b.name) || a.name.localeCompare(b.name));
+  return store.state.classes.toSorted((a, b) => rank(a.name) - rank(b.name) || a.name.localeCompare(b.name));
 }
 
 /** Attributes that give an element the colour of the class `name`. */

@@ -20,7 +20,8 @@ export function fitColumns() {
   );
   const counts = Array.from({ length: most - fewest + 1 }, (_, i) => fewest + i);
   const fits = (count) => {
-    grid.style.setProperty("--columns", (columns = count));
+    columns = count;
+    grid.style.setProperty("--columns", count);
     return main.scrollHeight <= main.clientHeight && grid.getBoundingClientRect().height <= innerHeight;
   };
   const even = counts.filter((count) => n % count === 0);
@@ -34,11 +35,9 @@ export const scrollSideways = (direction) =>
 addEventListener("resize", fitColumns);
 
 // The cards take the shape of the first picture, since a heap's pictures are mostly alike.
-function adoptShape({ target: { naturalWidth, naturalHeight } }) {
-  grid.style.setProperty(
-    "--aspect",
-    Math.min(Math.max(naturalWidth / naturalHeight, ASPECTS[0]), ASPECTS[1]),
-  );
+function adoptShape(event) {
+  const aspect = event.target.naturalWidth / event.target.naturalHeight;
+  grid.style.setProperty("--aspect", String(Math.min(Math.max(aspect, ASPECTS[0]), ASPECTS[1])));
   fitColumns();
 }
 grid.addEventListener("load", adoptShape, { capture: true, once: true });

@@ -1,12 +1,19 @@
 // Small tools for building the page. Strings always become text nodes, never markup.
 
-export const byId = (id) => document.getElementById(id);
+/** @typedef {HTMLInputElement & HTMLDialogElement} Control Has the members of buttons and dialogs too. */
+
+export const byId = (id) => /** @type {Control} */ (document.getElementById(id));
+export const all = (selector) => /** @type {Control[]} */ ([...document.querySelectorAll(selector)]);
+
+/** The closest element around an event's target that matches. */
+export const around = (event, selector) => event.target.closest(selector);
 
 /** An element with attributes, "on..." listeners, CSS properties under "style", and children. */
 export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name === "style") for (const own of Object.entries(value)) element.style.setProperty(...own);
+    if (name === "style")
+      for (const [key, text] of Object.entries(value)) element.style.setProperty(key, text);
     else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== false && value != null) element.setAttribute(name, value);
   }
@@ -48,10 +55,11 @@ export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 export const bar = (share) => el("div", { class: "scale" }, el("i", { style: { width: `${100 * share}%` } }));
 
+/** @param {Progress} progress */
 export function progressBar({ text, done, total }) {
-  const own = total ? bar(done / total) : el("div", { class: "scale endless" }, el("i"));
-  own.setAttribute("role", "progressbar");
-  own.setAttribute("aria-label", text);
-  if (total) own.setAttribute("aria-valuenow", Math.round((100 * done) / total));
-  return own;
+  const element = total ? bar(done / total) : el("div", { class: "scale endless" }, el("i"));
+  element.setAttribute("role", "progressbar");
+  element.setAttribute("aria-label", text);
+  if (total) element.setAttribute("aria-valuenow", Math.round((100 * done) / total));
+  return element;
 }

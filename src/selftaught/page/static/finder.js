@@ -2,11 +2,11 @@
 
 import { addClass, give } from "./actions.js";
 import { classNames, hued, NONE } from "./classes.js";
-import { byId, counted, el, fill, words } from "./dom.js";
+import { all, byId, counted, el, fill, words } from "./dom.js";
 import { targets } from "./store.js";
 
 const dialog = byId("finder");
-const [input, list] = dialog.children;
+const [input, list] = all("#finder > *");
 let [options, chosen, onlyAdds] = [[], 0, false];
 
 /** With `adding`, the class is made but given to no sample. */
@@ -21,16 +21,16 @@ export function openFinder({ text = "", adding = false } = {}) {
 function search() {
   const typed = input.value.trim();
   const wanted = typed.toLowerCase();
-  const all = [...classNames(), NONE];
-  const where = (names, test) => names.filter((name) => test(name.toLowerCase()));
-  const same = where(all, (own) => own === wanted);
+  const names = [...classNames(), NONE];
+  const where = (among, test) => among.filter((name) => test(name.toLowerCase()));
+  const same = where(names, (name) => name === wanted);
   const fresh = typed && !same.length ? [typed] : [];
   // Enter takes the first. So "bird" is new beside "blackbird", and "no" is not "none of these".
   const found = [
     ...same,
-    ...where(classNames(), (own) => own.startsWith(wanted)),
+    ...where(classNames(), (name) => name.startsWith(wanted)),
     ...fresh,
-    ...where(all, (own) => own.includes(wanted)),
+    ...where(names, (name) => name.includes(wanted)),
   ];
   options = [...new Set(onlyAdds ? fresh : found)].map((name) => ({ name, isNew: fresh.includes(name) }));
   choose(0);

@@ -2,14 +2,14 @@
 
 import { moreLike, moveTo, toggle } from "./actions.js";
 import { fitColumns } from "./columns.js";
-import { byId, el, fill, icon, iconButton, redraw, words } from "./dom.js";
+import { around, byId, el, fill, icon, iconButton, redraw, words } from "./dom.js";
 import { play } from "./player.js";
 import { chips, content, description, fieldsOnCard, marksOf, titleOf } from "./sample.js";
 import { changed, marked, onChange, store } from "./store.js";
 
 const grid = byId("grid");
 const elements = new WeakMap();
-let [drawnCards, drawnCursor] = [];
+let drawnCards, drawnCursor;
 
 export const focusMarked = () => elements.get(marked())?.focus({ preventScroll: true });
 
@@ -27,8 +27,7 @@ function cardElement(card) {
     };
     sample.append(el("button", attributes, icon("play"), icon("pause")));
   }
-  const onCard = (act) => (event) =>
-    event.target.closest("button") || !event.target.isConnected || act(event);
+  const onCard = (act) => (event) => around(event, "button") || !event.target.isConnected || act(event);
   return el(
     "article",
     {
@@ -69,7 +68,7 @@ function tableHeads(cards) {
     .map(fieldsOnCard)
     .reduce((a, b) => (b.length > a.length ? b : a))
     .map(([name]) => name);
-  grid.style.setProperty("--fields", Math.max(names.length, 1));
+  grid.style.setProperty("--fields", String(Math.max(names.length, 1)));
   return el(
     "div",
     { class: "heads", "aria-hidden": "true" },
@@ -81,7 +80,7 @@ function tableHeads(cards) {
 onChange(({ state, cards, loading }) => {
   if (!state) return;
   grid.dataset.kind = state.kind;
-  grid.ariaBusy = loading;
+  grid.ariaBusy = String(loading);
   if (cards !== drawnCards) {
     for (const card of cards) if (!elements.has(card)) elements.set(card, cardElement(card));
     fill(
@@ -94,7 +93,7 @@ onChange(({ state, cards, loading }) => {
   if (cards !== drawnCards) fitColumns();
   if (cards !== drawnCards || marked() !== drawnCursor) {
     if (store.cursor === 0)
-      for (const own of [grid.parentElement, document.documentElement]) own.scrollTop = 0;
+      for (const pane of [grid.parentElement, document.documentElement]) pane.scrollTop = 0;
     elements.get(marked())?.scrollIntoView({ block: "nearest" });
     if (!document.querySelector("dialog[open]")) focusMarked();
   }

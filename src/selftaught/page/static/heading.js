@@ -10,7 +10,8 @@ const NO_MODEL = ["No suggestions yet", "Label samples of two classes first."];
 const ALL_DONE = ["Nothing left to label", "Every sample has an answer. Finish to save the model."];
 
 /** A title, a hint, and the two lines for an empty view. */
-function wording({ name, ofClass }, { canFinish }) {
+function wording() {
+  const [{ name, ofClass }, { canFinish }] = [store.view, store.state];
   const of = `“${ofClass}”`;
   const fix = "Put the wrong suggestions right, then accept the rest.";
   return {
@@ -52,8 +53,9 @@ function menu(title, options, chosen, choose) {
   );
 }
 
-function tools({ name, ofClass }, names) {
-  const classes = names.map((own) => [own, own]);
+function tools(names) {
+  const { name, ofClass } = store.view;
+  const classes = names.map((name) => [name, name]);
   const button = (text, view) => el("button", { onclick: () => show(view) }, text);
   if (name === "picks") {
     const resize = (batch) => {
@@ -74,16 +76,17 @@ function tools({ name, ofClass }, names) {
   if (name === "like") return [button("Back to the picks", { name: "picks" })];
   if (name === "labelled")
     return [
-      menu("Class", [[undefined, "All classes"], ...classes], ofClass, (own) => show({ name, ofClass: own })),
+      menu("Class", [[undefined, "All classes"], ...classes], ofClass, (ofClass) => show({ name, ofClass })),
     ];
-  const browse = (own) => show(own ? { name: "guessed", ofClass: own } : { name: "unsure" });
+  const browse = (ofClass) => show(ofClass ? { name: "guessed", ofClass } : { name: "unsure" });
   return [
     menu("Class", [[undefined, ofClass ? "Least sure" : "Browse a class…"], ...classes], ofClass, browse),
     ofClass && button("Its labels", { name: "labelled", ofClass }),
   ];
 }
 
-function blank({ state, closed, loading, cards }, empty) {
+function blank(empty) {
+  const { state, closed, loading, cards } = store;
   const lines = (title, text, middle) => [el("h2", {}, title), middle, el("p", { class: "quiet" }, text)];
   if (closed) return lines("All saved", "You can close this tab. The same command opens the page again.");
   if (cards.length) return [];
@@ -96,7 +99,7 @@ byId("more").addEventListener("click", () => show(store.view, true));
 
 onChange(({ state, view, cards, total, closed, loading }) => {
   if (!state) return;
-  const [title, hint, empty] = wording(view, state);
+  const [title, hint, empty] = wording();
   const names = state.classes.map(({ name }) => name);
   byId("view-head").hidden = !state.ready || closed;
   byId("view-title").textContent = title;
@@ -104,8 +107,8 @@ onChange(({ state, view, cards, total, closed, loading }) => {
   byId("more").hidden =
     view.name === "picks" || loading || closed || cards.length >= Math.min(total, MOST_SHOWN);
   byId("more").textContent = `Show more of ${number(total)}`;
-  redraw(byId("view-tools"), [view, names], () => tools(view, names));
+  redraw(byId("view-tools"), [view, names], () => tools(names));
   redraw(byId("blank"), [state.ready, state.progress, closed, loading, cards.length, empty], () =>
-    blank(store, empty),
+    blank(empty),
   );
 });

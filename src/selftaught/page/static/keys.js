@@ -3,7 +3,7 @@
 import * as act from "./actions.js";
 import { classKeys, NONE } from "./classes.js";
 import { columns, scrollSideways } from "./columns.js";
-import { byId, el, fill } from "./dom.js";
+import { around, byId, el, fill } from "./dom.js";
 import { openFinder } from "./finder.js";
 import { focusMarked } from "./grid.js";
 import { finish } from "./results.js";
@@ -11,7 +11,7 @@ import { answerOf, changed, marked, store } from "./store.js";
 
 const ARROWS = { "←": "ArrowLeft", "→": "ArrowRight", "↑": "ArrowUp", "↓": "ArrowDown" };
 const NAMES = {
-  ...Object.fromEntries(Object.entries(ARROWS).map((own) => own.reverse())),
+  ...Object.fromEntries(Object.entries(ARROWS).map((pair) => pair.reverse())),
   " ": "Space",
   Escape: "Esc",
   Backspace: "Delete",
@@ -31,12 +31,13 @@ function confirm() {
   else act.accept();
 }
 
-function escape() {
+function deselect() {
   changed({ selected: new Set(), zoomed: false });
   focusMarked();
 }
 
 // Keys, what they do, and how. Those with no function are handled below.
+/** @type {[string[], string, ((key: string, shift: boolean) => unknown)?][]} */
 const BINDINGS = [
   [["1…9", "0"], "Give the class that has this key"],
   [["a…z"], "Find a class by name, or make a new one"],
@@ -49,7 +50,7 @@ const BINDINGS = [
   [["Ctrl+Z"], "Undo", act.undo],
   [REPEATING, "Move; with Shift, select", move],
   [["Ctrl+A"], "Select the unlabelled samples, then all", act.selectAll],
-  [["Esc"], "Select nothing", escape],
+  [["Esc"], "Select nothing", deselect],
   [
     ["Space"],
     "Enlarge, or play",
@@ -86,10 +87,10 @@ function nameOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
 document.addEventListener("keydown", (event) => {
   if (!store.state?.ready || store.closed || document.querySelector("dialog[open]:not(#zoom)")) return;
   const key = nameOf(event);
-  const isOwn = event.target.closest("button, input, summary") && ["Enter", "Space"].includes(key);
-  if (isOwn || (event.target.closest("select") && key !== "Esc")) return;
+  const isControlKey = around(event, "button, input, summary") && ["Enter", "Space"].includes(key);
+  if (isControlKey || (around(event, "select") && key !== "Esc")) return;
   const bound = BINDINGS.find(([keys]) => keys.includes(key))?.[2];
-  const [name] = [...classKeys()].find(([, own]) => own === key) ?? [];
+  const [name] = [...classKeys()].find(([, classKey]) => classKey === key) ?? [];
   if (!bound && !name && !/^[\p{L}\p{N}]$/u.test(key)) return;
   event.preventDefault();
   if (event.repeat && !REPEATING.includes(key)) return; // a key that is held down must not label a batch
@@ -99,6 +100,6 @@ document.addEventListener("keydown", (event) => {
 });
 
 // After a click on a button, Enter and Space should act on the samples again.
-document.addEventListener("click", ({ detail, target }) => {
-  if (detail && !target.closest("select") && !document.querySelector("dialog[open]")) focusMarked();
+document.addEventListener("click", (event) => {
+  if (event.detail && !around(event, "select") && !document.querySelector("dialog[open]")) focusMarked();
 });

@@ -2,12 +2,10 @@
 
 import { renameClass } from "./actions.js";
 import { classNames } from "./classes.js";
-import { byId, el, fill } from "./dom.js";
+import { all, byId, el, fill } from "./dom.js";
 
 const dialog = byId("rename");
-const [form, input, hint, button] = ["form", "input", "p", ".primary"].map((own) =>
-  dialog.querySelector(own),
-);
+const [form, input, hint, button] = all("#rename :is(form, input, p, .primary)");
 let renamed;
 
 export function openRename(name) {
@@ -16,7 +14,7 @@ export function openRename(name) {
   fill(
     byId("class-names"),
     classNames()
-      .filter((own) => own !== name)
+      .filter((other) => other !== name)
       .map((value) => el("option", { value })),
   );
   explain();
@@ -34,7 +32,8 @@ function explain() {
 }
 
 input.addEventListener("input", explain);
-form.addEventListener("submit", ({ submitter: { value } }) => {
+form.addEventListener("submit", ({ submitter }) => {
+  const value = submitter.getAttribute("value");
   if (value === "remove") renameClass(renamed, null);
   else if (value === "rename" && input.value !== renamed) renameClass(renamed, input.value);
 });

@@ -21,16 +21,17 @@ async function closePage() {
 
 const back = () => el("button", { onclick: () => dialog.close() }, "Keep labelling");
 
-function saved({ verdict, counts, unreadable, ...files }) {
+/** @param {Results} results */
+function saved({ verdict, counts, unreadable, labels, model, predictions }) {
   const row = ([name, n]) =>
     el("li", hued(name), words(name), bar(n / counts[0][1]), el("span", { class: "count" }, number(n)));
-  const file = (name) => [el("dt", {}, name), el("dd", {}, el("code", {}, files[name.toLowerCase()]))];
+  const file = (title, path) => [el("dt", {}, title), el("dd", {}, el("code", {}, path))];
   return [
     el("h2", {}, "Your samples are sorted"),
     el("p", {}, verdict),
     el("ul", { "aria-label": "Predicted samples per class" }, counts.map(row)),
     unreadable > 0 && el("p", { class: "quiet" }, `${counted(unreadable, "sample")} could not be read.`),
-    el("dl", {}, ["Labels", "Model", "Predictions"].flatMap(file)),
+    el("dl", {}, file("Labels", labels), file("Model", model), file("Predictions", predictions)),
     el(
       "div",
       { class: "row" },

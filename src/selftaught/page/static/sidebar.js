@@ -15,8 +15,9 @@ const ADVISED = {
 };
 
 byId("add-class").addEventListener("click", () => openFinder({ adding: true }));
-byId("several").addEventListener("change", ({ target }) => changed({ several: target.checked }));
+byId("several").addEventListener("change", () => changed({ several: byId("several").checked }));
 
+/** @param {Summary} state */
 function drawScore({ score, several, estimating }) {
   byId("score").classList.toggle("stale", estimating);
   byId("score-name").textContent = `Expected ${several ? "macro F1" : "balanced accuracy"}`;
@@ -30,6 +31,7 @@ function drawScore({ score, several, estimating }) {
   byId("score-mark").style.left = percent(value);
 }
 
+/** @param {Advice} advice */
 function advice({ title, text, action, about }) {
   const [name, act] = ADVISED[action] ?? [];
   return [
@@ -39,6 +41,7 @@ function advice({ title, text, action, about }) {
   ];
 }
 
+/** @param {ClassCount} row */
 function classRow({ name, count, share }, key, most, isCurrent) {
   const title = share === null ? null : `About ${percent(share)} of the samples`;
   return el(
@@ -61,6 +64,7 @@ function classRow({ name, count, share }, key, most, isCurrent) {
   );
 }
 
+/** @param {Summary} state */
 function pool({ ready, size, encoded, drawing, unreadable }) {
   const isPart = ready && encoded + unreadable.count < size;
   const more =
@@ -90,9 +94,7 @@ onChange(({ state, view, several }) => {
   byId("advice").hidden = !state.ready;
   redraw(byId("advice"), state.advice, () => advice(state.advice));
   redraw(byId("classes"), [state.classes, view.ofClass], () =>
-    inKeyOrder(state.classes, keys).map((own) =>
-      classRow(own, keys.get(own.name), most, own.name === view.ofClass),
-    ),
+    inKeyOrder(keys).map((row) => classRow(row, keys.get(row.name), most, row.name === view.ofClass)),
   );
   redraw(byId("pool"), [state.ready, state.encoded, state.drawing, state.unreadable], () => pool(state));
 });

@@ -1,10 +1,10 @@
 // All that the page knows. Whoever changes it calls `changed`, and the parts draw themselves from it.
 
-export const store = {
-  state: null, // the server's latest summary
-  view: { name: "picks" },
+export const store = Object.seal({
+  state: /** @type {Summary | null} */ (null),
+  view: /** @type {{name: string, ofClass?: string, examples?: number[]}} */ ({ name: "picks" }),
   batch: 12,
-  cards: [],
+  cards: /** @type {Card[]} */ ([]),
   total: 0,
   loading: true,
   cursor: 0,
@@ -15,12 +15,14 @@ export const store = {
   problem: "",
   gone: false, // the server does not answer
   closed: false,
-};
+});
 
 const listeners = [];
 
+/** @param {(now: typeof store) => void} listener */
 export const onChange = (listener) => listeners.push(listener);
 
+/** @param {Partial<typeof store>} changes */
 export function changed(changes = {}) {
   Object.assign(store, changes);
   for (const listener of listeners) listener(store);

@@ -2,7 +2,7 @@
 
 import { give } from "./actions.js";
 import { classKeys, hued, inKeyOrder } from "./classes.js";
-import { byId, el, fill, iconButton, redraw, words } from "./dom.js";
+import { around, byId, el, fill, iconButton, redraw, words } from "./dom.js";
 import { focusMarked } from "./grid.js";
 import { audio, play, stop } from "./player.js";
 import { chips, content, marksOf, titleOf } from "./sample.js";
@@ -14,8 +14,8 @@ let drawn = null;
 
 const close = () => changed({ zoomed: false });
 dialog.addEventListener("cancel", close);
-dialog.addEventListener("click", ({ target }) =>
-  target === dialog ? close() : target.closest("audio") || dialog.focus(),
+dialog.addEventListener("click", (event) =>
+  event.target === dialog ? close() : around(event, "audio") || dialog.focus(),
 );
 
 /** A click magnifies the picture, and the pointer then moves over it. */
@@ -61,7 +61,5 @@ onChange(({ state, zoomed, cards, cursor }) => {
   }
   redraw(marks, marksOf(card), () => chips(card));
   const keys = classKeys();
-  redraw(choices, [...keys], () =>
-    inKeyOrder(state.classes, keys).map(({ name }) => choice(name, keys.get(name))),
-  );
+  redraw(choices, [...keys], () => inKeyOrder(keys).map(({ name }) => choice(name, keys.get(name))));
 });

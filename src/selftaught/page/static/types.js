@@ -1,0 +1,21 @@
+// What the server sends, as summary.py makes it. Only the type check reads this file.
+
+/**
+ * @typedef {{text: string, done?: number, total?: number}} Progress
+ * @typedef {{name: string, count: number, share: number | null}} ClassCount
+ * @typedef {{title: string, text: string, action: "" | "like" | "finish", about: string}} Advice
+ * @typedef {{labels: string, model: string, predictions: string, verdict: string,
+ *   counts: [string, number][], unreadable: number}} Results
+ * @typedef {{version: number, title: string, kind: "image" | "audio" | "signal" | "text" | "table",
+ *   file: string, size: number, encoded: number, unreadable: {count: number, first: [string, string][]},
+ *   ready: boolean, progress: Progress | null, drawing: Partial<Progress> | null, problem: string,
+ *   classes: ClassCount[], labelled: number, skipped: number, several: boolean, canUndo: boolean,
+ *   canFinish: boolean, score: {value: number, low: number, high: number} | null, estimating: boolean,
+ *   advice: Advice, finishing: boolean, results: Results | null}} Summary
+ * @typedef {string[] | "skipped" | null} Answer
+ * @typedef {{id: number, answer: Answer, suggested: string[] | null, confidence: number | null,
+ *   doubt: string[] | null}} Marks
+ * @typedef {Marks & {name: string, fields: [string, string][], text?: string,
+ *   saving?: number, wanted?: Answer}} Card The page adds the last two.
+ * @typedef {{state: Summary, marks: Marks[], cards?: Card[], total?: number}} Reply
+ */
