@@ -1,10 +1,12 @@
-"""The reference names every public Python name, every command and every option."""
+"""The reference names every public Python name, command and option; and what the docs name exists."""
 
 import inspect
+import pkgutil
 import re
 from pathlib import Path
 
 import pytest
+from models.recording import MODELS
 from typer.main import get_command
 
 import selftaught
@@ -42,3 +44,33 @@ def test_a_command_is_documented_with_its_options(name):
     assert name in PAGES["command-line.md"]
     options = [own for own in COMMAND_LINE.commands[name].params if own.param_type_name == "option"]
     assert not {flag for option in options for flag in option.opts} - words_beside(name)
+
+
+DOCS = [REFERENCE.parents[1] / "README.md", *REFERENCE.parent.rglob("*.md")]
+SOURCE = Path(selftaught.__file__).parent
+
+
+def in_docs(pattern):
+    return sorted({found for page in DOCS for found in re.findall(pattern, page.read_text())})
+
+
+@pytest.mark.parametrize("name", in_docs(r"(?<![\w/-])selftaught(?:\.[A-Za-z_]+)+"))
+def test_a_dotted_name_in_the_docs_exists(name):
+    assert pkgutil.resolve_name(name) is not None
+
+
+@pytest.mark.parametrize("path", in_docs(r"`((?:\w+/)+\w+\.py)`"))
+def test_a_file_in_the_docs_exists(path):
+    assert (SOURCE / path).is_file() or (REFERENCE.parents[1] / path).is_file()
+
+
+@pytest.mark.parametrize(
+    ("page", "case"),
+    [("classifier.md", "csv"), ("one-class.md", "one-class-gaps"), ("events.md", "signal-events")],
+)
+def test_a_model_has_the_methods_and_attributes_that_its_page_lists(page, case):
+    """Those in the first column of a table."""
+    model = selftaught.load(MODELS / "format-2" / f"{case}.taught")
+    cells = re.findall(r"^\| (`[^|]+) \|", (REFERENCE / page).read_text(), re.MULTILINE)
+    names = {name for cell in cells for name in re.findall(r"`(\w+_(?=`)|\w+(?=\())", cell)}
+    assert names and not [name for name in names if not hasattr(model, name)]

@@ -6,54 +6,22 @@
 import json
 import os
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
-from models.cases import GENERATED, MARKED, TOY_FORMS, inputs
+from models.cases import inputs
+from models.recording import CASES, MODELS, few_atoms, fitted, outputs, write_record
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import selftaught
-from selftaught.methods.by_name import METHOD_NAMES, make_method
 from selftaught.store import FORMAT_VERSION
 from selftaught.store.file import _checksum
 
-MODELS = Path(__file__).parent / "models"
-ONE_CLASS = [f"one-class-{own}" for own in ("colour-photo", "audio", "npz", "text", "gaps", "image-encoder")]
-CASES = [*TOY_FORMS, *GENERATED, *ONE_CLASS, *MARKED, "features", "multilabel", "paper-head", *METHOD_NAMES]
-METHODS = ["predict", "predict_proba", "decision_function", "score_samples"]
 # Float32 rounding differs between processors, and square roots of near-zero codes magnify it. They do so most
 # for a photo that is shrunk to a flat glyph.
 TOLERANCE, WORST_SAMPLE = 5e-4, 1e-2
-
-
-def sketch(features):
-    """Four fixed projections of each row, which any change to a feature moves."""
-    used = np.unique(features.nonzero()[1])
-    return features[:, used] @ np.cos(np.outer(used.astype(float) ** 2 % 10_007, [1, 2, 3, 4]) + 1)
-
-
-def outputs(model, tests):
-    """Every public output, by name, with a row per test sample."""
-    found = defaultdict(list)
-    for test in tests:
-        for name in filter(lambda name: hasattr(model, name), METHODS):
-            found[name] += getattr(model, name)(test).tolist()
-        if hasattr(model, "transform"):
-            found["transform"] += sketch(model.transform(test)).tolist()
-        if hasattr(model, "encode_blocks"):
-            found["features"] += [
-                row for _, rows, _ in model.encode_blocks(test) for row in sketch(rows).tolist()
-            ]
-        for event in model.detect(test) if hasattr(model, "detect") else ():
-            found["event"].append([event.start, event.end, event.confidence, len(event.label)])
-        options = {} if hasattr(model, "oddness") else {"reject": True}
-        for answer in model.predictions(test, **options) if hasattr(model, "predictions") else ():
-            found["answer"].append(" ".join(map(str, [answer.status, *answer.labels])))
-            found["confidence"].append(answer.confidence)
-    return found
 
 
 @pytest.mark.parametrize(
@@ -137,44 +105,12 @@ def test_a_setting_is_stored_and_cannot_ask_for_endless_work(case, owner, field,
         selftaught.load(tmp_path / "forged")
 
 
-def fitted(case, X, y, pool):
-    if case == "features":
-        return selftaught.SelfTaughtFeatures().fit(pool)
-    if case in METHOD_NAMES:
-        return make_method(case).fit(X, y, pool=pool)
-    if case in MARKED:
-        return selftaught.SelfTaughtDetector().fit(X, marks=y)
-    options = {
-        "paper-head": {"method": "rd-stl"},
-        "colour-photo": {"kind": "image", "vary": "mirror,rotate"},
-        "image-encoder": {"encoder": "encoders/image"},
-        "text-encoder": {"encoder": "encoders/text"},
-        "audio-encoder": {"encoder": "encoders/audio"},
-    }
-    if case in ONE_CLASS:
-        own = options.get(case.removeprefix("one-class-"), {})
-        return selftaught.SelfTaughtOneClass(kind=own.get("kind"), encoder=own.get("encoder")).fit(pool)
-    return selftaught.SelfTaughtClassifier(**options.get(case, {})).fit(X, y, pool)
-
-
-def record(case, path):
-    with tempfile.TemporaryDirectory() as folder:
-        *training, tests = inputs(case, Path(folder))
-        if not path.exists():
-            fitted(case, *training).save(path)
-        text = json.dumps(outputs(selftaught.load(path), tests), separators=(",", ":"))
-    rounded = json.loads(text, parse_float=lambda digits: round(float(digits), 5))
-    lines = [f'"{name}":{json.dumps(rows, separators=(",", ":"))}' for name, rows in rounded.items()]
-    path.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
 if __name__ == "__main__":
-    from selftaught.features.images import recipes
-
-    for chosen in recipes.SMALL, recipes.LARGE:  # few atoms keep the files small
-        chosen[:] = [recipe._replace(n_atoms=12) for recipe in chosen]
-    (home := MODELS.resolve() / f"format-{FORMAT_VERSION}").mkdir(exist_ok=True)
+    (home := MODELS / f"format-{FORMAT_VERSION}").mkdir(exist_ok=True)
     os.chdir(MODELS)
     for case in CASES:
-        if not (home / f"{case}.json").exists():
-            record(case, home / f"{case}.taught")
+        if not (path := home / f"{case}.taught").exists():
+            with tempfile.TemporaryDirectory() as folder, few_atoms():
+                *training, tests = inputs(case, Path(folder))
+                fitted(case, *training).save(path)
+                write_record(path.with_suffix(".json"), outputs(selftaught.load(path), tests), digits=5)
