@@ -10,8 +10,7 @@ import numpy as np
 from suite import kept, parser, part, print_table, task_folder
 
 from selftaught import SelfTaughtClassifier, explain, read
-from selftaught.classifier.explaining.explanation import TRIALS, leads_of, scores_without
-from selftaught.classifier.explaining.parts import parts_of
+from selftaught.classifier.explaining.explanation import leads_of, scores_without
 from selftaught.learning.grids import regridded
 
 TASKS = [
@@ -31,7 +30,7 @@ N_SAMPLES, N_RANDOM, SHARE = 16, 4, 0.2
 
 def removals(model, sample, own, rng):
     """The parts of a sample, and rows that take out: nothing, the marked parts, and as many at random."""
-    parts = parts_of(own.value, model, TRIALS[sample.kind])
+    parts = sample.traits.parts(own.value, sample.schema, model.front_end_, sample.traits.trials)
     heat = own.heat if own.parts else regridded(np.atleast_2d(own.heat), parts.shape).ravel()
     marked = np.zeros(len(heat), bool)
     marked[np.argsort(-heat)[: max(1, round(SHARE * len(heat)))]] = True

@@ -15,10 +15,10 @@ import numpy as np
 from sklearn.metrics import recall_score
 from suite import HEAPS, kept, parser, part, print_table, task_folder
 
-from selftaught.data import as_samples
 from selftaught.page.running import outputs_for, prepared
 from selftaught.page.summary import summary
 from selftaught.page.views import View, shown
+from selftaught.reading import as_samples
 
 BATCH = 12
 

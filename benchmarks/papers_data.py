@@ -10,8 +10,8 @@ from PIL import Image
 from scipy.signal import spectrogram
 from sklearn.feature_extraction.text import CountVectorizer
 
-from selftaught.data import as_samples, read
-from selftaught.features.visual_words import VisualWords
+from selftaught.kinds.images.visual_words import VisualWords
+from selftaught.reading import as_samples, read
 
 CALTECH_7 = "Faces Motorbikes dollar_bill garfield snoopy stop_sign windsor_chair"
 CALTECH_20 = (

@@ -48,7 +48,7 @@ def generate(path, count):
 
 
 def ours(path):
-    from selftaught.data import as_samples
+    from selftaught.reading import as_samples
 
     samples = as_samples(path)
     yield "open"

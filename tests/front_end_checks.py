@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import RidgeClassifier
 
-from selftaught.data import as_samples
 from selftaught.features.front_end import Options
-from selftaught.features.kinds import FRONT_END_MODULES, learn_front_end
+from selftaught.features.kinds import learn_front_end
+from selftaught.reading import as_samples
 from selftaught.store import read_model, write_model
 
 
@@ -53,4 +53,4 @@ def check_contract(front_end, values, folder):
     for i in range(len(values)):
         assert_same(front_end.encode(values[i : i + 1]), [rows[i : i + 1] for rows in whole])
     write_model(folder / "front-end", front_end)
-    assert_same(read_model(folder / "front-end", FRONT_END_MODULES).encode(values), whole, 1e-5)
+    assert_same(read_model(folder / "front-end").encode(values), whole, 1e-5)

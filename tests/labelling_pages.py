@@ -13,8 +13,8 @@ from PIL import Image
 from toy_tasks import WORDS, write_task
 
 from selftaught import label
-from selftaught.data import as_samples
 from selftaught.page.running import outputs_for, prepared
+from selftaught.reading import as_samples
 
 CLASSES = ("slow", "fast")
 PATIENCE = 120  # seconds; the first run also compiles

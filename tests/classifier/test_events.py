@@ -8,10 +8,10 @@ from toy_events import RATE, assert_found, call, recording, write_marks
 
 from selftaught import SelfTaughtClassifier, SelfTaughtDetector, load, read
 from selftaught.classifier.events import estimator_for, timeline
-from selftaught.data import as_samples
-from selftaught.data.marks.marked import Marks
 from selftaught.data.recordings import Recordings
 from selftaught.errors import InputError
+from selftaught.reading import as_samples
+from selftaught.reading.marks.marked import Marks
 
 LABELS = ["rise", "hum"]
 

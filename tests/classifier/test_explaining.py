@@ -7,7 +7,7 @@ from scipy import sparse
 from toy_parts import FAULT, samples
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures, explain, report
-from selftaught.classifier.explaining.parts import pieces_of
+from selftaught.kinds.text.parts import pieces_of
 
 
 def fitted(X, y):

@@ -7,9 +7,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from selftaught import SelfTaughtClassifier
-from selftaught.data import as_samples
 from selftaught.data.unlabelled import set_aside
-from selftaught.methods import STL
+from selftaught.methods.coded import STL
+from selftaught.reading import as_samples
 
 
 def clusters(sizes):

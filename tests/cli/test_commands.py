@@ -10,7 +10,7 @@ from scipy import sparse
 from toy_tasks import FORMS, write_task
 
 from selftaught import load
-from selftaught.data import read_labelled
+from selftaught.reading import read_labelled
 
 SCORES = {"accuracy", "balanced_accuracy", "macro_precision", "macro_f1", "micro_precision", "micro_f1"}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from selftaught.data import read_labelled
+from selftaught.reading import read_labelled
 
 MISTAKES = {
     "fit absent -o m": "absent: no such file or folder",

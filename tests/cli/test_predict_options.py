@@ -6,7 +6,7 @@ import pytest
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtOneClass, load, read
 from selftaught.classifier.tabulating import write_predictions
-from selftaught.data.sorting import folder_names
+from selftaught.writing.sorting import folder_names
 
 
 def contents(folder):

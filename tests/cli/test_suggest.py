@@ -7,7 +7,7 @@ import pytest
 from toy_tasks import FORMS, write_task
 
 from selftaught import load
-from selftaught.data import read_labelled
+from selftaught.reading import read_labelled
 
 
 def fill_in(path, label_of):

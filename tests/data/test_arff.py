@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 from scipy.io import arff
 
-from selftaught.data import as_samples, read
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read
 
 HEADER = """% a comment
 @RELATION 'toy: -C 2'

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from selftaught.data import as_samples, read
+from selftaught.reading import as_samples, read
 
 RNG = np.random.default_rng(0)
 

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from selftaught.data import Schema, as_samples, read
-from selftaught.data.guesses import guess_lines
-from selftaught.data.suggestions import suggestion_table
+from selftaught.data import Schema
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read
+from selftaught.reading.guesses import guess_lines
+from selftaught.writing.suggestions import suggestion_table
 
 MARCH_FIRST = 45352  # as a spreadsheet counts the days of 2024
 

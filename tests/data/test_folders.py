@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from selftaught.data import Schema, as_samples, read, read_labelled
+from selftaught.data import Schema
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read, read_labelled
 
 
 def make(folder, *names):

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from selftaught.data import read
 from selftaught.data.spreadsheet import as_cell, from_cell
-from selftaught.data.writing import write_csv
 from selftaught.errors import InputError
+from selftaught.reading import read
+from selftaught.writing.files import write_csv
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
 TEXTS = {

@@ -8,9 +8,10 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from selftaught.data import Samples, Schema, as_samples
+from selftaught.data import Samples, Schema
 from selftaught.data.sources import Held
 from selftaught.errors import InputError
+from selftaught.reading import as_samples
 
 RNG = np.random.default_rng(0)
 COLOUR = RNG.integers(0, 256, (4, 6, 3), dtype=np.uint8)

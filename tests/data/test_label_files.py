@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from selftaught.data import read, read_labelled
 from selftaught.errors import InputError
+from selftaught.reading import read, read_labelled
 
 AUDACITY = "1.000000\t1.500000\towl\n\\\t400.0\t900.0\n2,25\t3,5\tfox (0.93)\n4.0\t4.0\ta point\n"
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from selftaught.data import as_samples, in_pieces, read, segments
+from selftaught.data import in_pieces, segments
 from selftaught.data.checksums import checksum
 from selftaught.data.segmenting import piece_of
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read
 
 RATE = 16_000
 

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from selftaught.data import Schema, as_samples, read, segments
+from selftaught.data import Schema, segments
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read
 
 SIGNAL = np.random.default_rng(0).normal(size=(2, 12)).round(4)
 FRAME = pd.DataFrame({"x": SIGNAL[0], "y": SIGNAL[1]})

@@ -7,8 +7,9 @@ from PIL import Image
 from scipy import sparse
 from sklearn.model_selection import train_test_split
 
-from selftaught.data import Pool, Schema, as_samples, read, read_labelled, sources
+from selftaught.data import Pool, Schema, sources
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read, read_labelled
 
 X = np.arange(30, dtype=np.float32).reshape(10, 3)
 

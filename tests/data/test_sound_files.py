@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from selftaught.data import Clip, Samples, Schema, as_samples, limits, segments
-from selftaught.data.decoders import audio
+from selftaught.data import Clip, Samples, Schema, limits, segments
 from selftaught.data.sources import Held
 from selftaught.errors import InputError
+from selftaught.kinds import audio
+from selftaught.reading import as_samples
 
 
 def tone(rate, seconds=0.5):

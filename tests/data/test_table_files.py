@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selftaught.data import Schema, as_samples, limits, read, read_labelled
-from selftaught.data.sheets import delimited
-from selftaught.data.tables import spool
+from selftaught.data import Schema, limits
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read, read_labelled
+from selftaught.reading.sheets import delimited
+from selftaught.reading.tables import spool
 
 CLEAN = "size,weight,colour,label\n1.5,1200.25,red,007\n-2.25,,dark blue,NA\n3,7,,007\n"
 FRAME = pd.DataFrame(

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from selftaught.data import read, read_labelled
 from selftaught.errors import InputError
+from selftaught.reading import read, read_labelled
 
 SETS = [["owl"], ["wren"], ["owl", "wren"], ["wren", "owl"]]
 HOT = [[1, 0, 0], [0, 1, 1], [1, 0, 1]]

@@ -4,8 +4,8 @@ import pytest
 import soundfile
 from PIL import Image
 
-from selftaught.data import as_samples, read
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read
 
 WAVE = np.linspace(-0.5, 0.5, 4000, dtype=np.float32)
 

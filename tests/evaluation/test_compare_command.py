@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from selftaught import InputError
 from selftaught.cli import app
-from selftaught.data import as_samples
 from selftaught.evaluation import on_samples
 from selftaught.evaluation.on_samples import compare_samples
+from selftaught.reading import as_samples
 
 KEYS = {"accuracy", "balanced_accuracy", "macro_precision", "macro_f1", "micro_precision", "micro_f1"}
 

@@ -3,9 +3,10 @@ import pytest
 import soundfile
 from front_end_checks import accuracy, assert_same, check_contract, joined, learned
 
-from selftaught.data import Clip, as_samples
-from selftaught.features.audio.spectrogram import Augmentation, MelSettings
+from selftaught.data import Clip
 from selftaught.features.encoding import map_batches
+from selftaught.kinds.audio.spectrogram import Augmentation, MelSettings
+from selftaught.reading import as_samples
 
 
 def mel_powers(*args):

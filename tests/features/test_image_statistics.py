@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from selftaught import SelfTaughtClassifier
-from selftaught.features.images.statistics import Statistics
+from selftaught.kinds.images.statistics import Statistics
 
 
 def test_local_patterns_equal_their_definition():

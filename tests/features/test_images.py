@@ -4,8 +4,8 @@ from PIL import Image
 from scipy import ndimage
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures
-from selftaught.features.images.geometry import deskewing, resized, warped
-from selftaught.features.images.gradients import gradient_windows
+from selftaught.kinds.images.geometry import deskewing, resized, warped
+from selftaught.kinds.images.gradients import gradient_windows
 
 Y = np.arange(12) % 2
 

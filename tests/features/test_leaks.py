@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 from scipy import sparse
 
 from selftaught import SelfTaughtClassifier, SelfTaughtFeatures, load
-from selftaught.data import as_samples
+from selftaught.reading import as_samples
 
 CARD, PASSWORD, NAME = "4929718350264417", "zqvuyxtwrs", "\u6b27\u9633\u5a1c"
 

@@ -6,7 +6,7 @@ import pytest
 
 import selftaught
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures, read
-from selftaught.features.mixed.choice import _PENALTY, _held_out_losses
+from selftaught.kinds.text.beside.choice import _PENALTY, _held_out_losses
 
 
 def tickets(n, seed):

@@ -16,11 +16,12 @@ from selftaught import SelfTaughtClassifier, SelfTaughtFeatures, load, on_device
 from selftaught.data import Clip
 from selftaught.errors import InputError
 from selftaught.execution import map_blocks
-from selftaught.features.pretrained import choice, encoder, encoder_hint, with_encoder
+from selftaught.features.pretrained import encoder, encoder_hint, with_encoder
 from selftaught.features.pretrained.network import unit
 from selftaught.features.pretrained.pictures import PictureNetwork
 from selftaught.features.pretrained.products import Products
 from selftaught.features.pretrained.sounds import heard
+from selftaught.kinds.text.beside import choice
 from selftaught.store import write_model
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

@@ -5,9 +5,9 @@ import pytest
 from front_end_checks import accuracy, assert_same, check_contract, joined, learned
 from scipy.ndimage import uniform_filter1d
 
-from selftaught.features.signals.scales import smoothed_and_sloped
-from selftaught.features.signals.series import Units
-from selftaught.features.signals.statistics import band_edges, band_powers
+from selftaught.kinds.signals.scales import smoothed_and_sloped
+from selftaught.kinds.signals.series import Units
+from selftaught.kinds.signals.statistics import band_edges, band_powers
 
 
 def waves(n, length=96, channels=2, seed=0):

@@ -7,9 +7,10 @@ from sklearn.metrics import f1_score
 from sklearn.metrics.pairwise import rbf_kernel
 
 from selftaught import SelfTaughtClassifier, read
-from selftaught.data import Table, as_samples
+from selftaught.data import Table
 from selftaught.features.landmarks import Landmarks
 from selftaught.features.scaling import Thermometer
+from selftaught.reading import as_samples
 
 
 def table_of(data):

@@ -7,9 +7,9 @@ import pytest
 from front_end_checks import accuracy, assert_same, check_contract, learned, named
 from scipy import sparse
 
-from selftaught.features.text.terms import N_COLUMNS, Terms
-from selftaught.features.text.tokens import Batch
-from selftaught.features.text.vectors import _loadings
+from selftaught.kinds.text.terms import N_COLUMNS, Terms
+from selftaught.kinds.text.tokens import Batch
+from selftaught.kinds.text.vectors import _loadings
 
 
 def words_of(*texts):

@@ -17,7 +17,7 @@ from sklearn.random_projection import GaussianRandomProjection
 from sklearn.utils.estimator_checks import check_estimator
 
 from selftaught import RDSTL, STL, InputError, Pool, baselines, read
-from selftaught.methods import METHOD_NAMES, make_method
+from selftaught.methods.by_name import METHOD_NAMES, make_method
 
 ESTIMATORS = {
     **{name: make_method(name, n_jobs=1).set_params(max_iter=8) for name in METHOD_NAMES},

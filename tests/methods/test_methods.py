@@ -12,12 +12,12 @@ from sklearn.linear_model import Lasso, LogisticRegression
 
 from selftaught import RASTL, RDSTL, RSTL, STL, InputError, fisher_kernel, load, read
 from selftaught.baselines import SVM
-from selftaught.data import as_samples
 from selftaught.evaluation.protocol import compare
-from selftaught.features.visual_words import VisualWords
+from selftaught.kinds.images.visual_words import VisualWords
 from selftaught.learning.metrics import score_labels
 from selftaught.learning.thresholds import adaptive_boundary
-from selftaught.methods import METHOD_NAMES, make_method
+from selftaught.methods.by_name import METHOD_NAMES, make_method
+from selftaught.reading import as_samples
 
 
 def planes(n, seed, n_classes=3):

@@ -10,7 +10,7 @@ import numpy as np
 from models.cases import GENERATED, MARKED, TOY_FORMS
 
 import selftaught
-from selftaught.features.images import recipes
+from selftaught.kinds.images import recipes
 from selftaught.methods.by_name import METHOD_NAMES, make_method
 
 MODELS = Path(__file__).resolve().parent

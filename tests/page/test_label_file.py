@@ -9,11 +9,12 @@ from labelling_pages import class_of, labels_in, rows_of, write_heap, write_text
 from toy_tasks import FORMS
 
 from selftaught import InputError, SelfTaughtClassifier, read
-from selftaught.data import as_samples, segments
+from selftaught.data import segments
 from selftaught.data.labels import label_sets
 from selftaught.page.label_file import LabelFile
 from selftaught.page.labelling import Labelling
 from selftaught.page.running import outputs_for
+from selftaught.reading import as_samples
 
 
 def opened(pool, path, **options):

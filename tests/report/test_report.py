@@ -15,7 +15,7 @@ from sklearn import metrics
 from toy_tasks import write_task
 
 from selftaught import InputError, SelfTaughtClassifier, report
-from selftaught.data import as_samples
+from selftaught.reading import as_samples
 from selftaught.report import Outcome
 
 ODD_CLASSES = ("<img src=x onerror=alert(1)>", "$\\bad$ 猫 & " + "long" * 30)

@@ -12,11 +12,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from selftaught.data import Samples, Schema, as_samples
+from selftaught.data import Samples, Schema
 from selftaught.errors import InputError
 from selftaught.features.encoded import EncodedSamples
 from selftaught.features.encoding import map_batches
 from selftaught.features.front_end import Blocks, FrontEnd, Matrix, Options
+from selftaught.reading import as_samples
 from selftaught.store import write_model
 
 
@@ -81,9 +82,9 @@ def _input_columns(samples: Samples) -> list[Any]:
     """As scikit-learn counts them: in the given order, with those that are not used. Numbers if unnamed."""
     given: Any = samples.origin and samples.origin[0]
     schema = samples.schema
-    if hasattr(given, "columns") and samples.kind != "signal":
+    if hasattr(given, "columns") and not samples.traits.is_recording:
         return list(getattr(given, "column_names", given.columns))
-    if samples.kind != "table":
+    if not samples.traits.is_tabular:
         return []
     if getattr(given, "ndim", 0) == 2:
         return list(range(given.shape[1]))

@@ -11,7 +11,7 @@ from scipy.stats import binom, ks_2samp
 
 from selftaught.classifier.evidence import Interval
 from selftaught.classifier.loading import load
-from selftaught.data import Samples, read
+from selftaught.data import Samples
 from selftaught.data.labels import label_sets
 from selftaught.data.messages import listing, notice
 from selftaught.data.spelling import label_text
@@ -21,6 +21,7 @@ from selftaught.features.encoding import refuse_unreadable
 from selftaught.features.examples import random_rows
 from selftaught.heads.shares import likeliest_shares
 from selftaught.learning.proportions import Z, least_confidence, stratified_total, wilson
+from selftaught.reading import read
 
 _DECIMALS = 4  # of the confidence, as `predict` writes it
 _MOST_PROBABILITIES = 1 << 22  # kept at a time, for a count with no checked sample

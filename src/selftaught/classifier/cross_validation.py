@@ -10,7 +10,6 @@ from selftaught.classifier.related import Related, find_related
 from selftaught.classifier.task import Task
 from selftaught.execution import map_blocks, tracked
 from selftaught.features.examples import random_rows
-from selftaught.features.tables import TableFrontEnd
 from selftaught.heads.calibrating import label_thresholds
 from selftaught.heads.kernel_ridge import KernelRidgeLearner
 from selftaught.heads.nystroem_ridge import NystroemLearner
@@ -83,7 +82,7 @@ def learner_for(method: str, task: Task, splits: list[Split]) -> Learner:
         from selftaught.methods.by_name import make_method
 
         return PaperLearner(data, make_method(method, task.seed, task.n_jobs), task.front_end)
-    if isinstance(task.front_end, TableFrontEnd) and (cells := task.front_end.cells):
+    if cells := task.front_end.cells:
         return table_learner(data, cells, partial(_ridge_learner, splits=splits))
     return _ridge_learner(data, splits)
 

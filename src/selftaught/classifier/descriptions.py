@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.data import read
 from selftaught.data.messages import listing
 from selftaught.data.spelling import label_text, tidy
 from selftaught.errors import InputError
+from selftaught.reading import read
 
 _WORD = re.compile(r"[^\W\d_]{2,}|[^\W\d_\x00-\u2e7f]")  # one Chinese character can be a word
 

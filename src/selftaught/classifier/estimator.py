@@ -233,7 +233,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
 
     def _was_labelled(self, samples: Samples, fingerprints: np.ndarray) -> np.ndarray:
         """Whether each of these readable samples seems to be one that the model was trained on."""
-        if self.fingerprint_side_ and samples.kind == "image":
+        if self.fingerprint_side_ and samples.traits.is_picture:
             fingerprints = survey(samples, self.n_jobs, min_side=self.fingerprint_side_)[0]
         return self._has_fingerprint(fingerprints)
 
@@ -247,7 +247,14 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         return rows if is_own else np.zeros(0, int)
 
     def _scorer(self, fingerprinted: bool = False) -> Scorer:
-        return Scorer(self.front_end_, self.head_, self.novelty_, self.longest_recording_, fingerprinted)
+        return Scorer(
+            self.schema_.traits,
+            self.front_end_,
+            self.head_,
+            self.novelty_,
+            self.longest_recording_,
+            fingerprinted,
+        )
 
     def _scored(self, X: Any) -> Scored:
         samples, parts = self._samples(X), []
@@ -265,7 +272,7 @@ class SelfTaughtClassifier(ClassifierMixin, FrontEndEstimator):
         top: int = 0,
     ) -> Iterator[Any]:
         """Unless `reject` is None, a blank text gets no label. `fingerprints` collects the samples'."""
-        samples = replace(samples, needs_values=self.needs_values_ and samples.kind == "table")
+        samples = replace(samples, needs_values=self.needs_values_ and samples.traits.is_tabular)
         for rows, result, problems in self._scorer(fingerprints is not None).batches(samples, self.n_jobs):
             answers: Iterator[Any] = iter(())
             if result:

@@ -6,13 +6,13 @@ from contextvars import Context
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from selftaught.data import Clip, Samples, Schema, Table
+from selftaught.data import Samples
+from selftaught.data.kind import KINDS
 from selftaught.data.sources import Held
 from selftaught.errors import InputError
-from selftaught.features.kinds import FRONT_END_MODULES
+from selftaught.features.kinds import stored_modules
 from selftaught.store import read_model
 
 _OTHER_MODULES = [
@@ -24,7 +24,7 @@ _OTHER_MODULES = [
 
 def load(path: str | os.PathLike[str]) -> Any:
     """The estimator that `save` wrote to `path`."""
-    model = read_model(path, [*FRONT_END_MODULES, *_OTHER_MODULES])
+    model = read_model(path, [*(m for kind in KINDS for m in stored_modules(kind)), *_OTHER_MODULES])
     if not isinstance(model, BaseEstimator):
         raise InputError(f"{path} is damaged: it holds no estimator")
     try:
@@ -41,7 +41,7 @@ def _try_out(model: Any) -> None:
         return
     if model.front_end_.encoder_name:  # a pretrained encoder opens only when it is needed
         return
-    blank = Samples(model.schema_, Held(_blank(model.schema_)), range(1))
+    blank = Samples(model.schema_, Held(model.schema_.traits.blank(model.schema_)), range(1))
     if hasattr(model, "finder_"):
         model.detect(blank)
     if hasattr(model, "oddness"):
@@ -51,14 +51,3 @@ def _try_out(model: Any) -> None:
         next(model.predictions(blank))
     else:
         model.transform(blank)
-
-
-def _blank(schema: Schema) -> Any:
-    """The items of one sample."""
-    if schema.kind == "table":
-        return Table(sparse.csr_array((1, schema.width)), np.full((1, len(schema.categories)), "", object))
-    image = np.zeros((8, 8, schema.width), np.float32) if schema.width else np.zeros((8, 8), np.uint8)
-    sound = Clip(np.zeros(800, np.float32), 8000)
-    return [
-        {"image": image, "audio": sound, "signal": np.zeros((schema.width, 32)), "text": "a"}[schema.kind]
-    ]

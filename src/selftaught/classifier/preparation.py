@@ -7,11 +7,12 @@ from typing import Any
 
 from selftaught.classifier.task import DrawnPool, Labelled, Task
 from selftaught.classifier.transformer import SelfTaughtFeatures
-from selftaught.data import Samples, as_samples, in_pieces, read
+from selftaught.data import Samples, in_pieces
 from selftaught.data.unlabelled import set_aside, whole_pool
 from selftaught.features.decoded import KeptSamples
 from selftaught.features.front_end import Options
-from selftaught.features.kinds import MOST_TEACHERS, TAUGHT_BY_POOL, learn_front_end
+from selftaught.features.kinds import learn_front_end
+from selftaught.reading import as_samples, read
 
 
 def read_task(
@@ -32,7 +33,9 @@ def read_task(
     samples, y, groups = set_aside(samples, y, groups)
     pool = whole_pool(samples, None if pool is None else as_samples(pool, like=samples.schema))
     labelled = Labelled.of(KeptSamples.of(samples), y, groups, n_jobs)
-    if pool is not None and pool.kind == "signal":  # measuring one takes decoding it
+    if (
+        pool is not None and pool.traits.is_recording and not pool.traits.is_sound
+    ):  # measuring one takes decoding it
         pool = KeptSamples.of(pool)
     return labelled, pool and in_pieces(pool, labelled.samples)
 
@@ -48,16 +51,16 @@ def encode_task(
     """Learn the front end, or take the one that was `taught`, and encode each sample once."""
     seed, n_jobs, share = options.seed, options.n_jobs, 0.0
     if labelled.samples.schema.beside:
-        from selftaught.features import mixed
+        from selftaught.kinds.text import beside as mixed
 
         schema, share = mixed.weigh_columns(
             labelled.samples, labelled.targets, labelled.groups, pool, options
         )
         labelled, pool = labelled.with_schema(schema, n_jobs), pool and pool.with_schema(schema)
     drawn, teachers = None if pool is None else DrawnPool.whole(pool), None
-    if pool is not None and pool.kind in TAUGHT_BY_POOL:
+    if pool is not None and pool.traits.taught_by_pool:
         drawn = DrawnPool.checked(
-            KeptSamples.of(pool), MOST_TEACHERS[pool.kind], labelled.fingerprints, seed, n_jobs
+            KeptSamples.of(pool), pool.traits.most_teachers, labelled.fingerprints, seed, n_jobs
         )
         teachers = drawn.samples
     if taught:
@@ -65,7 +68,7 @@ def encode_task(
     else:
         front_end = learn_front_end(labelled.samples, teachers, options, encoder)
     if share:
-        front_end = mixed.with_columns(front_end, labelled.samples, teachers, options, share)
+        front_end = mixed.with_columns(front_end, labelled.samples, options, share)
     task = Task.encode(front_end, labelled, drawn, augment, seed, n_jobs)
     if not taught:
         return task

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from selftaught.data import Samples
+from selftaught.data.kind import Kind
 from selftaught.features.decoded import fingerprints_of
 from selftaught.features.encoding import Batch, map_batches
 from selftaught.features.front_end import Blocks, FrontEnd
-from selftaught.features.vitals import vitals_of
+from selftaught.features.vitals import VITALS
 from selftaught.heads.calibration import Scored
 from selftaught.heads.novelty import Novelty
 from selftaught.heads.protocol import Head
@@ -22,6 +23,7 @@ _TOO_LONG = 4  # times the longest labelled recording; by then, one label seldom
 
 @dataclass(frozen=True)
 class Scorer:
+    kind: Kind
     front_end: FrontEnd
     head: Head
     novelty: Novelty | None  # None in models of format 1
@@ -42,7 +44,7 @@ class Scorer:
                 n_long += np.sum(batch.result[1] > _TOO_LONG * self.longest)
             yield batch
         if n_long:
-            length = f"{self.longest:.3g} s" if samples.kind == "audio" else f"{self.longest:,.0f} points"
+            length = f"{self.longest:.3g} s" if samples.traits.is_sound else f"{self.longest:,.0f} points"
             logging.getLogger("selftaught").warning(
                 f"{n_long:,} of the recordings are over {_TOO_LONG} times as long as the longest labelled "
                 f"one ({length}), and each got one answer as a whole; predict --segment labels them in pieces"
@@ -61,7 +63,7 @@ class Scorer:
 
     def _encode(self, values: Any) -> Blocks:
         fingerprints = fingerprints_of(values) if self.fingerprinted else np.zeros(0, np.int64)
-        return [*self.front_end.encode(values), vitals_of(values), fingerprints]
+        return [*self.front_end.encode(values), self.kind.vitals(values, VITALS), fingerprints]
 
     def _finish(self, parts: list[Any]) -> tuple[Scored, np.ndarray, np.ndarray]:
         *blocks, vitals, fingerprints = parts

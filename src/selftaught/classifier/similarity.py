@@ -11,7 +11,7 @@ from scipy import sparse
 from selftaught.classifier.base import Joiner
 from selftaught.classifier.loading import load
 from selftaught.classifier.transformer import SelfTaughtFeatures
-from selftaught.data import Samples, as_samples, in_pieces, segments
+from selftaught.data import Samples, in_pieces, segments
 from selftaught.data.beside import texts_alone
 from selftaught.data.messages import notice
 from selftaught.data.segmenting import span_of
@@ -24,6 +24,7 @@ from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Matrix
 from selftaught.heads.whitening import whiten
 from selftaught.learning.kernels import cosines_of
+from selftaught.reading import as_samples
 
 _SHARPNESS = 4  # of the soft maximum: a sample counts if it is like any example, and more if like several
 _JOINING, _JOINING_WEIGHT = 5, 1.5  # the best matches join the examples, and together count as so many
@@ -74,7 +75,7 @@ def similar(
     pieces = in_pieces(whole, examples, laps=2) if segment is None else segments(whole, segment, laps=2)
     model = model or features.fit(pieces)
     # A better piece rules out the two that overlap it, and each example rules out itself.
-    wanted = (n + len(examples)) * (3 if whole.kind in ("audio", "signal") else 1)
+    wanted = (n + len(examples)) * (3 if whole.traits.is_recording else 1)
     with single_threaded_blas():
         positions, scores = _ranked(model, examples, pieces, wanted, rng, n_jobs)
     return _matches(examples, whole, pieces, positions, scores, n)
@@ -100,7 +101,7 @@ def most_alike(
 
 def _as_rows(examples: Any, pool: Samples) -> Any:
     """One row of a table, as `frame.iloc[0]` or `X[0]` gives it, becomes a table."""
-    if pool.kind != "table" or getattr(examples, "ndim", 0) != 1:
+    if not pool.traits.is_tabular or getattr(examples, "ndim", 0) != 1:
         return examples
     return examples.to_frame().T.infer_objects() if hasattr(examples, "iloc") else examples[None]
 

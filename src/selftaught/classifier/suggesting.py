@@ -10,7 +10,7 @@ from selftaught.classifier.loading import load
 from selftaught.classifier.results import Suggestion
 from selftaught.classifier.selection import Picker
 from selftaught.classifier.transformer import SelfTaughtFeatures
-from selftaught.data import Samples, as_samples
+from selftaught.data import Samples
 from selftaught.data.messages import notice
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
@@ -24,12 +24,11 @@ from selftaught.features.encoded import (
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import FrontEnd
 from selftaught.heads.calibration import Scored
+from selftaught.reading import as_samples
 from selftaught.store import is_model_file
 
 _CANDIDATES_PER_PICK, _MOST_CANDIDATES = 10, 3000  # the picker's memory grows with the square of these
 _MOST_ANSWERED = 1000  # labelled samples that the picker is shown; with more, the model's doubt says enough
-# The labelled samples are sought among so many of the pool's, which takes some seconds.
-_MOST_SEARCHED = {"image": 10_000, "audio": 5000, "signal": 100_000, "text": 300_000, "table": 300_000}
 
 
 def suggest(
@@ -103,7 +102,7 @@ def _beside_labelled(model: Any, samples: Samples, n: int, seed: int) -> Encoded
     seeds = [seed, *model.labelled_fingerprints_.astype(np.uint64).tolist()]
     positions = _candidates(model.front_end_, len(samples), n, seeds)
     if len(positions) < len(samples):
-        searched = random_rows(len(samples), _MOST_SEARCHED[samples.kind], np.random.default_rng(seeds))
+        searched = random_rows(len(samples), samples.traits.most_searched, np.random.default_rng(seeds))
         fingerprints, problems = survey(samples[searched], model.n_jobs)
         searched = np.delete(searched, [at for at, _ in problems])
         labelled = searched[model._was_labelled(samples[searched], fingerprints)]

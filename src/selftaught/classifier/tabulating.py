@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 
 from selftaught.classifier.loading import load
-from selftaught.data import Samples, as_samples, segments
-from selftaught.data.items import file_samples
+from selftaught.data import Samples, segments
 from selftaught.data.messages import listing
 from selftaught.data.schema import Request, find_columns, plain_name
-from selftaught.data.sorting import Sorter
 from selftaught.data.spelling import joined, label_text
 from selftaught.data.suffixes import kind_of_file
-from selftaught.data.writing import save_table
 from selftaught.errors import InputError
 from selftaught.features.decoded import survey
-from selftaught.outputs import earlier
-from selftaught.outputs.checks import check_table_output
+from selftaught.reading import as_samples
+from selftaught.reading.items import file_samples
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_table_output
+from selftaught.writing.files import save_table
+from selftaught.writing.sorting import Sorter
 
 _PROBES = 20  # files that are opened to see what a folder holds
 
@@ -122,7 +123,7 @@ def _refuse_labelled_folder(model: Any, folder: Path, names: list[str]) -> None:
 
 def _kept(samples: Samples, keep: str | Sequence[str]) -> tuple[list[str], Iterator[tuple[str, ...]]]:
     """The names of the user's columns that `keep` asks for, and their cells."""
-    from selftaught.data.own_columns import OwnColumns  # Arrow is slow to import
+    from selftaught.reading.own_columns import OwnColumns  # Arrow is slow to import
 
     own = OwnColumns(samples)
     if not own.are_per_sample:

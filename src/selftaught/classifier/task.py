@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from selftaught.classifier.descriptions import class_texts, read_descriptions
-from selftaught.data import Samples, Schema, as_samples
+from selftaught.data import Samples, Schema
 from selftaught.errors import InputError
 from selftaught.features.decoded import KeptSamples, file_states, survey
 from selftaught.features.encoded import (
@@ -21,11 +21,11 @@ from selftaught.features.encoded import (
 from selftaught.features.encoding import readable_batches, refuse_unreadable
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Blocks, FrontEnd
-from selftaught.features.kinds import TAUGHT_BY_POOL
 from selftaught.heads.names import ZeroShot
 from selftaught.heads.protocol import MOST_IN_MEMORY, TrainingSet
 from selftaught.learning.folds import balanced_subset, merged_groups
 from selftaught.learning.labels import LabelCoding, as_labels, encode_labels
+from selftaught.reading import as_samples
 from selftaught.store import resumable
 
 _MOST_AUGMENTED_ROWS = 1600  # with more labels than this, augmentations add little
@@ -116,7 +116,7 @@ class Task:
         )
         pool = pool or DrawnPool.whole(samples[:0])
         room = min(front_end.pool_budget, _MOST_ROWS - len(held) * n_augmentations)
-        checked = samples.kind in TAUGHT_BY_POOL
+        checked = samples.traits.taught_by_pool
         drawn = pool.positions[drawn_positions(len(pool.positions), room, seed, tell=not checked)]
         parts = [(samples, held, n_augmentations), (pool.source, drawn, 1)]
         own, others = encode_together(front_end, parts, n_jobs)

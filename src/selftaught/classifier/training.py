@@ -58,7 +58,7 @@ def train(method: str, task: Task, estimate: bool = True) -> Trained:
     hurts = evidence.pool_effect is not None and evidence.pool_effect.high < 0
     if alone is not None and shares is not None:
         hurts |= shares.max() > _LOPSIDED and held.separation(task) < alone.separation(task) - _LEAST_LOSS
-        if task.labelled.source.kind == "text" and shares.max() > _UNEVEN:
+        if task.labelled.source.traits.is_text and shares.max() > _UNEVEN:
             hurts |= _least_coverage(task) < _LEAST_COVERAGE
     if method == "auto" and hurts:
         del learner  # its matrices are large

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from selftaught.classifier.base import FrontEndEstimator, Joiner
 from selftaught.classifier.loading import load
 from selftaught.classifier.task import DrawnPool, drawn_positions
-from selftaught.data import Pool, Samples, as_samples, in_pieces
+from selftaught.data import Pool, Samples, in_pieces
 from selftaught.data.beside import texts_alone
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
@@ -19,7 +19,8 @@ from selftaught.features.decoded import KeptSamples
 from selftaught.features.encoded import encode_together
 from selftaught.features.encoding import map_features
 from selftaught.features.front_end import FrontEnd, Matrix
-from selftaught.features.kinds import MOST_TEACHERS, learn_front_end
+from selftaught.features.kinds import learn_front_end
+from selftaught.reading import as_samples
 from selftaught.store import checkpoints, is_model_file, stored
 
 _FOR_GAINS = 48  # samples; enough for the variance of a whole feature block
@@ -56,7 +57,7 @@ class SelfTaughtFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fron
         samples = KeptSamples.of(in_pieces(texts_alone(samples), None))
         with single_threaded_blas(), checkpoints(checkpoint):
             pool = DrawnPool.checked(
-                samples, MOST_TEACHERS[samples.kind], np.zeros(0), options.seed, self.n_jobs
+                samples, samples.traits.most_teachers, np.zeros(0), options.seed, self.n_jobs
             )
             front_end = learn_front_end(samples[pool.positions], None, options, self.encoder)
             some = pool.positions[drawn_positions(len(pool.positions), _FOR_GAINS, options.seed, tell=False)]

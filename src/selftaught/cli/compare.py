@@ -39,7 +39,7 @@ def compare(
     pool_size: Annotated[
         int, Option("--pool-size", metavar="N", min=1, help="Use at most N pool samples.")
     ] = 2000,
-    kind: opt.Kind = None,
+    kind: opt.KindName = None,
     label: opt.Label = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
@@ -56,11 +56,11 @@ def compare(
     Example:
         selftaught compare labelled/ --pool unlabelled/ --methods svm,stl,rd-stl
     """
-    from selftaught.data import as_samples, read_labelled
     from selftaught.data.beside import texts_alone
     from selftaught.data.unlabelled import set_aside, whole_pool
     from selftaught.evaluation.contenders import CONTENDER_NAMES
     from selftaught.evaluation.on_samples import compare_samples
+    from selftaught.reading import as_samples, read_labelled
     from selftaught.report.verdict import describe
 
     with working():

@@ -27,7 +27,7 @@ def tell(text: str) -> None:
 
 def tell_read(heading: str, samples: Any) -> None:
     """What the samples are, and what their columns and folders were taken for."""
-    from selftaught.data.guesses import guess_lines
+    from selftaught.reading.guesses import guess_lines
 
     tell("\n  ".join([heading, *guess_lines(samples)]))
 

@@ -43,7 +43,7 @@ def count(
         selftaught count model.taught photos/ --checked checked.csv
     """
     from selftaught.classifier import counting
-    from selftaught.data import read
+    from selftaught.reading import read
 
     with working(scheduler, device):
         classifier = load_model(model, jobs, needs="predictions")

@@ -27,7 +27,7 @@ def demo(
     Example:
         selftaught demo digits/
     """
-    from selftaught.data.digits import LABELS_PER_CLASS, svm_accuracy, write_digits
+    from selftaught.cli.digits import LABELS_PER_CLASS, svm_accuracy, write_digits
 
     def run(*arguments: object) -> str:
         words = [str(word) for word in (*arguments, *(("--jobs", jobs) if jobs else ()))]

@@ -13,8 +13,8 @@ from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
 from selftaught.cli.files import load_model, read_for, refuse_unreadable, write_table
 from selftaught.errors import InputError
-from selftaught.outputs.checks import check_outputs, check_table_output
-from selftaught.outputs.earlier import Product
+from selftaught.writing.checks import check_outputs, check_table_output
+from selftaught.writing.earlier import Product
 
 _ENDINGS = {"audacity": ".events.txt", "raven": ".events.selections.txt"}  # of each recording's own file
 
@@ -63,7 +63,7 @@ def detect(
         selftaught detect calls.taught recordings/ -o events.csv
         selftaught detect calls.taught dawn.wav --format audacity -o dawn.txt
     """
-    from selftaught.data.marks import writing
+    from selftaught import writing
 
     if (form := form.lower()) not in writing.FORMATS:
         raise InputError(f"--format must be one of {', '.join(writing.FORMATS)}, not {form!r}")
@@ -107,7 +107,7 @@ def fit_lines(model: Any) -> list[str]:
     if (held := model.event_evidence_) is None:
         lines = ["Finding events: too few marks to tell how well; mark at least four."]
     else:
-        rate = f" ({3600 * held.false / held.duration:,.0f} an hour)" if model.schema_.kind == "audio" else ""
+        rate = f" ({3600 * held.false / held.duration:,.0f} an hour)" if model.schema_.traits.is_sound else ""
         false = f"{held.false:,} false{rate}" if held.false else "no false event"
         lines = [
             f"Finding events: F1 {held.f1.value:.2f} (90% interval {held.f1.low:.2f} to {held.f1.high:.2f}) "
@@ -136,7 +136,7 @@ def _outputs(
     output: Path | None, samples: Any, form: str, earlier: Product, inputs: list[Any]
 ) -> list[tuple[Path | None, Any]]:
     """Each file to write, with the recordings that go in it."""
-    from selftaught.data.marks.pairing import sounds_among
+    from selftaught.reading.marks.pairing import sounds_among
 
     files = [path for path, row in map(samples.locate, range(len(samples))) if path and row is None]
     if len(sounds_among(files)) < len(samples):
@@ -164,20 +164,20 @@ def _outputs(
 
 
 def _with_their_files(samples: Any, found: Iterable[list[Any]]) -> Iterator[Any]:
-    from selftaught.data.marks.writing import Searched
     from selftaught.data.recordings import Recordings
+    from selftaught.writing.events import Searched
 
     recordings = Recordings(samples)
     for at, events in enumerate(found):
         length, rate = recordings.measure(at)
         seconds = [
-            e._replace(start=e.start / rate, end=e.end / rate) for e in events if samples.kind == "signal"
+            e._replace(start=e.start / rate, end=e.end / rate) for e in events if not samples.traits.is_sound
         ]
         yield Searched(samples.locate(at)[0], length / rate, rate, seconds or events)
 
 
 def _write(output: Path | None, lines: Iterable[str]) -> None:
-    from selftaught.data.writing import staged
+    from selftaught.writing.files import staged
 
     encoded = (line.encode(errors="backslashreplace") for line in lines)
     if output is None:

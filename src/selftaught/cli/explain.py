@@ -8,8 +8,8 @@ from typer import Option
 from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
 from selftaught.cli.files import load_model, read_for, refuse_unreadable
-from selftaught.outputs import earlier
-from selftaught.outputs.checks import check_outputs
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_outputs
 
 
 def explain(

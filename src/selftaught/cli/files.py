@@ -7,7 +7,7 @@ from typing import Any
 
 from selftaught.cli.console import problem_list
 from selftaught.errors import InputError
-from selftaught.outputs.checks import check_not_among
+from selftaught.writing.checks import check_not_among
 
 
 def as_paths(sources: list[str] | None) -> list[Path]:
@@ -19,7 +19,7 @@ def as_paths(sources: list[str] | None) -> list[Path]:
 
 def read_for(model: Any, sources: list[str], output: Path | None, **options: Any) -> Any:
     """The samples as `model` takes them, if there is one; checked against the command's `output`."""
-    from selftaught.data import as_samples
+    from selftaught.reading import as_samples
 
     like = None if model is None else model.schema_
     samples = as_samples(as_paths(sources) if sources[1:] else sources[0], like=like, **options)
@@ -59,7 +59,7 @@ def load_model(path: Path, jobs: int | None, needs: str) -> Any:
 
 
 def write_table(output: Path | None, rows: Iterable[Sequence[str]], encoding: str | None = None) -> None:
-    from selftaught.data.writing import save_table, write_csv
+    from selftaught.writing.files import save_table, write_csv
 
     if output is None:
         write_csv(sys.stdout.buffer, rows, encoding=encoding)

@@ -47,7 +47,7 @@ def label(
         ),
     ] = None,
     segment: Annotated[float | None, opt.segment("Label recordings in")] = None,
-    kind: opt.Kind = None,
+    kind: opt.KindName = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
     encoding: opt.Encoding = None,
@@ -64,8 +64,8 @@ def label(
     Example:
         selftaught label photos/ -o labels.csv
     """
-    from selftaught.data import as_samples
     from selftaught.page import running
+    from selftaught.reading import as_samples
     from selftaught.report.verdict import describe, evidence_lines
 
     def announce(address: str) -> None:

@@ -28,7 +28,7 @@ Report = Annotated[
     Path | None,
     Option("--report", metavar="FILE.html", help="Also write a report, as one web page.", readable=False),
 ]
-Kind = Annotated[
+KindName = Annotated[
     str | None,
     Option("--kind", metavar="KIND", help="image, audio, signal, text or table, if the files leave it open."),
 ]

@@ -11,8 +11,8 @@ from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
 from selftaught.cli.files import as_paths, load_model, read_for, write_table
 from selftaught.errors import InputError
-from selftaught.outputs.checks import check_outputs, check_table_output
-from selftaught.outputs.earlier import Product
+from selftaught.writing.checks import check_outputs, check_table_output
+from selftaught.writing.earlier import Product
 
 _COLUMNS = ["sample", "likeness"]
 
@@ -34,7 +34,7 @@ def similar(
             readable=False,
         ),
     ] = None,
-    kind: opt.Kind = None,
+    kind: opt.KindName = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
     encoding: opt.Encoding = None,
@@ -52,9 +52,9 @@ def similar(
         selftaught similar calls/ recordings/ --segment 2 -o alike.csv
     """
     from selftaught.classifier import similarity
-    from selftaught.data import as_samples
     from selftaught.data.beside import texts_alone
-    from selftaught.data.suggestions import id_cells
+    from selftaught.reading import as_samples
+    from selftaught.writing.suggestions import id_cells
 
     *given, pool = paths
     if not given:
@@ -81,7 +81,7 @@ def similar(
         for index, name, likeness, start, end in matches:
             row = {"sample": name, "likeness": f"{likeness:.4f}"}
             row |= {} if start is None else {"start": f"{start:.14g}", "end": f"{end:.14g}"}
-            row |= {"text": str(samples[index].decode()[0][0])} if samples.kind == "text" else {}
+            row |= {"text": str(samples[index].decode()[0][0])} if samples.traits.is_text else {}
             rows.append(row | {name: cell for name, cell in ids.get(index, {}).items() if name not in row})
     write_table(output, [list(rows[0]) if rows else _COLUMNS, *(list(row.values()) for row in rows)])
     if output:

@@ -10,8 +10,8 @@ from selftaught.cli import options as opt
 from selftaught.cli.console import tell, tell_read, working
 from selftaught.cli.files import load_model, read_for, write_table
 from selftaught.errors import InputError
-from selftaught.outputs import earlier
-from selftaught.outputs.checks import check_table_output
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_table_output
 
 
 def suggest(
@@ -26,7 +26,7 @@ def suggest(
     random: Annotated[bool, Option("--random", help="Draw uniformly, for count --checked.")] = False,
     output: opt.CsvOutput = None,
     segment: Annotated[float | None, opt.segment("Choose among")] = None,
-    kind: opt.Kind = None,
+    kind: opt.KindName = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
     encoding: opt.Encoding = None,
@@ -46,9 +46,9 @@ def suggest(
     """
     from selftaught.classifier import suggesting
     from selftaught.data import in_pieces, segments
-    from selftaught.data.suggestions import suggestion_table
     from selftaught.report.verdict import describe
     from selftaught.store import is_model_file
+    from selftaught.writing.suggestions import suggestion_table
 
     *models, pool = paths
     if len(models) > 1 or (not models and is_model_file(pool)):

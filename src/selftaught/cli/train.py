@@ -11,8 +11,8 @@ from selftaught.cli.console import say, say_json, tell, tell_read, tell_skipped,
 from selftaught.cli.detect import fit_lines, fit_summary
 from selftaught.cli.files import as_paths, checkpoint_beside
 from selftaught.errors import InputError
-from selftaught.outputs import earlier
-from selftaught.outputs.checks import check_outputs
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_outputs
 
 _METHODS = "auto, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl or rd-stl."
 
@@ -40,7 +40,7 @@ def fit(
     segment: Annotated[float | None, opt.segment("With --one-class: learn from")] = None,
     method: Annotated[str, Option("--method", metavar="NAME", help=_METHODS)] = "auto",
     report: opt.Report = None,
-    kind: opt.Kind = None,
+    kind: opt.KindName = None,
     label: opt.Label = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
@@ -70,8 +70,9 @@ def fit(
         selftaught fit good/ --one-class -o parts.taught
     """
     from selftaught.classifier.transformer import part_pool
-    from selftaught.data import as_samples, segments
+    from selftaught.data import segments
     from selftaught.data.unlabelled import whole_pool
+    from selftaught.reading import as_samples
     from selftaught.report.advice import next_steps
     from selftaught.report.verdict import describe, evidence_lines, one_class_lines
 
@@ -145,7 +146,7 @@ def learn(
     output: Annotated[
         Path, Option("--output", "-o", metavar="FEATURES", help="The file to write.", readable=False)
     ],
-    kind: opt.Kind = None,
+    kind: opt.KindName = None,
     text: opt.Text = None,
     columns: opt.Columns = None,
     encoding: opt.Encoding = None,
@@ -165,8 +166,8 @@ def learn(
         selftaught learn unlabelled/ -o pool.features
     """
     from selftaught.classifier import SelfTaughtFeatures
-    from selftaught.data import as_samples
     from selftaught.data.beside import texts_alone
+    from selftaught.reading import as_samples
     from selftaught.report.verdict import describe
     from selftaught.store import checkpoints
 
@@ -190,8 +191,8 @@ def learn(
 
 
 def _read_labelled(sources: list[str], **options: Any) -> tuple[Any, Any]:
-    from selftaught.data import read_labelled
     from selftaught.data.unlabelled import set_aside
+    from selftaught.reading import read_labelled
     from selftaught.report.verdict import describe
 
     samples, y, _ = set_aside(*read_labelled(sources, **options))

@@ -9,8 +9,8 @@ from selftaught.cli import options as opt
 from selftaught.cli.console import say, say_json, tell, working
 from selftaught.cli.files import load_model, read_for, refuse_unreadable
 from selftaught.errors import InputError
-from selftaught.outputs import earlier
-from selftaught.outputs.checks import check_outputs
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_outputs
 
 
 def evaluate(
@@ -38,8 +38,8 @@ def evaluate(
     Example:
         selftaught evaluate model.taught test/ --report test.html
     """
-    from selftaught.data import read_labelled
     from selftaught.data.unlabelled import minus_ones
+    from selftaught.reading import read_labelled
     from selftaught.report.outcome import Outcome
 
     check_outputs([report], [model, labelled])
@@ -97,7 +97,7 @@ def encode(
     Example:
         selftaught encode model.taught photos/ -o features.npz
     """
-    from selftaught.data.writing import write_features
+    from selftaught.writing.files import write_features
 
     check_outputs([output], [model, *sources])
     earlier.ENCODED.check(output)

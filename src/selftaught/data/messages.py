@@ -1,14 +1,18 @@
 """Wording shared by the readers' errors and notices."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from selftaught.errors import InputError
+from selftaught.solvers.kernels.levels import Path
 
 notice = logging.getLogger("selftaught").warning
 _NOT_DAMAGE = (UnicodeDecodeError, PermissionError, FileNotFoundError, IsADirectoryError, MemoryError)
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # one would break an SVG
 
 
 def listing(names: Any, most: int = 8) -> str:
@@ -50,3 +54,15 @@ def parsing(form: str) -> Iterator[None]:
         raise InputError(reason(error)) from None
     except Exception as error:
         raise InputError(f"damaged or not {form} ({reason(error)})") from None
+
+
+def not_empty(item: Any) -> Any:
+    """`item`, unless it is a file with nothing in it."""
+    if isinstance(item, Path) and not item.stat().st_size:
+        raise InputError("the file is empty")
+    return item
+
+
+def shortened(text: str, length: int) -> str:
+    text = _NOT_IN_XML.sub("\ufffd", text[: length + 1])
+    return text if len(text) <= length else text[: length - 1] + "…"

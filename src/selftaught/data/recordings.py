@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.data.decoders.audio import SoundReader, decode_audio
-from selftaught.data.messages import parsing
 from selftaught.data.samples import Samples
 from selftaught.data.schema import Schema
 from selftaught.data.sources import Fetched, Source, gathered
-from selftaught.data.suffixes import kind_of_file
 from selftaught.data.values import Clip
 from selftaught.errors import InputError
 
@@ -111,17 +108,6 @@ class _Decoded(Recording):
         return Clip(piece, self.rate) if self.is_sound and self.rate else piece
 
 
-class _OnDisk(Recording):
-    def __init__(self, reader: SoundReader, as_signal: bool) -> None:
-        self.reader, self.as_signal = reader, as_signal
-        self.length, self.rate = reader.length, reader.rate
-
-    def cut(self, start: int, stop: int) -> Any:
-        with parsing("audio"):
-            frames = self.reader.read(start, stop, mono=not self.as_signal)
-        return frames.T.copy() if self.as_signal else decode_audio((frames, self.rate), None)
-
-
 class _Reopened(Recording):
     def __init__(self, recordings: Recordings, index: int) -> None:
         self.recordings, self.index = recordings, index
@@ -132,15 +118,9 @@ class _Reopened(Recording):
 
 
 def _open(sample: Samples) -> Recording:
-    (path, row), schema = sample.locate(0), sample.schema
-    if path and row is None and kind_of_file(path.name) == "audio":
-        with parsing("audio"):
-            reader = SoundReader.of(path)
-        if reader and (
-            schema.kind == "audio" or (reader.rate, reader.channels) == (schema.rate, schema.width)
-        ):
-            return _OnDisk(reader, as_signal=schema.kind == "signal")
+    if on_disk := sample.traits.open_recording(sample):
+        return on_disk
     values, problems = sample.decode()
     if problems:
         raise InputError(problems[0])
-    return _Decoded(values[0], schema)
+    return _Decoded(values[0], sample.schema)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data.categories import respelled
-from selftaught.data.decoders import decode_item
+from selftaught.data.kind import Kind
 from selftaught.data.schema import Request, Schema
 from selftaught.data.sources import Fetched, Source
 from selftaught.data.values import Record, Table
@@ -36,12 +36,16 @@ class Samples:
         return self.schema.kind
 
     @property
+    def traits(self) -> Kind:
+        return self.schema.traits
+
+    @property
     def names(self) -> "Names":
         return Names(self.source, self.rows)
 
     @property
     def shape(self) -> tuple[int, ...]:
-        if self.kind == "table":
+        if self.traits.is_tabular:
             return len(self), self.schema.width + len(self.schema.categories)
         return (len(self),)
 
@@ -72,7 +76,7 @@ class Samples:
 
     def fetch(self) -> Fetched:
         items, problems = self.source.fetch(self._row_array())
-        if self.kind == "table" and not isinstance(items, Table):
+        if self.traits.is_tabular and not isinstance(items, Table):
             items = Table.of_numbers(items)
         if self.schema.levels:
             items = Table(items.numbers, respelled(items.categories, self.schema.levels))
@@ -90,19 +94,17 @@ class Samples:
         stay within the limit when they are resampled to `rate`.
         """
         items, problems = self.fetch()
-        if self.kind == "text" and not self.schema.takes_beside:
-            items = [str(item) if isinstance(item, Record) else item for item in items]
         if isinstance(items, Table):
             empty = np.flatnonzero(items.is_empty()).tolist() if self.needs_values else []
             problems = dict.fromkeys(empty, "holds no value") | problems
             problems = dict.fromkeys(_infinite_rows(items), "holds an infinite number") | problems
             items = items[np.delete(np.arange(len(items)), list(problems))] if problems else items
             return items, dict(sorted(problems.items()))
-        values = []
+        values, decode = [], self.traits.decode
         for position, item in enumerate(items):
             if position not in problems:
                 try:
-                    values.append(decode_item(item, self.schema, self.encoding, min_side, rate))
+                    values.append(decode(item, self.schema, self.encoding, min_side=min_side, rate=rate))
                 except InputError as error:
                     problems[position] = str(error)
         return values, dict(sorted(problems.items()))

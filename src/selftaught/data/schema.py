@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from selftaught.data.kind import KINDS, Kind, kind_named
 from selftaught.data.messages import listing
 from selftaught.errors import InputError
 from selftaught.store import stored
 
-PLURALS = {"image": "images", "audio": "audio", "signal": "signals", "text": "text", "table": "table rows"}
-KINDS = tuple(PLURALS)
 ROLES = ("label", "file", "start", "end", "text", "number", "category", "time", "group", "id", "ignore")
 DATE_ORDERS = ("day-first", "month-first")  # the role "time", and how to read 3/1/2024
 SHORTEST_SERIES = 8  # a row of fewer numbers is one moment of a recording, not a signal by itself
@@ -73,6 +72,10 @@ class Schema:
             raise ValueError("a schema needs a known kind, and names that are strings")
         if len(self.levels) not in (0, len(self.categories)):
             raise ValueError("a schema's levels must go with its categories")
+
+    @property
+    def traits(self) -> Kind:
+        return kind_named(self.kind)
 
     @property
     def takes_beside(self) -> bool:
@@ -145,7 +148,9 @@ class Request:
     def check_kind(self, found: str) -> None:
         if self.kind not in (None, found):
             wanted = "the model takes" if self.like else "the kind asked for is"
-            raise InputError(f"holds {PLURALS[found]}, but {wanted} {PLURALS[str(self.kind)]}")
+            raise InputError(
+                f"holds {kind_named(found).plural}, but {wanted} {kind_named(str(self.kind)).plural}"
+            )
 
 
 @lru_cache(1 << 17)
@@ -185,7 +190,7 @@ def check_width(found: int, like: Schema) -> None:
         raise Mismatch(f"has no column names, but the model has the columns {names}")
     if found == like.width:
         return
-    if like.kind == "table":  # scikit-learn's checks look for these words
+    if like.traits.is_tabular:  # scikit-learn's checks look for these words
         raise Mismatch(f"X has {found} features, but selftaught is expecting {like.width} features as input")
     ordinary = "1 or 3 (grey or colour)"
     raise Mismatch(f"has {found or ordinary} channels, but the model has {like.width or ordinary}")

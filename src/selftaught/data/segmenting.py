@@ -7,14 +7,10 @@ import numpy as np
 from selftaught.data.joining import unjoined
 from selftaught.data.recordings import Cuts, Recording, Recordings
 from selftaught.data.samples import Samples
-from selftaught.data.schema import PLURALS
 from selftaught.errors import InputError
 from selftaught.execution import tracked
 
 _FEWEST_AUDIO_SAMPLES = 1000
-# With no labelled sample to go by: the length of a piece, and the length up to which a recording is a
-# sample as it is. In seconds and in points, as long as the usual clips and series of public data sets.
-_UNGUIDED = {"audio": (5.0, 60.0), "signal": (1024.0, 20_000.0)}
 _LONG = 3  # times the longest labelled recording
 _MOST_PROBES = 256  # recordings that are measured to see whether a pool has long ones
 
@@ -25,9 +21,9 @@ def segments(samples: Samples, n: float, laps: int = 1) -> Samples:
     Each is named `recording[start:stop]`. The last one ends where the recording does, so it may
     overlap the one before. With more `laps`, that many pieces start within the length of one.
     """
-    if samples.kind not in ("audio", "signal"):
-        raise InputError(f"only audio and signals can be cut into segments, not {PLURALS[samples.kind]}")
-    seconds = samples.kind == "audio" and n < _FEWEST_AUDIO_SAMPLES
+    if not samples.traits.is_recording:
+        raise InputError(f"only audio and signals can be cut into segments, not {samples.traits.plural}")
+    seconds = samples.traits.is_sound and n < _FEWEST_AUDIO_SAMPLES
     if not 0 < n < 1e12 or (n != int(n) and not seconds):
         raise InputError(f"a segment's length must be a positive whole number of points, not {n:g}")
     return _as_samples(Segments(samples, n, seconds, laps=laps))
@@ -39,18 +35,18 @@ def in_pieces(pool: Samples, like: Samples | float | None = None, laps: int = 1)
     The pieces are as long as the labelled samples `like` usually are, or as the number `like` says, in
     seconds for audio and else in points.
     """
-    if pool.kind not in _UNGUIDED or not len(pool) or isinstance(pool.source, Segments):
+    if not pool.traits.is_recording or not len(pool) or isinstance(pool.source, Segments):
         return pool
-    n, longest = _UNGUIDED[pool.kind]
+    n, longest = pool.traits.unguided_pieces
     if len(lengths := _some_lengths(like) if isinstance(like, Samples) else [like] if like else []):
         n, longest = float(np.median(lengths)), _LONG * float(np.max(lengths))
     if _some_lengths(pool).max(initial=0) <= longest:
         return pool
-    source = Segments(pool, n, pool.kind == "audio", longest, laps)
+    source = Segments(pool, n, pool.traits.is_sound, longest, laps)
     cut = np.diff(source.firsts)[np.diff(source.firsts) > 1]
     logging.getLogger("selftaught").info(
         f"cut {len(cut):,} long recording{'s' * (len(cut) > 1)} into {cut.sum():,} pieces of "
-        + (f"{n:.3g} s" if pool.kind == "audio" else f"{n:,.0f} points")
+        + (f"{n:.3g} s" if pool.traits.is_sound else f"{n:,.0f} points")
     )
     return _as_samples(source)
 
@@ -73,7 +69,7 @@ def span_of(sample: Samples) -> tuple[Samples, int, tuple[float, float] | None]:
         return sample, 0, None
     index = int(source.homes(np.array([row]))[0])
     recording = source.recordings[index]
-    unit = (recording.rate or 1) if sample.kind == "audio" else 1
+    unit = (recording.rate or 1) if sample.traits.is_sound else 1
     start, end = (round(own / unit, 6) for own in source.bounds(recording, row))
     return source.recordings.samples, index, (start, end)
 
@@ -128,4 +124,4 @@ def _some_lengths(samples: Samples) -> np.ndarray:
     """Of evenly spaced readable samples, in seconds for audio and else in points."""
     some = Recordings(samples[:: 1 + len(samples) // (_MOST_PROBES + 1)])
     lengths, rates = np.array([some.measure(index) for index in range(len(some.samples))]).reshape(-1, 2).T
-    return (lengths / rates if samples.kind == "audio" else lengths)[lengths > 0]
+    return (lengths / rates if samples.traits.is_sound else lengths)[lengths > 0]

@@ -1,18 +1,12 @@
 """What a file's name says about its content."""
 
 import gzip
+from functools import cache
 from pathlib import Path
 from typing import IO
 
-# HEIC, M4A and the like are here so that they are reported as unreadable, not passed over.
-_ONE_SAMPLE = {
-    "image": ".jpg .jpeg .jpe .jfif .png .tif .tiff .bmp .gif .webp .avif .ppm .pgm .pbm .pnm .jp2"
-    " .heic .heif",
-    "audio": ".wav .wave .flac .ogg .oga .opus .mp3 .aif .aiff .au .m4a .aac .wma",
-    "signal": ".csv .tsv .npy",
-    "text": ".txt",
-}
-_KINDS = {ending: kind for kind, endings in _ONE_SAMPLE.items() for ending in endings.split()}
+from selftaught.data.kind import KINDS, kind_named
+
 TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".parquet", ".pq", ".xlsx", ".xlsm")
 COLLECTIONS = (*TABLES, ".npy", ".npz", ".arff", ".ts")
 
@@ -28,7 +22,7 @@ def suffix(name: str) -> str:
 def kind_of_file(name: str, wanted: str | None = None) -> str | None:
     """The kind of the one sample that such a file holds, if it can hold just one."""
     ending = suffix(name)
-    kind = _KINDS.get(ending)
+    kind = _kinds_by_suffix(*KINDS).get(ending)
     if (wanted, kind) == ("signal", "audio") or (wanted, ending) == ("image", ".npy"):
         return wanted
     return None if kind == "signal" and wanted in ("text", "table") else kind
@@ -37,3 +31,8 @@ def kind_of_file(name: str, wanted: str | None = None) -> str | None:
 def open_text(path: Path, encoding: str | None) -> IO[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     return opener(path, "rt", encoding="utf-8-sig" if encoding is None else encoding, newline="")
+
+
+@cache
+def _kinds_by_suffix(*names: str) -> dict[str, str]:
+    return {ending: name for name in names for ending in kind_named(name).suffixes}

@@ -96,4 +96,4 @@ def _lie_apart(marked: np.ndarray, numbers: Numbers) -> bool:
 
 
 def _numbers(samples: Samples, rows: np.ndarray) -> Any:
-    return samples[rows].fetch()[0].numbers if samples.kind == "table" else None
+    return samples[rows].fetch()[0].numbers if samples.traits.is_tabular else None

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import limits
+from selftaught.data.schema import Schema
 
 
 class Clip(NamedTuple):
@@ -98,3 +99,12 @@ class Table:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Table":
         return Table(self.numbers[rows], self.categories[rows])
+
+
+def channels_first(array: np.ndarray, like: Schema | None) -> np.ndarray:
+    """Files come either way round: time is the axis that is not the channels, else the longer one."""
+    array = np.atleast_2d(array)
+    if like and like.width in array.shape:
+        is_square = len(array) == array.shape[1]
+        return array.T if len(array) != like.width or (is_square and like.axes == "tc") else array
+    return array.T if len(array) > array.shape[1] else array

@@ -20,8 +20,8 @@ from selftaught.features.encoded import encode_together
 from selftaught.features.encoding import map_features
 from selftaught.features.front_end import Options
 from selftaught.features.kinds import learn_front_end
-from selftaught.features.visual_words import VisualWords
 from selftaught.heads.paper import ROWS_FOR_AXES, principal_axes
+from selftaught.kinds.images.visual_words import VisualWords
 from selftaught.learning.folds import merged_groups
 
 Describe = Callable[[Samples], np.ndarray]
@@ -101,7 +101,7 @@ def _chosen_features(asked: str | None, sources: list[Samples]) -> str:
 
 
 def _is_plain_table(samples: Samples) -> bool:
-    if samples.kind != "table" or samples.schema.categories or samples.shape[1] > _MOST_PLAIN_COLUMNS:
+    if not samples.traits.is_tabular or samples.schema.categories or samples.shape[1] > _MOST_PLAIN_COLUMNS:
         return False
     numbers = samples.decode()[0].numbers
     return bool(np.isfinite(numbers.data if sparse.issparse(numbers) else numbers).all())

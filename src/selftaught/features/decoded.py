@@ -38,7 +38,7 @@ class KeptSamples(Samples):
     def of(cls, samples: Samples) -> Samples:
         """The rows of a table were parsed when it was opened, so they need no keeping."""
         fields: dict[str, Any] = vars(samples) | {"store": _Store()}
-        return samples if samples.kind == "table" else cls(**fields)
+        return samples if samples.traits.is_tabular else cls(**fields)
 
     def with_schema(self, schema: Schema) -> Samples:
         """What was decoded for another schema is forgotten."""
@@ -73,7 +73,7 @@ def fingerprints_of(values: Any) -> np.ndarray:
 
 def survey(samples: Samples, n_jobs: int | None, **hints: Any) -> tuple[np.ndarray, list[tuple[int, str]]]:
     """The fingerprints of the readable samples, and by position why each of the others is not."""
-    batches = row_blocks(len(samples), 4096 if samples.kind in ("table", "text") else 1)
+    batches = row_blocks(len(samples), 4096 if samples.traits.is_written else 1)
     results = map_blocks(partial(_survey_batch, samples, hints), batches, n_jobs)
     fingerprints, problems = zip(*tracked(results, "Reading samples", len(batches)), strict=True)
     return np.concatenate(fingerprints), [problem for found in problems for problem in found]

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from selftaught.data import Samples
+from selftaught.data.kind import Kind
 from selftaught.errors import InputError
 from selftaught.features.decoded import fingerprints_of
 from selftaught.features.encoding import map_batches, stacked_blocks
 from selftaught.features.front_end import Blocks, FrontEnd
 from selftaught.features.shingles import shingles_of
-from selftaught.features.vitals import vitals_of
+from selftaught.features.vitals import VITALS, Vitals
 from selftaught.learning.block_kernels import BlockKernels
 from selftaught.learning.kernels import cosines_of
 
@@ -57,12 +58,18 @@ class EncodedSamples:
 
 
 def encode_together(
-    front_end: FrontEnd, parts: list[tuple[Samples, np.ndarray, int]], n_jobs: int | None
+    front_end: FrontEnd,
+    parts: list[tuple[Samples, np.ndarray, int]],
+    n_jobs: int | None,
+    vitals: Vitals = VITALS,
 ) -> list[EncodedSamples]:
     """Each (source, positions, number of augmentations), in one set of features scaled to the first."""
     n_rows, pieces, found = 0, [], []
     for source, positions, n_augmentations in parts:
-        samples, encode = source[positions], partial(_encode, front_end, n_augmentations)
+        samples, encode = (
+            source[positions],
+            partial(_encode, front_end, source.traits, vitals, n_augmentations),
+        )
         batches = list(map_batches(front_end, samples, encode, n_jobs=n_jobs))
         problems = {batch.rows.start + i: why for batch in batches for i, why in batch.problems.items()}
         kept, skipped = (
@@ -76,8 +83,8 @@ def encode_together(
         rows = n_rows + np.arange(len(kept) * n_augmentations).reshape(n_augmentations, -1).T
         found.append((source, kept, rows, skipped))
         n_rows += rows.size
-    *blocks, fingerprints, shingles, vitals = stacked_blocks(pieces)
-    shared = front_end, BlockKernels(blocks, len(found[0][1]), n_jobs), shingles, vitals
+    *blocks, fingerprints, shingles, measures = stacked_blocks(pieces)
+    shared = front_end, BlockKernels(blocks, len(found[0][1]), n_jobs), shingles, measures
     return [
         EncodedSamples(*shared, source, kept, rows, fingerprints[rows[:, 0]], skipped)
         for source, kept, rows, skipped in found
@@ -112,8 +119,8 @@ def refuse_if_none_readable(n_readable: int, skipped: dict[str, str]) -> None:
         )
 
 
-def _encode(front_end: FrontEnd, n_augmentations: int, values: Any) -> Blocks:
+def _encode(front_end: FrontEnd, kind: Kind, vitals: Vitals, n_augmentations: int, values: Any) -> Blocks:
     """Each block under each augmentation in turn; and likewise what is taken from the raw samples."""
-    raw = fingerprints_of(values), shingles_of(values), vitals_of(values)
+    raw = fingerprints_of(values), shingles_of(kind, values), kind.vitals(values, vitals)
     augmented = [(*front_end.encode(values, number), *raw) for number in range(n_augmentations)]
     return [block for same in zip(*augmented, strict=True) for block in same]

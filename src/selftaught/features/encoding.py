@@ -90,12 +90,12 @@ def _decoded_runs(front_end: FrontEnd, samples: Samples, problems: dict[int, str
     """Runs of decoded samples, bounded in number and in bytes. The unreadable ones go to `problems`."""
     in_own_files = samples.locate(0)[1] is None  # then only decoding tells a sample's size
     run: list[Any] = []
-    start, size, step = 0, 0, front_end.batch_size if samples.kind == "table" else 1
+    start, size, step = 0, 0, front_end.batch_size if samples.traits.is_tabular else 1
     while start < len(samples):
         values, found = samples[start : start + step].decode(**front_end.decode_hints)
         problems |= {start + i: why for i, why in found.items()}
         start += step
-        if samples.kind == "table":
+        if samples.traits.is_tabular:
             yield values
             continue
         for value in values:

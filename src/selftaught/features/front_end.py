@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from selftaught.data import Samples
+
+if TYPE_CHECKING:
+    from selftaught.features.cells import Cells
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Blocks: TypeAlias = list[Matrix]  # a matrix per feature block, each with a row per sample
@@ -76,6 +79,16 @@ class FrontEnd(ABC):
     @property
     def encoder_name(self) -> str | None:
         """The pretrained model that `encode` needs, which is not in the model file."""
+        return None
+
+    @property
+    def without_encoder(self) -> Any:
+        """The kind's own front end."""
+        return self
+
+    @property
+    def cells(self) -> "Cells | None":
+        """The way back from the features to a dense table's cells, for heads that look at columns."""
         return None
 
     @property

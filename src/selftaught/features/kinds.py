@@ -1,27 +1,22 @@
-"""The front end for each kind of data."""
+"""A kind's front end: learned anew, or found again for a model file."""
 
+from collections.abc import Iterator
 from importlib import import_module
+from pkgutil import walk_packages
 
 from selftaught.data import Samples
+from selftaught.data.kind import KINDS
 from selftaught.errors import InputError
 from selftaught.features.front_end import FrontEnd, Options
-
-_MODULES = {"image": "images", "audio": "audio", "signal": "signals", "text": "text", "table": "tables"}
-# Atoms from a pool are no better than those from the labelled samples, and those from junk are worse.
-TAUGHT_BY_POOL = ("text",)
-# No front end learns from more samples than this, so a larger pool is sampled.
-MOST_TEACHERS = {"image": 500, "audio": 500, "signal": 1000, "text": 30_000, "table": 10_000}
-FRONT_END_MODULES = [f"selftaught.features.{name}" for name in (*_MODULES.values(), "pretrained", "mixed")]
 
 
 def learn_front_end(
     labelled: Samples, pool: Samples | None, options: Options, encoder: str | None
 ) -> FrontEnd:
     """The default front end for the samples' kind, with a pretrained `encoder` beside it."""
-    if options.vary and labelled.kind != "image":
+    if options.vary and not labelled.traits.is_picture:
         raise InputError(f"vary applies to images only, and these samples are of kind {labelled.kind}")
-    module = import_module(f"selftaught.features.{_MODULES[labelled.kind]}")
-    front_end: FrontEnd = module.learn(labelled, pool, options)
+    front_end = labelled.traits.learn(labelled, pool, options)
     if encoder is None:
         return front_end
     from selftaught.features.pretrained import chosen_encoder, with_encoder
@@ -30,4 +25,12 @@ def learn_front_end(
     if name is None:
         return front_end
     wrapped = with_encoder(front_end, name, labelled.kind)
-    return wrapped.with_products(labelled, options.n_jobs) if labelled.kind == "text" else wrapped
+    return wrapped.with_products(labelled, options.n_jobs) if wrapped.use.with_products else wrapped
+
+
+def stored_modules(kind: str) -> Iterator[str]:
+    """The modules that define a kind's stored classes, its usual front end first."""
+    folder = import_module(KINDS[kind])
+    names = [module.name for module in walk_packages(folder.__path__, f"{folder.__name__}.")]
+    yield from sorted(names, key=lambda name: name != f"{folder.__name__}.front_end")
+    yield "selftaught.features.pretrained"

@@ -5,32 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.data import Clip, Table
+from selftaught.data.kind import Kind
 
 _N_SHINGLES = 48  # per sample; samples that overlap by a third share several
 _LENGTH = 16  # values in a shingle
 _LEAST_DISTINCT = 12  # a stretch with fewer different values may recur by chance
-_PLAIN_GROUND = 0.3  # with more of one shade, a picture is a glyph or a drawing, whose strokes recur
-_SHORTEST_SERIES = 64  # a row of so many numbers may be a window of a signal
 _RESOLUTION = 1000  # steps within a shingle's range; finer ones would be lost to rescaling in float32
 
 
-def shingles_of(values: Any) -> np.ndarray:
-    """A row of hashes for each decoded image, sound, signal or long row; 0 stands for none."""
+def shingles_of(kind: Kind, values: Any) -> np.ndarray:
+    """A row of hashes for each decoded sample; 0 stands for none."""
     hashes = np.zeros((len(values), _N_SHINGLES), np.int64)
-    if isinstance(values, Table):
-        is_series = isinstance(values.numbers, np.ndarray) and values.numbers.shape[1] >= _SHORTEST_SERIES
-        return shingles_of(values.numbers[:, None]) if is_series else hashes
-    if isinstance(values[0], str):
-        return hashes
-    for value, row in zip(values, hashes, strict=True):
-        if isinstance(value, Clip):
-            series = value.wave
-        elif value.ndim == 2:
-            series = value[(value != value[:, :1]).any(axis=1).argmax()]  # the first channel that moves
-        elif np.mean((series := value[..., 0]) == value[0, 0, 0]) > _PLAIN_GROUND:
-            continue
-        _compiled()(np.array(series, np.float32).ravel(), row)
+    for series, row in zip(kind.raw_series(values), hashes, strict=False):
+        if series is not None:
+            _compiled()(np.array(series, np.float32).ravel(), row)
     return hashes
 
 

@@ -1,7 +1,7 @@
 """Features along a recording: a row for each step of time, which depends only on what lies near it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -45,6 +45,10 @@ class Meter(ABC):
     @abstractmethod
     def measure(self, excerpt: Excerpt) -> Iterator[np.ndarray]:
         """Two blocks, each with a row per step: the outline of what goes on, and its grain."""
+
+    @abstractmethod
+    def with_atoms(self, excerpts: Sequence[Excerpt], seed: int, n_jobs: int | None) -> "Meter":
+        """This meter with atoms that it has learned from the `excerpts`."""
 
 
 @stored("background", width=1 << 24)

@@ -37,7 +37,7 @@ class Novelty:
         novelty = cls(means, gains, float(front_end.prior_weights[gains == 0].sum()), np.zeros(0))
         margins = np.log([_FARTHER] + [_EMPTIER] * sum(map(sparse.issparse, blocks)))
         vitals = labelled.vitals[labelled.rows[:, 0]]
-        margins = np.concatenate([margins, tolerances(labelled.source.kind, vitals.shape[1] - 1)])
+        margins = np.concatenate([margins, tolerances(labelled.source.traits, vitals.shape[1] - 1)])
         novelty.limits = novelty._measures(blocks, vitals).min(axis=0) - margins
         return novelty
 

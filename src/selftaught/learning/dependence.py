@@ -1,6 +1,7 @@
 """Signs that samples are not independent. Each test gives links: an array of pairs of samples."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,14 @@ _MOST_COPIES, _MOST_DIMENSIONS = 60, 30  # looked for per sample; and credited t
 _LEAST_Z = 3.5  # standard errors by which neighbours in input order must be alike
 _MOST_RANK = 0.35  # and a successor's mean rank among its classmates, where independence gives 0.5
 _FAR_LAG, _FRAME_RATIO = 8, 0.6  # of frames, neighbours are this much closer than those so many apart
+
+
+class RawDependence(NamedTuple):
+    """What raw samples show."""
+
+    near_copies: np.ndarray = NO_LINKS
+    distances: np.ndarray | None = None  # squared; if given, the features' distances are not used
+    repeats_by_chance: bool = False  # then equal samples are no copies
 
 
 def components(n_samples: int, *links: np.ndarray) -> np.ndarray:
@@ -81,6 +90,12 @@ def near_copies(distances: np.ndarray, classmates: np.ndarray) -> np.ndarray:
     gaps &= ranks < np.maximum(classmates.sum(axis=1, keepdims=True) / 4 + 1, 2)
     samples, places = np.nonzero(ranks <= (gaps * ranks).max(axis=1, keepdims=True))
     return np.column_stack([samples, nearest[samples, places]])
+
+
+def near_copies_among(distances: np.ndarray, targets: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """`near_copies`, where `distances` are between these `samples` only."""
+    labels = targets[samples].astype(np.float32)
+    return samples[near_copies(distances, labels @ labels.T > 0)]
 
 
 def runs(distances: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -12,13 +12,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from selftaught.data import Pool, Samples, as_samples
+from selftaught.data import Pool, Samples
 from selftaught.data.schema import Schema
 from selftaught.data.unlabelled import known_labels
 from selftaught.data.values import unmasked
 from selftaught.errors import InputError
 from selftaught.execution import ClusterRows, hold_rows, single_threaded_blas
 from selftaught.learning.labels import encode_labels
+from selftaught.reading import as_samples
 from selftaught.solvers.problem import random_generator
 from selftaught.solvers.rows import Rows
 
@@ -147,7 +148,7 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
         if like is None and not reset and hasattr(self, "n_features_in_"):
             like = Schema("table", self.n_features_in_, tuple(getattr(self, "feature_names_in_", ())))
         samples = as_samples(X, like=like)
-        if samples.kind != "table" or samples.schema.categories:
+        if not samples.traits.is_tabular or samples.schema.categories:
             raise InputError(
                 f"{type(self).__name__} takes rows of numbers, which {name} does not hold; "
                 "for other data use SelfTaughtClassifier(method=...)"

@@ -2,7 +2,6 @@
 
 import io
 import secrets
-from functools import cache, partial
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_file
@@ -32,7 +31,7 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
     app, labelling = Flask(__name__, static_url_path=f"/{token}/static"), worker.labelling
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=_MOST_REQUEST_BYTES)
 
-    spans = cache(partial(media.usual_spans, labelling.file.samples))
+    kind = labelling.file.samples.traits
 
     @app.before_request
     def admit() -> None:
@@ -63,8 +62,8 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
             abort(404, "no such sample")
         return values
 
-    def sample(position: int, *kinds: str) -> Samples:
-        if labelling.file.samples.kind not in kinds:
+    def sample(position: int, has_form: bool) -> Samples:
+        if not has_form:
             abort(404, "these samples have no such form")
         return labelling.file.samples[positions([position])]
 
@@ -141,13 +140,13 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
 
     @app.get(f"/{token}/samples/<int:position>/picture")
     def picture(position: int) -> Response:
-        own = sample(position, "image", "audio", "signal")
-        content, form = media.picture(own, "large" in request.args, spans())
+        shown = sample(position, not kind.is_written)
+        content, form = media.picture(shown, labelling.file.samples, "large" in request.args)
         return Response(content, mimetype=form)
 
     @app.get(f"/{token}/samples/<int:position>/sound")
     def sound(position: int) -> Response:
-        return send_file(io.BytesIO(media.sound(sample(position, "audio"))), "audio/wav")
+        return send_file(io.BytesIO(media.sound(sample(position, kind.is_sound))), "audio/wav")
 
     return app
 

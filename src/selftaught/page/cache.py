@@ -10,7 +10,7 @@ from typing import Any
 import selftaught
 from selftaught.data import Samples
 from selftaught.errors import InputError
-from selftaught.features.kinds import FRONT_END_MODULES
+from selftaught.features.kinds import stored_modules
 from selftaught.features.pretrained.cache import cache_folder, cache_megabytes
 from selftaught.store import read_model, write_model
 
@@ -22,6 +22,7 @@ class Cache:
     """One pool's entry. A cache that is absent, damaged or unwritable costs only time."""
 
     def __init__(self, pool: Samples, settings: Any) -> None:
+        self.kind = pool.kind
         self.name = _digest(pool, settings) if pool.source.files() and cache_megabytes() else None
 
     def load(self) -> Any:
@@ -29,7 +30,7 @@ class Cache:
         if self.name:
             with suppress(*_FAILURES):
                 os.utime(path := _folder() / self.name)
-                return read_model(path, FRONT_END_MODULES)
+                return read_model(path, list(stored_modules(self.kind)))
         return None
 
     def store(self, value: Any) -> None:

@@ -30,7 +30,7 @@ class Drawer:
         """From the cache if it has one, and whether so."""
         if stored := self.cache.load():
             return WorkingSet.restored(stored, self.samples, self.features.n_jobs), True
-        is_quick = self.pool.kind in ("text", "table") and not self.features.encoder
+        is_quick = self.pool.traits.is_written and not self.features.encoder
         drawn = self.order[: MOST_UNLABELLED if is_quick else min(_FIRST, MOST_UNLABELLED)]
         positions = np.array(list(dict.fromkeys([*_recent(answered), *drawn.tolist()])))
         front_end = self.features.fit(self.pool).front_end_

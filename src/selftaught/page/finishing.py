@@ -11,14 +11,14 @@ from selftaught.classifier import SelfTaughtClassifier
 from selftaught.classifier.tabulating import PredictionTable
 from selftaught.data import Samples
 from selftaught.data.label_lists import split_labels
-from selftaught.data.writing import save_table
 from selftaught.errors import InputError
 from selftaught.features.decoded import survey
-from selftaught.outputs import earlier
-from selftaught.outputs.checks import check_not_among, check_outputs
 from selftaught.page.refitting import Labels, label_array
 from selftaught.page.rows import NONE_OF_THESE
 from selftaught.report.verdict import fit_verdict
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_not_among, check_outputs
+from selftaught.writing.files import save_table
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from selftaught.data.label_lists import find_joiner, split_labels
 from selftaught.data.limits import LABEL_CHARACTERS
 from selftaught.data.spelling import SEPARATOR, joined, tidy
 from selftaught.data.unlabelled import minus_ones
-from selftaught.data.writing import delimiter_for, write_csv
 from selftaught.errors import InputError
 from selftaught.page.rows import NONE_OF_THESE, Answer, PoolRows, Row
 from selftaught.store import replacing
+from selftaught.writing.files import delimiter_for, write_csv
 
 Changes: TypeAlias = Mapping[int, Row | None]  # by position; None takes a row out
 

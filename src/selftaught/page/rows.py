@@ -7,18 +7,19 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from selftaught.data import Samples, read
+from selftaught.data import Samples
 from selftaught.data.checksums import CHECKSUM_COLUMN
 from selftaught.data.joining import join
 from selftaught.data.label_lists import find_joiner, split_labels
 from selftaught.data.messages import listing, naming, notice
 from selftaught.data.schema import Request, find_columns, plain_name
-from selftaught.data.sheets import cells as sheet_cells
-from selftaught.data.sheets.formats import open_sheet
 from selftaught.data.spelling import joined
-from selftaught.data.suggestions import content_cells, id_cells
 from selftaught.errors import InputError
 from selftaught.features.decoded import survey
+from selftaught.reading import read
+from selftaught.reading.sheets import cells as sheet_cells
+from selftaught.reading.sheets.formats import open_sheet
+from selftaught.writing.suggestions import content_cells, id_cells
 
 NONE_OF_THESE = "none of these"
 Answer: TypeAlias = tuple[str, ...] | None  # empty for "none of these", and None for a skip

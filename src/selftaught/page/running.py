@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from selftaught.classifier import SelfTaughtClassifier, SelfTaughtFeatures
-from selftaught.data import Samples, as_samples, in_pieces, segments
+from selftaught.data import Samples, in_pieces, segments
 from selftaught.data.messages import notice
 from selftaught.execution import thread_count
 from selftaught.page.app import make_app
@@ -19,6 +19,7 @@ from selftaught.page.label_file import LabelFile
 from selftaught.page.labelling import Labelling
 from selftaught.page.server import serving
 from selftaught.page.worker import Worker
+from selftaught.reading import as_samples
 
 PathLike = str | os.PathLike[str]
 

@@ -10,10 +10,10 @@ _ENOUGH_USUAL = 30  # samples; with fewer, the share of false alarms is a guess
 
 def next_steps(model: Any, name: str = "MODEL", may_add_encoder: bool = False) -> list[str]:
     """`name` stands for the model file in the commands."""
-    kind, one_class = model.schema_.kind, hasattr(model, "oddness")
+    kind, one_class = model.schema_.traits, hasattr(model, "oddness")
     steps = _for_one_class(model, name) if one_class else _for_classes(model, name)
     score = None if one_class else model.evidence_.estimated_score
-    if may_add_encoder and (kind == "image" or not one_class):
+    if may_add_encoder and (kind.is_picture or not one_class):
         steps += filter(None, [encoder_hint(model.front_end_, kind, score and score.value)])
     return steps
 

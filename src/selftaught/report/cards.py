@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from selftaught.classifier.explaining import Explanation
 from selftaught.data import Samples
 from selftaught.report.heat import marked_columns, marked_picture, marked_words
-from selftaught.report.previews import picture_of, preview
 from selftaught.report.rendering import data_uri
 
 _ABSOLUTE_FOLDERS = re.compile(r"""(?:^|(?<=[\s:'"(]))(?:[A-Za-z]:)?[/\\]\S.*[/\\]""")
-_SIDE, _CHARACTERS, _COLUMNS = 256, 600, 6
+_PREVIEW_SIDE, _SIDE, _CHARACTERS, _COLUMNS = 160, 256, 600, 6
 
 
 class Card(NamedTuple):
@@ -25,6 +24,16 @@ class Card(NamedTuple):
     note: str = ""  # on the prediction: its confidence or oddness
 
 
+def preview(sample: Samples) -> Any:
+    """One sample at a glance: a small Pillow image, or a few words."""
+    values, problems = sample.decode(min_side=_PREVIEW_SIDE)
+    if problems:
+        return f"unreadable: {problems[0]}"
+    return sample.traits.preview(
+        values if sample.traits.is_tabular else values[0], sample.schema, _PREVIEW_SIDE
+    )
+
+
 def plain_card(sample: Samples) -> Card:
     if isinstance(shown := preview(sample), str):
         return Card(
@@ -34,12 +43,16 @@ def plain_card(sample: Samples) -> Card:
 
 
 def marked_card(sample: Samples, explanation: Explanation) -> Card:
-    if sample.kind in ("text", "table"):
-        words = marked_words(explanation, _CHARACTERS) if sample.kind == "text" else []
+    if sample.traits.is_written:
+        words = marked_words(explanation, _CHARACTERS) if sample.traits.is_text else []
         return Card(_name(sample), (), words, marked_columns(explanation, _COLUMNS))
     marked = marked_picture(explanation, _SIDE)
     # Marks can hide a fine crack, and the marked picture has lost its colours.
-    pictures = [picture_of(explanation.value, _SIDE), marked] if sample.kind == "image" else [marked]
+    pictures = (
+        [sample.traits.preview(explanation.value, sample.schema, _SIDE), marked]
+        if sample.traits.is_picture
+        else [marked]
+    )
     return Card(_name(sample), list(map(_jpeg, pictures)))
 
 

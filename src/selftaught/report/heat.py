@@ -6,11 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.classifier.explaining import Explanation
-from selftaught.classifier.explaining.parts import pieces_of
-from selftaught.data import Table
+from selftaught.data import Schema, Table
+from selftaught.data.kind import kind_named
+from selftaught.data.messages import shortened
 from selftaught.data.values import Record
+from selftaught.kinds.text.parts import pieces_of
 from selftaught.learning.grids import regridded
-from selftaught.report.previews import picture_of, shortened
 
 _FOR, _AGAINST = (230, 85, 13), (31, 111, 178)  # orange and blue, which colour-blind readers tell apart
 _OPACITY = 0.6  # of the strongest mark; the sample must show through
@@ -34,7 +35,8 @@ def marked_picture(explanation: Explanation, side: int) -> Any:
     """A Pillow image of a picture, a sound or a signal. It is grey, so that only the marks have colour."""
     from PIL import Image
 
-    plain = np.asarray(picture_of(explanation.value, side).convert("L"), np.float32)[..., None]
+    shown: Any = kind_named(explanation.kind).preview(explanation.value, Schema(explanation.kind), side)
+    plain = np.asarray(shown.convert("L"), np.float32)[..., None]
     marks = regridded(np.atleast_2d(strengths(explanation)), plain.shape[:2])[..., None]
     mixed = plain + _OPACITY * np.abs(marks) * (np.where(marks > 0, _FOR, _AGAINST) - plain)
     return Image.fromarray(mixed.round().astype(np.uint8))
@@ -82,6 +84,6 @@ def _cell_texts(row: Table) -> list[str]:
 
 def _n_words(explanation: Explanation) -> int:
     """Of its parts, which come before the columns."""
-    if explanation.kind != "text":
+    if not isinstance(explanation.value, str):
         return 0
     return len({word for _, word in pieces_of(explanation.value) if word})

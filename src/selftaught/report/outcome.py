@@ -9,11 +9,13 @@ from scipy.special import pdtrc
 from sklearn.metrics import roc_auc_score
 
 from selftaught.classifier import Task
-from selftaught.data import Samples, as_samples, read
-from selftaught.data.labels import label_matrix, label_sets, label_text
+from selftaught.data import Samples
+from selftaught.data.labels import label_matrix, label_sets
 from selftaught.data.messages import listing, notice
+from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
 from selftaught.learning.metrics import Counts, score_labels
+from selftaught.reading import as_samples, read
 
 _SURE = 0.8  # held-out mistakes are seldom this confident, unless the label is wrong
 _MOST_REPEATS = 2  # a sample that recurs more often is a common case, which new data will hold too

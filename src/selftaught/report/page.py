@@ -16,10 +16,7 @@ from selftaught.report.rendering import svg, write_page
 from selftaught.report.verdict import counted, findings, fit_verdict, legend, one_class_lines, score_name
 
 _CARDS = 24
-# How many mistakes are explained, and by how many trials each. A trial costs as much as a sample more in
-# the pool, so those of pictures and sounds must be few.
-_EXPLAINED = {"image": (6, 16), "audio": (6, 12), "signal": (12, 16), "text": (12, 100), "table": (24, 100)}
-_EXPLAINED_WITH_ENCODER = 3, 16
+_EXPLAINED_WITH_ENCODER = 3, 16  # mistakes, and the trials of each
 _SMALLEST_ATOM = 8  # pixels; smaller atoms, and those of recordings, look like noise
 
 
@@ -81,10 +78,10 @@ def write_test_report(path: str | os.PathLike[str], model: Any, outcome: Outcome
 def _write(path: str | os.PathLike[str], model: Any, outcome: Outcome | None, **content: Any) -> None:
     content = dict.fromkeys(["steps", "oddness", "oddest", "curve", "outliers", "atoms", "topics"]) | content
     content["unreadable"] = problem_lines(content["unreadable"])
-    kind, atoms = model.schema_.kind, model.front_end_.patterns(12)
-    if kind == "text":
+    kind, atoms = model.schema_.traits, model.front_end_.patterns(12)
+    if kind.is_text:
         content["topics"] = atoms
-    elif kind == "image" and atoms and len(atoms[0]) >= _SMALLEST_ATOM:
+    elif kind.is_picture and atoms and len(atoms[0]) >= _SMALLEST_ATOM:
         content["atoms"] = svg(plots.plot_atoms, model)
     if outcome:
         content |= _findings(model, outcome)
@@ -118,7 +115,9 @@ def _of_one_class(model: Any, X: Any) -> dict[str, Any]:
 
 def _findings(model: Any, outcome: Outcome) -> dict[str, Any]:
     most, trials = (
-        _EXPLAINED_WITH_ENCODER if model.front_end_.encoder_name else _EXPLAINED[outcome.samples.kind]
+        _EXPLAINED_WITH_ENCODER
+        if model.front_end_.encoder_name
+        else outcome.samples.traits.explained_mistakes
     )
 
     def card(position: int, explained: bool = False) -> Card:

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from selftaught.classifier.explaining import Explanation
+from selftaught.data.drawing import visible
+from selftaught.data.kind import kind_named
+from selftaught.data.messages import shortened
 from selftaught.data.spelling import label_text
+from selftaught.report.cards import preview
 from selftaught.report.heat import marked_picture
 from selftaught.report.outcome import Outcome
-from selftaught.report.previews import preview, shortened, visible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,7 +84,7 @@ def plot_atoms(model: Any, n: int = 48) -> "Figure":
         elif atom.ndim == 1:
             axes.plot(atom, color=_BLUE, linewidth=1)
         else:
-            origin = "lower" if model.schema_.kind == "audio" else "upper"
+            origin = "lower" if model.schema_.traits.is_sound else "upper"
             axes.imshow(visible(atom), cmap="gray", origin=origin, aspect="auto", interpolation="nearest")
     return figure
 
@@ -120,7 +123,8 @@ def plot_oddness(oddness: Any, unusual: Any = None) -> "Figure":
 
 def plot_explanation(explanation: Explanation) -> "Figure":
     """Marks on a picture or a recording, or bars for the weightiest words and columns."""
-    if explanation.kind in ("text", "table"):
+    kind = kind_named(explanation.kind)
+    if kind.is_written:
         order = np.argsort(-np.abs(explanation.heat), kind="stable")[:MOST_CLASSES]
         figure, axes = _figure(1 + 0.22 * len(order))
         heat, names = explanation.heat[order], [shortened(explanation.parts[i], 22) for i in order]
@@ -129,10 +133,8 @@ def plot_explanation(explanation: Explanation) -> "Figure":
         axes.invert_yaxis()
         axes.set_xlabel(f"fall of the {'oddness' if explanation.one_class else 'lead'} without it")
     else:
-        figure, (axes,) = _grid(1, 1, 1 if explanation.kind == "image" else 0.5)
-        axes.imshow(
-            marked_picture(explanation, 512), aspect="equal" if explanation.kind == "image" else "auto"
-        )
+        figure, (axes,) = _grid(1, 1, 1 if kind.is_picture else 0.5)
+        axes.imshow(marked_picture(explanation, 512), aspect="equal" if kind.is_picture else "auto")
     axes.set_title(shortened(label_text(explanation.label), 40), **_PLAIN)
     return figure
 

@@ -9,7 +9,6 @@ from selftaught.data import Samples
 from selftaught.data.spelling import label_text
 
 _MOST_LISTED = 12
-_NOUNS = {"image": "image", "audio": "audio clip", "signal": "signal", "text": "text", "table": "table row"}
 
 
 def counted(count: int, noun: str) -> str:
@@ -18,8 +17,8 @@ def counted(count: int, noun: str) -> str:
 
 def describe(samples: Samples, y: np.ndarray | None = None) -> str:
     """Such as "30 signals of 6 channels, 3 classes, 5 groups"."""
-    schema, words = samples.schema, counted(len(samples), _NOUNS[samples.kind])
-    if samples.kind == "table":
+    schema, words = samples.schema, counted(len(samples), samples.traits.noun)
+    if samples.traits.is_tabular:
         words += f" of {counted(samples.shape[1], 'column')}"
         words += f" ({len(schema.categories):,} categorical)" if schema.categories else ""
     elif schema.width:
@@ -92,7 +91,7 @@ def one_class_lines(model: Any, outliers: list[str]) -> list[str]:
 
 def legend(model: Any, label: Any = None) -> str:
     """How to read the marks of an explanation."""
-    what = {"image": "regions", "text": "words", "table": "cells"}.get(model.schema_.kind, "stretches")
+    what = model.schema_.traits.parts_noun
     if hasattr(model, "oddness"):
         whole = "An unusual sample with no mark differs as a whole."
         return f"Orange marks the {what} that are least like those of the usual samples. {whole}"

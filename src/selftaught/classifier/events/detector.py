@@ -11,13 +11,14 @@ from selftaught.classifier.events import timeline
 from selftaught.classifier.events.evidence import weigh
 from selftaught.classifier.events.finder import Finder, Steady
 from selftaught.classifier.task import Task
-from selftaught.data import Samples, as_samples, read_labelled
+from selftaught.data import Samples
 from selftaught.data.joining import join
-from selftaught.data.marks.marked import BACKGROUND, Marks, given_marks
 from selftaught.data.recordings import Recordings
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
 from selftaught.heads import stretch_training
+from selftaught.reading import as_samples, read_labelled
+from selftaught.reading.marks.marked import BACKGROUND, Marks, given_marks
 from selftaught.store import stored
 
 _BACKGROUND_SAMPLES = (20, 100)  # at least and at most, for the classifier of a single kind of event
@@ -114,7 +115,7 @@ class SelfTaughtDetector(SelfTaughtClassifier):
         return self._detections(samples, self.min_confidence_ if min_confidence is None else min_confidence)
 
     def _detections(self, samples: Samples, least: float) -> Iterator[list[Event] | str]:
-        recordings, finder, is_sound = Recordings(samples), self.finder_, samples.kind == "audio"
+        recordings, finder, is_sound = Recordings(samples), self.finder_, samples.traits.is_sound
         for index, name in enumerate(samples.names):
             try:
                 recording = recordings[index]

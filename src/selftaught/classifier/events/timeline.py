@@ -4,11 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selftaught.data.marks.marked import Marks
 from selftaught.execution import map_blocks, tracked
-from selftaught.features.audio import steps as audio
 from selftaught.features.examples import random_rows
-from selftaught.features.signals import steps as signals
 from selftaught.features.steps import Background, Excerpt, Meter, StepFeatures
 from selftaught.heads.stretch_training import Timeline
 from selftaught.heads.stretches import StretchShape
@@ -20,6 +17,7 @@ from selftaught.learning.folds import (
     fold_numbers,
     groups_per_class,
 )
+from selftaught.reading.marks.marked import Marks
 
 _STEPS_PER_EVENT, _MOST_STEPS_PER_EVENT = 8, 200
 _BACKGROUND_EVENTS, _LEAST_QUANTILE = 20, 0.1  # the background is judged over the length of so many events
@@ -27,7 +25,7 @@ _LENGTH_RATIO = 1.2  # between one length that is tried and the next
 # An event may be this many times shorter or longer than its class's marks. One that is longer still loses
 # some of its score, up to the second factor.
 _LEEWAY, _LONGEST, _LENGTH_PENALTY = 1.5, 5, 0.2
-_FLANKS = {"audio": 0.6, "signal": 0.3}  # a call is known by its echo and its neighbours too
+_FLANK, _SOUND_FLANK = 0.3, 0.6  # a call is known by its echo and its neighbours too
 _LYING_ON = 0.2  # of their union; marks that share less were only drawn loosely
 _TILE = 128  # steps
 _MOST_TILES, _FEWEST_TILES, _MOST_SECONDS = 300, 30, 3600  # to learn from; a third have no mark
@@ -53,14 +51,14 @@ def prepare(
     marks: Marks, classes: np.ndarray, seed: int, n_jobs: int | None
 ) -> tuple[StepFeatures, StretchShape, Timeline]:
     """`classes` are the distinct labels of the marks, sorted."""
-    kind, targets = audio if marks.samples.kind == "audio" else signals, marks.labels[:, None] == classes
+    kind, targets = marks.samples.traits, marks.labels[:, None] == classes
     lengths, rng = np.diff(marks.spans)[:, 0], np.random.default_rng(seed)
     medians = np.array([np.median(lengths[own]) for own in targets.T])
     step = max(
         np.sqrt(medians.min() * np.median(lengths)) / _STEPS_PER_EVENT, lengths.max() / _MOST_STEPS_PER_EVENT
     )
     quantile = max(_LEAST_QUANTILE, marks.unmarked_share / 2)  # the median of what is not an event
-    meter = kind.blank_meter(
+    meter = kind.meter(
         marks.recordings, step, Background(round(_BACKGROUND_EVENTS * medians.max() / step), quantile)
     )
     events = events_of(marks.spans[:, 0] / meter.step, marks.spans[:, 1] / meter.step, targets.argmax(axis=1))
@@ -71,10 +69,8 @@ def prepare(
     ]
     places = map(tiles.place, tiles.chosen[random_rows(len(tiles.chosen), _EXAMPLE_TILES, rng)])
     usual = [_within(meter, marks, home, first, first + _TILE) for home, first in places]
-    features = StepFeatures.learn(
-        kind.with_atoms(meter, examples, seed, n_jobs), examples, usual, seed, n_jobs
-    )
-    shape = _shape(events, targets, _FLANKS[marks.samples.kind])
+    features = StepFeatures.learn(meter.with_atoms(examples, seed, n_jobs), examples, usual, seed, n_jobs)
+    shape = _shape(events, targets, _SOUND_FLANK if kind.is_sound else _FLANK)
     return (
         features,
         shape,
@@ -106,7 +102,7 @@ def _choose_tiles(
 ) -> _Tiles:
     counts = np.array([-(-meter.n_steps(recording) // _TILE) for recording in marks.recordings])
     firsts, most = np.r_[0, np.cumsum(counts)], _MOST_TILES
-    if marks.samples.kind == "audio":
+    if marks.samples.traits.is_sound:
         most = int(np.clip(_MOST_SECONDS / (_TILE * meter.step), _FEWEST_TILES, _MOST_TILES))
     within = np.minimum((events["start"] + events["end"]) // (2 * _TILE), counts[marks.homes] - 1).astype(int)
     marked, members = np.unique(firsts[marks.homes] + within, return_inverse=True)
@@ -174,4 +170,4 @@ def _timeline(
     i, j, overlaps = overlapping(everywhere, everywhere)
     by_class = bool(np.any((everywhere["label"][i] != everywhere["label"][j]) & (overlaps > _LYING_ON)))
     along = np.vstack(list(encoded)), np.concatenate(weights), np.concatenate(folds)
-    return Timeline(*along, everywhere, by_class, is_sound=marks.samples.kind == "audio")
+    return Timeline(*along, everywhere, by_class, is_sound=marks.samples.traits.is_sound)

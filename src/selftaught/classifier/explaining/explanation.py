@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from selftaught.classifier.estimator import SelfTaughtClassifier
-from selftaught.classifier.explaining.parts import Grid, Parts, parts_of, spread_over
 from selftaught.classifier.loading import load
 from selftaught.classifier.one_class import SelfTaughtOneClass
 from selftaught.classifier.one_class.estimator import LABELS
@@ -22,9 +21,8 @@ from selftaught.errors import InputError
 from selftaught.execution import map_blocks, reporting, row_blocks, tracked
 from selftaught.features.decoded import n_bytes
 from selftaught.features.encoding import refuse_unreadable
+from selftaught.features.parts import GridParts, Parts
 
-# Each trial encodes the sample once more. A picture gets 7 x 7 cells.
-TRIALS = {"image": 36, "audio": 24, "signal": 32, "text": 300, "table": 300}
 _BYTES_AT_ONCE = 1 << 26  # of a sample's variants
 
 
@@ -63,7 +61,7 @@ def explanations(
     samples, column = model._samples(X), None if label is None else _column_of(model, label)
 
     def explained(position: int) -> Explanation:
-        return _explained(model, samples[position], column, trials or TRIALS[samples.kind])
+        return _explained(model, samples[position], column, trials or samples.traits.trials)
 
     # Trials are spread over the threads by the model itself.
     found = map_blocks(explained, range(len(samples)), model.n_jobs if _has_places(model) else 1)
@@ -86,18 +84,21 @@ def _column_of(model: Any, label: Any) -> int:
 def _explained(model: Any, sample: Samples, column: int | None, most: int) -> Explanation:
     values, problems = sample.decode(**model.front_end_.decode_hints)
     refuse_unreadable({sample.names[i]: why for i, why in problems.items()})
-    value, one_class = values if sample.kind == "table" else values[0], isinstance(model, SelfTaughtOneClass)
+    value, one_class = (
+        values if sample.traits.is_tabular else values[0],
+        isinstance(model, SelfTaughtOneClass),
+    )
+    parts = sample.traits.parts(value, sample.schema, model.front_end_, most)
     if _has_places(model):
         score, cells = model._oddness_and_heat(value)
-        heat, names = spread_over(value, cells), []
+        heat, names = parts.heat(cells), []
     else:
-        parts = parts_of(value, model, most)
         removed = parts.trials()
         scores = scores_without(model, sample, parts, np.insert(removed, 0, False, axis=0))
         column = int(scores[0].argmax()) if column is None else column
         leads = scores[:, 0] if one_class else leads_of(model, scores, column)
         falls = (leads[0] - leads[1:]) @ removed / removed.sum(axis=0)
-        if isinstance(parts, Grid) and np.median(falls) * leads[0] < 0:
+        if isinstance(parts, GridParts) and np.median(falls) * leads[0] < 0:
             falls -= np.median(falls)  # any gap has an effect of its own, which is no evidence of the sample
         score, heat, names = leads[0], parts.heat(falls), parts.names
     label = LABELS[int(score > 1)] if one_class else model.classes_.tolist()[column]
@@ -106,7 +107,7 @@ def _explained(model: Any, sample: Samples, column: int | None, most: int) -> Ex
 
 def scores_without(model: Any, sample: Samples, parts: Parts, removed: np.ndarray) -> np.ndarray:
     """For each row of `removed`, a column per class, or the oddness alone."""
-    is_table, found = sample.kind == "table", []
+    is_table, found = sample.traits.is_tabular, []
     size = 1 if is_table else n_bytes(parts.without(removed[0])[0])
     for some in row_blocks(len(removed), 1 + _BYTES_AT_ONCE // max(1, size)):
         ways = [parts.without(own) for own in removed[some]]

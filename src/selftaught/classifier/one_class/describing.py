@@ -4,24 +4,22 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from selftaught.classifier.base import Joiner
 from selftaught.data import Samples
+from selftaught.data.kind import Kind
 from selftaught.features.encoding import map_batches, refuse_problems, stacked_blocks
 from selftaught.features.examples import map_examples
 from selftaught.features.front_end import Blocks, FrontEnd, Matrix, Options
 from selftaught.features.kinds import learn_front_end
-from selftaught.features.places import Places, learn_places, own_features
-from selftaught.features.standard_columns import StandardColumns
-from selftaught.features.vitals import vitals_of
+from selftaught.features.places import Places
+from selftaught.features.vitals import VITALS
 from selftaught.heads.one_class import Views
 from selftaught.learning.block_kernels import LinearKernel
 
 _EXAMPLES_FOR_PLACES = 16  # they only set a scale
 _VITALS_WEIGHT = 0.05  # front ends even out loudness and contrast; only a gross change of those should count
-_MOST_DENSE_COLUMNS = 4096  # a wider sparse table stays sparse, in the classifier's front end
 
 
 class Described(NamedTuple):
@@ -37,21 +35,19 @@ class Described(NamedTuple):
 
 @dataclass(frozen=True)
 class Describer:
-    kind: str
+    kind: Kind
     front_end: FrontEnd
     places: list[Places]
 
     @classmethod
     def learn(cls, samples: Samples, options: Options, encoder: str | None) -> "Describer":
-        if samples.kind == "table" and encoder in (None, "auto"):
-            table = samples.decode()[0]
-            if table.numbers.shape[1] <= _MOST_DENSE_COLUMNS or not sparse.issparse(table.numbers):
-                return cls(samples.kind, StandardColumns.learn(table), [])
+        if encoder in (None, "auto") and (plain := samples.traits.learn_for_one_class(samples)):
+            return cls(samples.traits, plain, [])
         front_end, rng = learn_front_end(samples, None, options, encoder), np.random.default_rng(options.seed)
         examples = map_examples(
             lambda value, _: value, samples, _EXAMPLES_FOR_PLACES, rng, 1, **front_end.decode_hints
         )
-        return cls(samples.kind, front_end, learn_places(front_end, samples.kind, examples))
+        return cls(samples.traits, front_end, samples.traits.places(front_end, examples))
 
     def describe(self, values: Any) -> Described:
         if not self.places:
@@ -59,13 +55,13 @@ class Describer:
         views = [
             [grid for own in self.places for grid in own.views(self.front_end, value)] for value in values
         ]
-        if self.kind == "image" and self.front_end.encoder_name:
+        if self.kind.is_picture and self.front_end.encoder_name:
             # The mean of the last patches stands in for the embedding, which would need a second pass.
             means = np.array([own[-1].mean(axis=(0, 1)) for own in views])
-            blocks = [*own_features(self.front_end).encode(values), means]
+            blocks = [*self.front_end.without_encoder.encode(values), means]
         else:
             blocks = self.front_end.encode(values)
-        return Described([*blocks, vitals_of(values)[:, 1:].astype(np.float32)], views)
+        return Described([*blocks, self.kind.vitals(values, VITALS)[:, 1:].astype(np.float32)], views)
 
     def describe_all(self, samples: Samples, n_jobs: int | None) -> Described:
         parts = []
@@ -82,7 +78,7 @@ class Describer:
         return np.sqrt(np.append(weights, [_VITALS_WEIGHT] * bool(self.places)) * scales)
 
     def rows(self, blocks: Blocks, gains: np.ndarray) -> Matrix:
-        if self.kind != "text":
+        if not self.kind.is_text:
             return Joiner(gains)(blocks)
         # Unknown words leave no feature, so a foreign text would lie close to the mean.
         missing = np.array([1 - row_norms(block, squared=True) for block in blocks]).clip(0)

@@ -14,7 +14,7 @@ from selftaught.classifier.one_class.describing import Describer
 from selftaught.classifier.one_class.reading import read_usual
 from selftaught.classifier.one_class.training import Judge, train
 from selftaught.classifier.transformer import part_pool
-from selftaught.data import Samples, as_samples
+from selftaught.data import Samples
 from selftaught.data.unlabelled import whole_pool
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
@@ -22,6 +22,7 @@ from selftaught.features.encoded import encode_together
 from selftaught.features.places import Places
 from selftaught.heads.one_class import OneClassHead
 from selftaught.heads.threshold import Threshold
+from selftaught.reading import as_samples
 from selftaught.store import stored
 
 LABELS = ("usual", "unusual")
@@ -138,7 +139,7 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
     def predictions(self, X: Any) -> Iterator[Verdict]:
         """One verdict per sample, in order and in bounded memory. An unreadable sample keeps its place."""
         samples = self._samples(X)
-        return self._verdicts(replace(samples, needs_values=samples.kind == "table"))
+        return self._verdicts(replace(samples, needs_values=samples.traits.is_tabular))
 
     def _verdicts(self, samples: Samples) -> Iterator[Verdict]:
         for rows, result, problems in self._judge().batches(samples, self.n_jobs):
@@ -158,4 +159,4 @@ class SelfTaughtOneClass(OutlierMixin, FrontEndEstimator):
         return float(self.threshold_.oddness(measures)[0]), heat / max(1, np.sinh(self.threshold_.limits[-1]))
 
     def _judge(self) -> Judge:
-        return Judge(Describer(self.schema_.kind, self.front_end_, self.places_), self.gains_, self.head_)
+        return Judge(Describer(self.schema_.traits, self.front_end_, self.places_), self.gains_, self.head_)

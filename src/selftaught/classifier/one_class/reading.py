@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.data import Samples, as_samples, read
+from selftaught.data import Samples
 from selftaught.data.beside import texts_alone
 from selftaught.data.messages import listing, notice
 from selftaught.errors import InputError
+from selftaught.reading import as_samples, read
 
 
 def read_usual(X: Any, **options: Any) -> Samples:

@@ -7,7 +7,8 @@ import numpy as np
 
 from selftaught.classifier.one_class.describing import Described, Describer
 from selftaught.classifier.task import DrawnPool
-from selftaught.data import Samples, as_samples
+from selftaught.data import Samples
+from selftaught.data.kind import Kind
 from selftaught.data.messages import notice
 from selftaught.errors import InputError
 from selftaught.execution import tracked
@@ -18,17 +19,14 @@ from selftaught.features.front_end import Options
 from selftaught.heads.one_class import OneClassHead
 from selftaught.heads.threshold import Threshold
 from selftaught.learning.folds import consecutive_folds, merged_groups
+from selftaught.reading import as_samples
 
 FEWEST = 5  # samples
-_MOST = {"image": 128, "audio": 400, "signal": 1000, "text": 5000, "table": 10_000}  # to learn from
 # Of long recordings, fewer: their places take several times the memory of the decoded samples.
-_MOST_BYTES, _ENOUGH_RECORDINGS = {"audio": 5e8, "signal": 5e7}, 32
+_ENOUGH_RECORDINGS = 32
 _N_FOLDS = 4
 _RUNS_PER_FOLD = 5  # neighbours in the input are often related, so folds are made of runs of them
 _ENOUGH_HELD_OUT = 400  # the share of false alarms is then known to within a point
-# Of a sample's distance as a whole, and of its worst place's. Lighting and framing vary in good pictures,
-# while most of what sets a recording apart shows all along it.
-_WEIGHTS = {"image": [0.3, 1], "audio": [1, 0.7], "signal": [1, 0.7], "text": [1], "table": [1]}
 _CLEARLY_USUAL = 0.5  # oddness; nearer the threshold, too many of a pool's faults would be learned as usual
 
 
@@ -82,7 +80,7 @@ class Lesson:
 
     @classmethod
     def of(cls, samples: Samples, options: Options, encoder: str | None) -> "Lesson":
-        if samples.kind != "image":
+        if not samples.traits.is_picture:
             return cls(samples, options, encoder, None)
         describer = Describer.learn(samples, options, encoder)
         return cls(samples, options, encoder, (describer, describer.describe_all(samples, options.n_jobs)))
@@ -100,7 +98,7 @@ class Lesson:
             [self._held_out(test) for test in tracked(tests, "Setting the threshold", len(tests))]
         )
         threshold, outliers = Threshold.learn(
-            measures, np.array(_WEIGHTS[self.samples.kind], float), false_alarms
+            measures, np.array(self.samples.traits.oddness_weights, float), false_alarms
         )
         outliers = np.concatenate(tests)[outliers]
         return self._judge_without(outliers), threshold, threshold.oddness(measures), outliers
@@ -144,7 +142,7 @@ def train(
 ) -> Trained:
     seed, n_jobs, most = options.seed, options.n_jobs, _most_of(given)
     if len(given) < FEWEST:
-        hint = "; --segment cuts long recordings into pieces" * (given.kind in _MOST_BYTES)
+        hint = "; --segment cuts long recordings into pieces" * given.traits.is_recording
         raise InputError(f"one class needs {FEWEST} or more samples, not {len(given)} sample(s){hint}")
     groups = merged_groups(np.arange(len(given)), given.groups if groups is None else groups)
     positions = random_rows(len(given), most, np.random.default_rng(seed))
@@ -155,7 +153,7 @@ def train(
     refuse_unreadable({str(samples.names[i]): why for i, why in problems})
 
     tests, lesson = (
-        _test_sets(samples.kind, fingerprints, groups[positions]),
+        _test_sets(samples.traits, fingerprints, groups[positions]),
         Lesson.of(samples, options, encoder),
     )
     judge, threshold, oddness, outliers = lesson.taught(tests, false_alarms)
@@ -176,17 +174,17 @@ def train(
 
 
 def _most_of(samples: Samples) -> int:
-    most = _MOST[samples.kind]
-    if samples.kind not in _MOST_BYTES:
+    most = samples.traits.most_usual
+    if not samples.traits.is_recording:
         return most
     size = max(map(n_bytes, samples[:1].decode()[0]), default=0)
-    return int(np.clip(_MOST_BYTES[samples.kind] / max(size, 1), _ENOUGH_RECORDINGS, most))
+    return int(np.clip(samples.traits.most_usual_bytes / max(size, 1), _ENOUGH_RECORDINGS, most))
 
 
-def _test_sets(kind: str, fingerprints: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+def _test_sets(kind: Kind, fingerprints: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
     """Copies stay together, except of texts and rows, where a repeat is a common case."""
     n = len(groups)
-    groups = merged_groups(np.arange(n) if kind in ("text", "table") else fingerprints, groups)
+    groups = merged_groups(np.arange(n) if kind.is_written else fingerprints, groups)
     if n - np.bincount(groups).max() < FEWEST - 2:
         notice("the samples are nearly all of one group, or copies, so new ones may raise more false alarms")
         groups = np.arange(n)

@@ -11,23 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from selftaught.data.kind import kind_named
 from selftaught.errors import InputError
 from selftaught.execution import current_device
 from selftaught.features.pretrained.cache import cached
-from selftaught.features.pretrained.format_1 import Format1Pictures, Format1Texts
 from selftaught.features.pretrained.network import Network, silenced
-from selftaught.features.pretrained.pictures import PictureNetwork
-from selftaught.features.pretrained.sounds import SoundNetwork
 from selftaught.features.pretrained.source import Source
-from selftaught.features.pretrained.texts import TextNetwork
+from selftaught.features.pretrained.use import encoder_use
 
 # A recipe is all that decides an embedding, besides the encoder's files. Model files and the cache go
 # by its number, so a change to any constant of a network needs a new one.
 RECIPE = 2
-NETWORKS: dict[int, dict[str, type[Network]]] = {
-    1: {"image": Format1Pictures, "text": Format1Texts},
-    2: {"image": PictureNetwork, "text": TextNetwork, "audio": SoundNetwork},
-}
 # The E5 models ask for this prompt in their cards only; their configuration does not hold it.
 _E5_NAME, _E5_PROMPT = re.compile(r"(^|/)(multilingual-)?e5-(small|base|large)(-v2)?$"), "query: "
 _loading = threading.Lock()
@@ -60,7 +54,7 @@ class Encoder:
 
     def embed_names(self, texts: list[str]) -> np.ndarray:
         """Classes, by name or description, in the space of `embed`. Only if the encoder `reads_text`."""
-        if self.kind == "text":
+        if kind_named(self.kind).is_text:
             return self.embed(texts, self.size)
 
         def embed(new: list[str]) -> np.ndarray:
@@ -88,7 +82,7 @@ def _folder(source: Source) -> Path:
 def _opened(encoder: Encoder, device: Any) -> Network:
     folder = encoder.source.folder()
     with _refusing(encoder):
-        return NETWORKS[encoder.recipe][encoder.kind](folder, device)
+        return encoder_use(encoder.kind).networks[encoder.recipe](folder, device)
 
 
 @contextmanager

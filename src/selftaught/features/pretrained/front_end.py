@@ -8,22 +8,16 @@ from typing import Any
 import numpy as np
 
 from selftaught.data import Samples
-from selftaught.errors import InputError
 from selftaught.features.encoding import map_batches
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd
-from selftaught.features.pretrained.choice import are_photos
-from selftaught.features.pretrained.encoder import NETWORKS, RECIPE, Encoder
-from selftaught.features.pretrained.pictures import squared
+from selftaught.features.pretrained.encoder import RECIPE, Encoder
 from selftaught.features.pretrained.products import Products
-from selftaught.features.pretrained.sounds import heard
 from selftaught.features.pretrained.source import Source, locate
+from selftaught.features.pretrained.use import EncoderUse, encoder_use
 from selftaught.store import stored
 
-# Prior weights against all other feature blocks together; the head moves them as far as the labels ask.
-_WEIGHTS = {"text": 1.0, "photo": 4.0, "icon": 0.04, "audio": 0.7}
 _FOR_CENTRE = 256  # samples
-_PICTURES_AT_ONCE = 8  # more gain nothing on a CPU, and leave cores idle at the end
 
 
 @stored("pretrained-front-end", size=48_000, recipe=RECIPE)
@@ -44,6 +38,14 @@ class PretrainedFrontEnd(FrontEnd):
         return Encoder(self.source, self.kind, self.recipe)
 
     @property
+    def use(self) -> EncoderUse:
+        return encoder_use(self.kind)
+
+    @property
+    def without_encoder(self) -> Any:
+        return self.base
+
+    @property
     def feature_blocks(self) -> list[FeatureBlock]:
         names = ["encoder", "encoder products"] if self.products else ["encoder"]
         return [*self.base.feature_blocks, *(FeatureBlock(name, self.weight / len(names)) for name in names)]
@@ -54,7 +56,7 @@ class PretrainedFrontEnd(FrontEnd):
 
     @property
     def batch_size(self) -> int:
-        return min(self.base.batch_size, _PICTURES_AT_ONCE) if self.kind == "image" else self.base.batch_size
+        return min(self.base.batch_size, self.use.most_at_once)
 
     @property
     def decode_hints(self) -> dict[str, Any]:
@@ -101,11 +103,8 @@ class PretrainedFrontEnd(FrontEnd):
 
     def embed(self, values: list[Any]) -> np.ndarray:
         """The embeddings alone."""
-        if self.kind == "image":
-            values = [squared(self._as_bytes(image), self.size) for image in values]
-        elif self.kind == "audio":
-            values = [heard(clip, self.size) for clip in values]
-        return self.encoder.embed(values, self.size)
+        inputs = [self.use.network_input(value, self.base, self.size) for value in values]
+        return self.encoder.embed(inputs, self.size)
 
     def with_products(self, samples: Samples, n_jobs: int | None) -> "PretrainedFrontEnd":
         """With the block of products, centred on some of `samples`."""
@@ -123,34 +122,10 @@ class PretrainedFrontEnd(FrontEnd):
             return None
         return len(self.base.feature_blocks), self.encoder.embed_names(texts)
 
-    def patch_states(self, image: np.ndarray, zoom: float = 1.0) -> list[np.ndarray]:
-        """Every hidden layer, as rows x columns x width over the whole image. They are not cached.
-
-        An encoder that takes any size sees the image at `zoom` times its own side.
-        """
-        return replace(self.encoder, recipe=max(2, self.recipe)).network.patch_states(
-            self._as_bytes(image), zoom
-        )
-
-    def _as_bytes(self, image: np.ndarray) -> np.ndarray:
-        """Ordinary pictures as they are; deep and scientific ones on the data set's intensity scale."""
-        if image.dtype == np.uint8 and image.shape[2] in (1, 3):
-            return image
-        scale = self.base.intensity
-        image = scale.scaled(image, scale.white(image)).clip(0, 1)
-        if image.shape[2] not in (1, 3):
-            groups = np.array_split(np.arange(max(3, image.shape[2])) % image.shape[2], 3)
-            image = np.stack([image[..., group].mean(axis=2) for group in groups], axis=2)
-        return (255 * image).round().astype(np.uint8)
-
 
 def with_encoder(front_end: Any, encoder: str | os.PathLike[str], kind: str) -> PretrainedFrontEnd:
     """`front_end` and the embedding of `encoder`: a folder, or a name that is downloaded if need be."""
-    if kind not in NETWORKS[RECIPE]:
-        raise InputError(f"an encoder takes images, text or audio, but these samples are of the kind {kind}")
-    source = locate(encoder)
-    form = kind if kind != "image" else "photo" if are_photos(front_end) else "icon"
-    weight = _WEIGHTS[form] * _total_weight(front_end)
+    weight, source = encoder_use(kind).weight(front_end) * _total_weight(front_end), locate(encoder)
     return PretrainedFrontEnd(front_end, source, kind, Encoder(source, kind).size, weight, RECIPE)
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from selftaught.features.cells import Cells
 from selftaught.features.front_end import Blocks, FrontEnd
-from selftaught.features.tables.cells import Cells
 from selftaught.heads.tables.discriminant import Discriminant
 from selftaught.heads.tables.trees import Trees
 from selftaught.learning.block_kernels import BlockWeights, LinearMap

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.features.examples import random_rows
-from selftaught.features.tables.synthetic import GROUP_SIZE
 from selftaught.heads.tables.cuts import Cuts
 from selftaught.heads.tables.trees import Trees, leaf_members
+from selftaught.kinds.tables.synthetic import GROUP_SIZE
 from selftaught.learning.folds import Split
 from selftaught.learning.ridge import balanced_weights
 

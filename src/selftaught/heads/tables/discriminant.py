@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 from scipy.special import softmax
 
 from selftaught.features.rounding import coarse
-from selftaught.features.tables.synthetic import GROUP_SIZE
+from selftaught.kinds.tables.synthetic import GROUP_SIZE
 from selftaught.store import stored
 
 _TEMPERATURE = 3.0  # softens the probabilities to about the ridge's scores

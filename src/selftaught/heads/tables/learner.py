@@ -7,9 +7,9 @@ from typing import cast
 import numpy as np
 from scipy.special import softmax
 
+from selftaught.features.cells import Cells
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import Blocks
-from selftaught.features.tables.cells import Cells
 from selftaught.heads.protocol import Fit, Learner, TrainingSet
 from selftaught.heads.tables.blend import Blend
 from selftaught.heads.tables.boosting import Booster

@@ -1,0 +1,143 @@
+"""The front end for tables, and how it is learned."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from selftaught.data import Samples, Table
+from selftaught.execution import single_threaded_blas
+from selftaught.features.cells import Cells
+from selftaught.features.examples import random_rows
+from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd, Options
+from selftaught.features.landmarks import Landmarks
+from selftaught.features.scaling import Thermometer
+from selftaught.features.sparse_rows import divided_rows, squared_lengths
+from selftaught.kinds.tables.columns import Categories, DenseNumbers, SparseNumbers
+from selftaught.kinds.tables.synthetic import GROUP_SIZE, near_groups, swapped_cells
+from selftaught.store import stored
+
+_FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 1024, 20_000, 1 << 23  # to learn from
+_CELLS_AT_ONCE, _BATCH_SIZES = 1 << 20, (128, 4096)
+_SPARSE_WIDTH, _SPARSE_DENSITY = 200, 0.1  # a wider and emptier table holds counts or flags, and stays sparse
+_MOST_BINS, _MOST_RAMPS = 8, 2048  # per column, and over all columns
+# Two spreads beyond the labelled values, a cell counts five times a column's whole range.
+_OUTSIDE_REACH, _OUTSIDE_HEIGHT = 2, 5
+_KERNEL_SHARPNESS = 1.5  # the kernel's exponent between two usual rows
+# Made-up rows stand in for few real ones only if there are several for each. More cost time and gain nothing.
+_LANDMARKS_PER_ROW, _ENOUGH_LANDMARKS, _MOST_LANDMARKS = 10, 384, 1024
+_STEPS_PER_BIN = 3  # a landmark's numbers are rounded to these, so that no cell can be read back
+
+
+@stored("table-columns")
+@dataclass
+class Columns:
+    numbers: DenseNumbers | SparseNumbers
+    ranges: tuple[Thermometer, Thermometer] | None  # within and beyond the labelled values; None if sparse
+    categories: Categories
+    trend_limit: float = 4.0  # in spreads, so that no wild cell rules the linear trends
+
+    def __call__(self, table: Table) -> Blocks:
+        """What the landmarks compare, and then the linear feature blocks.
+
+        The excess beyond the labelled values marks other classes in a pool. It stays out of the
+        distances, where one wild cell would put a row far from every landmark.
+        """
+        numbers, indicators = self.numbers(table.numbers), self.categories(table.categories)
+        if self.ranges is None:
+            return [sparse.hstack([numbers, sparse.csr_array(indicators)], format="csr")] * 2
+        within, beyond = (ranges(numbers) for ranges in self.ranges)
+        compared = np.hstack([within, indicators])
+        return [compared, np.hstack([compared, beyond]), numbers.clip(-self.trend_limit, self.trend_limit)]
+
+
+@stored("table-front-end")
+@dataclass
+class TableFrontEnd(FrontEnd):
+    columns: Columns
+    landmarks: Landmarks | None  # None if sparse: there a made-up row would show the cells of real ones
+
+    @property
+    def feature_blocks(self) -> list[FeatureBlock]:
+        if self.landmarks is None:
+            return [FeatureBlock("columns"), FeatureBlock("length", 0.015)]
+        neighbours = FeatureBlock("neighbours", local=True)
+        if self.columns.ranges is None:
+            return [neighbours, FeatureBlock("columns", 0.6)]
+        return [neighbours, FeatureBlock("columns", 0.2), FeatureBlock("trends", 0.1)]
+
+    @property
+    def batch_size(self) -> int:
+        width = max(self.landmarks.points.shape) if self.landmarks else _MOST_LANDMARKS
+        return int(np.clip(_CELLS_AT_ONCE // width, *_BATCH_SIZES))
+
+    @property
+    def whitening_strength(self) -> float:
+        return 25  # with few columns, neighbours differ in every direction, those of the classes too
+
+    @property
+    def cells(self) -> Cells | None:
+        """None for a sparse table."""
+        numbers, ranges, sizes = self.columns.numbers, self.columns.ranges, self.columns.categories.sizes
+        if ranges is None or not isinstance(numbers, DenseNumbers):
+            return None
+        n, start = len(numbers.centre), len(ranges[0].columns)
+        columns = np.r_[np.arange(n), numbers.with_gaps, n + np.arange(len(sizes)).repeat(sizes)]
+        gap_flags = np.full(len(columns), -1)
+        gap_flags[numbers.with_gaps] = n + np.arange(len(numbers.with_gaps))
+        return Cells((start, start + sum(sizes)), columns, gap_flags)
+
+    def encode(self, values: Table, augmentation: int = 0) -> Blocks:
+        compared, *linear = self.columns(values)
+        if self.landmarks:
+            return [self.landmarks(compared), *linear]
+        lengths = np.sqrt(squared_lengths(compared))
+        return [divided_rows(compared, lengths), np.log1p(lengths)[:, None]]
+
+    def folded(self, weights: list[np.ndarray]) -> tuple[FrontEnd, list[np.ndarray]]:
+        """Mixing the landmarks is most of the work, and a linear head can do it once for all rows."""
+        if self.landmarks is None:
+            return self, weights
+        landmarks = replace(self.landmarks, mixing=self.landmarks.mixing.astype(np.float64) @ weights[0])
+        return replace(self, landmarks=landmarks), [np.eye(weights[0].shape[1]), *weights[1:]]
+
+
+def learn(labelled: Samples, options: Options) -> TableFrontEnd:
+    """From the labelled rows alone: landmarks among the pool's rows add no accuracy."""
+    rng = np.random.default_rng(options.seed)
+    table = _example_rows(labelled, labelled.schema.width, rng)
+    (n, width), n_filled = table.numbers.shape, (table.numbers != 0).sum()
+    if width > _SPARSE_WIDTH and n_filled < _SPARSE_DENSITY * n * width:
+        if sparse.issparse(table.numbers):  # more rows fit, and fewer columns pass for rare
+            table = _example_rows(labelled, n_filled // n, rng)
+        return TableFrontEnd(
+            Columns(SparseNumbers.learn(table.numbers), None, Categories.learn(table.categories)), None
+        )
+    numbers = DenseNumbers.learn(table.numbers)
+    scaled, n_bins = numbers(table.numbers), int(np.clip(_MOST_RAMPS // max(1, width), 1, _MOST_BINS))
+    beyond = Thermometer.outside(scaled, n_bins, _OUTSIDE_REACH, _OUTSIDE_HEIGHT * n_bins**0.5)
+    columns = Columns(
+        numbers, (Thermometer.learn(scaled, n_bins), beyond), Categories.learn(table.categories)
+    )
+    with single_threaded_blas():
+        some = table[random_rows(n, GROUP_SIZE * _MOST_LANDMARKS, rng)]
+        return TableFrontEnd(columns, _synthetic_landmarks(columns, some, rng))
+
+
+def _synthetic_landmarks(columns: Columns, table: Table, rng: np.random.Generator) -> Landmarks:
+    """Each lies midway between the mean of a few near rows and a row of their swapped cells."""
+    assert columns.ranges is not None
+    real, within = columns(table)[0], columns.ranges[0]
+    count = int(np.clip(len(real), min(_LANDMARKS_PER_ROW * len(real), _ENOUGH_LANDMARKS), _MOST_LANDMARKS))
+    groups = near_groups(real)
+    ramps = within(swapped_cells(columns.numbers(table.numbers), groups, count, rng))
+    swapped = np.hstack([ramps, columns.categories(swapped_cells(table.categories, groups, count, rng))])
+    points = (swapped + real[groups].mean(axis=1)[np.arange(count) % len(groups)]) / 2
+    steps = within.heights / _STEPS_PER_BIN
+    points[:, : len(steps)] = np.rint(points[:, : len(steps)] / steps) * steps
+    return Landmarks.learn(points, Landmarks.usual_width(real) / _KERNEL_SHARPNESS)
+
+
+def _example_rows(samples: Samples, cells_per_row: int, rng: np.random.Generator) -> Table:
+    most = int(np.clip(_MOST_CELLS // max(1, cells_per_row), _FEWEST_ROWS, _MOST_ROWS))
+    return samples[random_rows(len(samples), most, rng)].decode()[0]

@@ -1,0 +1,70 @@
+"""The front end for the rows of one class: standard scores, which keep how far out a cell lies.
+
+The classifier's quantile encoding saturates, and silences a column that never varied.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from selftaught.data import Table
+from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd
+from selftaught.features.rounding import coarse
+from selftaught.kinds.tables.columns import Categories
+from selftaught.store import stored
+
+_RARE_FLAG = 0.05  # added to a flag's variance, so that a rare value counts for a few deviations at most
+_FLAG_WEIGHT = 0.4  # a category sets one flag and clears another, and flags vary more than tails do
+_CONSTANT_SPREAD = 0.01  # of a column that never varied, as a share of its value
+
+
+@stored("standard-columns")
+@dataclass
+class StandardColumns(FrontEnd):
+    """A gap counts as the mean, and is flagged in columns that had any."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    with_gaps: np.ndarray
+    categories: Categories
+    flag_gains: np.ndarray
+    knee: float = 3.0  # in deviations; beyond it, distances grow as their logarithm
+    farthest: float = 1e4  # deviations
+    unknown_height: float = 3.0  # a category that was never seen counts as so many deviations
+
+    @classmethod
+    def learn(cls, table: Table) -> "StandardColumns":
+        numbers = np.ma.masked_invalid(_dense(table)).clip(-1e150, 1e150)
+        centre, spread = numbers.mean(axis=0).filled(0), numbers.std(axis=0).filled(0)
+        spread = np.where(spread > 1e-12 * abs(centre), spread, _CONSTANT_SPREAD * abs(centre) + 1e-12)
+        with_gaps = np.flatnonzero(np.ma.getmaskarray(numbers).any(axis=0))
+        rounded = coarse(centre, spread), coarse(spread, spread)
+        own = cls(*rounded, with_gaps, Categories.learn(table.categories), np.zeros(0))
+        own.flag_gains = _FLAG_WEIGHT / np.sqrt(own._flags(table).var(axis=0) + _RARE_FLAG)
+        return own
+
+    @property
+    def feature_blocks(self) -> list[FeatureBlock]:
+        return [FeatureBlock("columns")]
+
+    @property
+    def batch_size(self) -> int:
+        return 1024
+
+    def encode(self, values: Table, augmentation: int = 0) -> Blocks:
+        with np.errstate(over="ignore"):
+            scores = np.nan_to_num((_dense(values) - self.centre) / self.spread)
+        scores = self.knee * np.arcsinh(scores.clip(-self.farthest, self.farthest) / self.knee)
+        flags = self._flags(values)
+        n_unknown = (values.categories != "").sum(axis=1) - flags[:, len(self.with_gaps) :].sum(axis=1)
+        unknown = self.unknown_height * np.sqrt(n_unknown.clip(0))
+        return [np.column_stack([scores, flags * self.flag_gains, unknown]).astype(np.float32)]
+
+    def _flags(self, table: Table) -> np.ndarray:
+        return np.hstack([np.isnan(_dense(table)[:, self.with_gaps]), self.categories(table.categories) > 0])
+
+
+def _dense(table: Table) -> np.ndarray:
+    numbers = table.numbers
+    return np.asarray(numbers.toarray() if isinstance(numbers, sparse.csr_array) else numbers, np.float64)

@@ -1,0 +1,50 @@
+"""Samples from a sequence of single items: files, arrays, clips or texts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from selftaught.data.kind import KINDS, kind_named
+from selftaught.data.samples import Samples
+from selftaught.data.schema import Mismatch, Request, Schema
+from selftaught.data.sources import Held, Source
+from selftaught.data.suffixes import kind_of_file
+from selftaught.errors import InputError
+from selftaught.reading.survey import probes
+
+
+def item_samples(source: Source, count: int, kind: str, request: Request) -> Samples:
+    """The schema is the one that most items have; any that differs is unreadable later."""
+    request.check_kind(kind)
+    if request.like and (request.like.width or request.like.traits.is_picture):
+        _check_fit(probes(source, count), request.like, request.encoding)
+    found = None if request.like else kind_named(kind).survey(probes(source, count), request)
+    schema, guesses = found or (request.like or Schema(kind), ())
+    return Samples(schema, source, range(count), encoding=request.encoding, guesses=guesses)
+
+
+def file_samples(paths: list[Path], names: Sequence[str], request: Request) -> Samples:
+    """One sample per file, all of the kind that most of their names point to."""
+    kinds = Counter(kind_of_file(path.name, request.kind) for path in paths)
+    kind = max(KINDS, key=lambda kind: kinds[kind])
+    if not kinds[kind]:
+        if request.kind in (None, "table"):
+            raise InputError(f"cannot tell what kind of file {names[0]!r} is; say it with --kind")
+        kind = str(request.kind)
+    return item_samples(Held(paths, names), len(paths), kind, request)
+
+
+def _check_fit(items: Iterable[Any], like: Schema, encoding: str | None) -> None:
+    """Refuse the whole source if no readable probe has the model's channels."""
+    mismatch = None
+    for item in items:
+        try:
+            like.traits.decode(item, like, encoding, min_side=1)
+            return
+        except Mismatch as error:
+            mismatch = error
+        except InputError:
+            continue
+    if mismatch:
+        raise mismatch

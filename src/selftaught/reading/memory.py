@@ -1,0 +1,100 @@
+"""What Python callers hand in as X: arrays, frames, and lists of texts, arrays or clips."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from selftaught.data.samples import Labelled
+from selftaught.data.schema import Request, Schema
+from selftaught.data.sources import Held
+from selftaught.data.values import unmasked
+from selftaught.errors import InputError
+from selftaught.reading.arrays import array_samples, check_signal_shape
+from selftaught.reading.items import item_samples
+
+
+def read_memory(X: Any, request: Request, read_frame: Callable[[Any, Request], Labelled]) -> Labelled:
+    if hasattr(X, "columns"):
+        return read_frame(X, request)
+    if isinstance(X, list) and X and (kind := _kind_of_items(X, request)):
+        items = [_text(item) for item in X] if kind == "text" else X
+        if kind == "signal" and isinstance(X[0], np.ndarray):
+            check_signal_shape(X[0].shape, request)
+        return item_samples(Held(items), len(items), kind, request), None
+    if request.kind == "audio":
+        raise InputError("audio must come as files or as (wave, rate) pairs, since a bare array has no rate")
+    if np.ma.isMaskedArray(X) and X.ndim > 2:  # images and signals lose their masks one by one
+        return array_samples(X, request), None
+    X = X if sparse.issparse(X) else _as_array(unmasked(X))
+    if X.ndim == 2 and not sparse.issparse(X) and _is_a_frames_array(X, request.like):
+        return read_frame(X, request)
+    if X.dtype.kind not in "biuf" or 0 in X.shape or (X.ndim <= 2 and request.kind in (None, "table")):
+        X = _checked(X)
+    return array_samples(X, request), None
+
+
+def _is_a_frames_array(X: np.ndarray, like: Schema | None) -> bool:
+    """Whether it holds words, or all the columns of a labelled table that were not all plain numbers."""
+    if like and like.kind == "table":
+        roles = [column.role for column in like.layout if column.role != "label"]
+        if len(roles) == X.shape[1] and set(roles) - {"number"}:
+            return True
+    return X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat)
+
+
+def _kind_of_items(items: list[Any], request: Request) -> str | None:
+    """None if the items are the rows of one array."""
+    first = next((item for item in items if not _is_missing(item)), None)
+    if isinstance(first, str):
+        return "text"
+    if isinstance(first, tuple) and len(first) == 2 and np.ndim(first[0]) and isinstance(first[1], Real):
+        return "audio"
+    if hasattr(first, "getexif"):
+        return "image"
+    if hasattr(first, "columns"):
+        return "signal"
+    if not hasattr(first, "__len__") or request.kind == "audio":
+        return None
+    array = _as_array(first)
+    if array.ndim == 1:
+        ragged = any(np.shape(item) != array.shape for item in items)
+        return "signal" if request.kind == "signal" or (ragged and request.kind is None) else None
+    if array.ndim == 2 and request.kind in ("image", "signal"):
+        return request.kind
+    return "image" if array.ndim == 3 or array.dtype in (np.uint8, bool) else "signal"
+
+
+def _text(item: Any) -> str:
+    if not isinstance(item, str) and not _is_missing(item):
+        raise InputError(f"mixes texts with a value of type {type(item).__name__}")
+    return item if isinstance(item, str) else ""
+
+
+def _is_missing(item: Any) -> bool:
+    return item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and item != item)
+
+
+def _as_array(X: Any) -> np.ndarray:
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise InputError("its rows differ in length") from None
+    return np.array(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def _checked(X: Any) -> Any:
+    """Plain finite matrices pass at once; scikit-learn words the refusals, as its checks require."""
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        with np.errstate(all="ignore"):
+            if isinstance(X, np.memmap) or np.isfinite(X.sum()):
+                return X
+    from sklearn.utils import check_array
+
+    try:
+        X = check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan", allow_nd=True)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return sparse.csr_array(X) if sparse.issparse(X) else X

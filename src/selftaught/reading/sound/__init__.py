@@ -1,0 +1,1 @@
+"""Sound files, which hold audio or signals."""

@@ -1,0 +1,91 @@
+"""A table to samples: it lists or holds files, or holds texts, features or signals."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from selftaught.data import limits
+from selftaught.data.samples import Labelled
+from selftaught.data.schema import Column, Request, Schema
+from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.formats import open_sheet
+from selftaught.reading.sheets.sheet import Batch, Sheet
+from selftaught.reading.tables.content import read_content
+from selftaught.reading.tables.files import ReadEach, one_row_per_file
+from selftaught.reading.tables.label_cells import label_cells, with_label_cells
+from selftaught.reading.tables.roles import Roles, find_roles
+from selftaught.reading.tables.stretches import grouped_by_file
+
+
+def read_table(source: Any, request: Request, read_each: ReadEach) -> Labelled:
+    """`source` is a path, a data frame or a 2-D array of objects. It is read once, as a stream.
+
+    `read_each` reads the files whose rows a table points to.
+    """
+    with open_sheet(source, request) as sheet:
+        return read_sheet(sheet, source if isinstance(source, Path) else None, request, read_each)
+
+
+def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: ReadEach) -> Labelled:
+    path, title = file and file.absolute(), file or "the data"
+    roles = find_roles(sheet, request, path)
+    names = roles.sheet.names
+    request.check_not_a_feature([names[column] for column in roles.labels])
+    labels, groups = roles.labels * request.labelled, roles.of("group") * request.grouped
+    kept: dict[int, list[pa.Array]] = {column: [] for column in labels + groups}
+    roles.sheet = roles.sheet.changed(names, lambda batch: _keep(batch, kept))
+    samples, rows = read_content(roles, request, path, title, read_each)
+    columns = {column: _whole(parts, rows) for column, parts in kept.items()}
+    if groups:
+        samples = replace(samples, groups=_groups([columns[column] for column in groups]))
+    y = None
+    if labels:
+        known = request.like and request.like.column(names[labels[0]])
+        cells_by_name = {names[column]: columns[column] for column in labels}
+        (samples, y), roles.forms[labels[0]] = with_label_cells(
+            samples, cells_by_name, known.form if known else "", title
+        )
+        if y is None and roles.suggested:  # none of its rows is done yet
+            samples, y = replace(samples[:0], unlabelled=samples), np.array([], dtype=str)
+        if y is not None and not groups and roles.of("start"):
+            samples = grouped_by_file(samples, y)
+        elif y is not None and roles.of("file") and not roles.suggested:
+            samples, y = one_row_per_file(samples, y, title)
+    return samples.with_schema(_schema(samples.schema, roles, request)), y
+
+
+def _keep(batch: Batch, kept: dict[int, list[pa.Array]]) -> Batch:
+    for column, parts in kept.items():
+        parts.append(label_cells(batch[column]))
+    return batch
+
+
+def _whole(parts: list[pa.Array], rows: np.ndarray | None) -> pa.Array:
+    column = pa.concat_arrays(
+        parts if len({own.type for own in parts}) == 1 else list(map(cells.text, parts))
+    )
+    return column if rows is None else column.take(rows)
+
+
+def _schema(schema: Schema, roles: Roles, request: Request) -> Schema:
+    """With what each column was taken for. A list of recordings keeps their columns too."""
+    schema = replace(schema, label=request.label) if request.label else schema
+    if request.like:
+        return schema
+    layout = [
+        Column.of(name, roles.found.get(at, "ignore"), roles.forms.get(at, ""))
+        for at, name in enumerate(roles.sheet.names)
+    ]
+    beside = schema.beside and replace(schema.beside, layout=tuple(layout))
+    inner = schema.layout if roles.of("file") else ()
+    return replace(schema, layout=(*layout, *inner), beside=beside)
+
+
+def _groups(columns: list[pa.Array]) -> np.ndarray:
+    """A row without a group is a group by itself."""
+    names = ["/".join(filter(None, own)) for own in zip(*map(cells.strings, columns), strict=True)]
+    limits.check(max(map(len, names)), limits.LABEL_CHARACTERS, "characters in a group's name")
+    return np.array([name or f"row {row}" for row, name in enumerate(names)])

@@ -1,0 +1,181 @@
+"""Signals in a table: a series in each row or cell, or a long table with a row per moment."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selftaught.data import limits
+from selftaught.data.samples import Samples
+from selftaught.data.schema import (
+    DATE_ORDERS,
+    SHORTEST_SERIES,
+    Request,
+    check_width,
+    match_columns,
+    plain_name,
+)
+from selftaught.data.sources import Held
+from selftaught.data.values import padded
+from selftaught.errors import InputError
+from selftaught.reading.row_ids import is_id_name
+from selftaught.reading.sheets import cells, times, vectors
+from selftaught.reading.sheets.recording import CLASS_CODES, WHOSE, Channels, is_clock_name
+from selftaught.reading.sheets.sheet import Batch
+from selftaught.reading.tables.roles import Roles
+
+_MOST_CHANNELS = 64  # with more columns and no ids, a time is when each row's series was taken
+_FEWEST_POINTS = 3  # of the usual series in a long table
+
+
+def series_keys(roles: Roles, request: Request) -> list[int]:
+    """The columns that say which series a row belongs to."""
+    sheet, like = roles.sheet, request.like
+    if roles.of("id") or (like and not like.layout):
+        return roles.of("id")
+    remembered = set(map(plain_name, like.named("id"))) if like else set()
+    channels = set(map(plain_name, like.columns)) if like else set()
+    named = [
+        column
+        for column in roles.open + roles.of("group")
+        if (name := plain_name(sheet.names[column])) not in channels
+        and (name in remembered | WHOSE or is_id_name(sheet.names[column]) or column in roles.of("group"))
+    ]
+    return _repeating(roles, named) or ([] if like else _changing_with_clock(roles))
+
+
+def _changing_with_clock(roles: Roles) -> list[int]:
+    """Under any name: the first column that changes just where the time starts anew."""
+    head = roles.sheet.head
+    for clock in clocks(roles)[:1]:
+        restarts = np.diff(times.days(head[clock], times.DAY_FIRST)[0]) < 0
+        for column in roles.open[:_MOST_CHANNELS] if restarts.any() else ():
+            if np.array_equal(np.diff(_codes([cells.text(head[column])], len(head[0]))) != 0, restarts):
+                return [column]
+    return []
+
+
+def clocks(roles: Roles) -> list[int]:
+    given = [column for role in ("time", *DATE_ORDERS) for column in roles.of(role)]
+    sheet = roles.sheet
+    named = [column for column in roles.open if is_clock_name(sheet.names[column])]
+    dated = [column for column in roles.open[:_MOST_CHANNELS] if times.holds_times(sheet.head[column])]
+    return given or (sorted({*named, *dated}) if len(named) <= 2 else [])
+
+
+def rows_are_series(roles: Roles, request: Request) -> bool:
+    """As in the UCR archive. Otherwise each row is a moment, with a channel per column."""
+    sheet, like, others = roles.sheet, request.like, roles.open + roles.of("number")
+    if len(others) < SHORTEST_SERIES:
+        return False
+    if like:
+        return like.width == 1 and not set(like.columns) & set(sheet.names)
+    stems = {re.sub(r"[\d.]+", "", sheet.names[column]) for column in others}
+    has_channels = len(stems) > 2 or series_keys(roles, request)  # and not numbered points
+    if (
+        len(others) <= _MOST_CHANNELS
+        and has_channels
+        and (_repeating(roles, roles.of("id")) or _has_ticking_clock(roles))
+    ):
+        return False
+    return bool(roles.labels) or len(others) > len(sheet.head[0])
+
+
+def looks_long(roles: Roles, request: Request) -> bool:
+    """Whether a clock ticks through the rows of each id, and their label stays."""
+    if len(roles.sheet.names) > _MOST_CHANNELS or not (keys := series_keys(roles, request)):
+        return False
+    head = [cells.text(column) for column in roles.sheet.head]
+    ids, both = (_codes([head[c] for c in own], len(head[0])).max() for own in (keys, keys + roles.labels))
+    return bool(ids == both and (ids + 1) * SHORTEST_SERIES <= len(head[0]) and _has_ticking_clock(roles))
+
+
+def _repeating(roles: Roles, columns: list[int]) -> list[int]:
+    head = roles.sheet.head
+    return [c for c in columns if 2 * len(pc.unique(cells.text(head[c]))) <= len(head[c])]
+
+
+def _has_ticking_clock(roles: Roles) -> bool:
+    steps = (np.diff(times.days(roles.sheet.head[column], times.DAY_FIRST)[0]) for column in clocks(roles))
+    return any(len(own) >= SHORTEST_SERIES and np.mean(own > 0) > 0.8 for own in steps)
+
+
+def cell_series(roles: Roles, request: Request) -> list[np.ndarray]:
+    """A column of lists is a channel; a list of lists has the channels in it."""
+    sheet, like = roles.sheet, request.like
+    places = (
+        match_columns(like.columns, sheet.names)
+        if like and len(like.columns) == len(roles.series) > 1
+        else roles.series
+    )
+    items, size = [], 0
+    for batch in sheet.batches():
+        lists = [vectors.vectors(batch[column], sheet.names[column]).to_pylist() for column in places]
+        for row in zip(*lists, strict=True):
+            channels = [
+                line for own in row for line in (own if own and isinstance(own[0], list) else [own or []])
+            ]
+            try:
+                items.append(signal := padded([np.array(line or [np.nan], dtype=float) for line in channels]))
+            except ValueError:
+                raise InputError("has lists within lists too deep for a signal") from None
+            limits.check(size := size + signal.size, limits.RECORDING_VALUES, "values")
+    return items
+
+
+def long_series(roles: Roles, request: Request, path: Path | None) -> tuple[Samples, np.ndarray]:
+    """A series for each id, and each run of one label within it; and the first row of each."""
+    sheet, keys, like = roles.sheet, series_keys(roles, request), request.like
+    ticks = [column for column in clocks(roles) if not like or sheet.names[column] not in like.columns]
+    roles.give("ignore", [name for name in sheet.names if plain_name(name) in CLASS_CODES])
+    roles.found = dict.fromkeys(keys, "id") | dict.fromkeys(ticks, "time") | roles.found
+    labels = roles.labels if request.labelled else []
+    kept: dict[int, list[pa.Array]] = {column: [] for column in keys + labels + ticks}
+    roles.sheet = sheet = sheet.changed(sheet.names, lambda batch: _keep(batch, kept))
+    channels = Channels(sheet, request, roles.found)
+    values, schema = channels.read(channels.places), channels.schema()
+    roles.found = channels.roles | dict.fromkeys(channels.places, "number")
+    if like:
+        check_width(schema.width, like)
+    columns = {column: pa.concat_arrays(parts)[: len(values)] for column, parts in kept.items()}
+    when = [times.days(columns[c], times.date_order(columns[c]) or "")[0] for c in ticks]
+    when = [own for own in when if not np.isnan(own).any()]
+    runs = _runs(*(_codes([columns[c] for c in own], len(values)) for own in (keys, labels)))
+    if np.median([len(rows) for rows in runs]) < _FEWEST_POINTS < len(values):
+        raise InputError(
+            "its ids or labels change from row to row, so it holds no series; name the column that tells "
+            "the series apart, as in --column trial=id, or leave out --kind signal"
+        )
+    runs = [rows[np.lexsort([own[rows] for own in when[::-1]])] if when and keys else rows for rows in runs]
+    if when and keys and schema.width == 1:
+        moments = np.sum(when, axis=0)
+        if 2 * sum(len(np.unique(moments[rows])) for rows in runs) <= len(values) and len(runs[0]) > 1:
+            raise InputError("has several values for each id and time; give each channel a column of its own")
+    names = [
+        "/".join(str(columns[key][rows[0]]) for key in keys) or f"rows {rows[0]}-{rows[-1]}" for rows in runs
+    ]
+    source = Held([values[rows].T for rows in runs], names, path=path)
+    return Samples(like or schema, source, range(len(runs))), np.array([rows[0] for rows in runs])
+
+
+def _keep(batch: Batch, kept: dict[int, list[pa.Array]]) -> Batch:
+    for column, parts in kept.items():
+        parts.append(cells.text(batch[column]))
+    return batch
+
+
+def _codes(columns: list[pa.Array], count: int) -> np.ndarray:
+    """A number for each row, in the order of first appearance, and equal for equal rows."""
+    codes = np.zeros(count, dtype=np.int64)
+    for column in columns:
+        own = column.dictionary_encode()
+        pairs = pa.array(codes * len(own.dictionary) + own.indices.to_numpy())
+        codes = pairs.dictionary_encode().indices.to_numpy().astype(np.int64)
+    return codes
+
+
+def _runs(keys: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order]) | np.diff(labels[order])) + 1)

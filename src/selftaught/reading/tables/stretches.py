@@ -1,0 +1,136 @@
+"""Rows with a start and an end are those stretches of their files."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from selftaught.data.recordings import Cuts, Recording, Recordings
+from selftaught.data.samples import Samples
+from selftaught.errors import InputError
+from selftaught.reading.row_ids import name_words
+from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.sheet import Sheet
+
+_SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "time": 1.0}
+_POINTS = {"sample", "samples", "frame", "frames", "index", "idx"}
+_STARTS = {"start", "begin", "onset", "tmin", "starttime", "from"}
+_ENDS = {"end", "stop", "offset", "tmax", "endtime", "to"}
+_OTHER_SCALES = {"freq", "frequency", "hz", "khz", "date", "year", "day", "lat", "lon", "x", "y"}
+_LENGTHS = {"duration", "dur"}
+_FEWEST_FILES = 3  # below that, no score is estimated
+
+
+def span_columns(sheet: Sheet, others: list[int], found: dict[int, str]) -> dict[int, str]:
+    """A start with an end or a duration, by their names."""
+    words = {column: _words(sheet.names[column]) for column in others}
+    others = [column for column in others if not words[column] & _OTHER_SCALES]
+    named = [
+        [column for column in others if words[column] & own and _holds_offsets(sheet.head[column])]
+        for own in (_STARTS, _ENDS, {"offset"}, _LENGTHS)
+    ]
+    for own in named:  # "Begin Time" before "Begin Sample"
+        own.sort(key=lambda column: len(words[column] - _SECONDS.keys()))
+    starts, ends = ([column for column in found if found[column] == role] for role in ("start", "end"))
+    for start, end in (starts or named[0], ends or named[1] or named[3]), (named[2], ends or named[3]):
+        if start and end:
+            return {start[0]: "start", end[0]: "end"}
+    if starts or ends:
+        raise InputError("needs both a start and an end; name the other with --column too")
+    return {}
+
+
+def stretches(
+    files: Samples, of_row: np.ndarray, columns: dict[str, pa.Array], table: Path | None, picked: bool
+) -> Samples:
+    """`columns` are the starts and the ends, by their names. A blank is the start or the end of the file."""
+    (first, starts), (last, ends) = columns.items()
+    units = [_unit(name, files) for name in (first, last)]
+    spans = np.column_stack([offsets(starts, first) * (units[0] or 1), offsets(ends, last) * (units[1] or 1)])
+    spans[:, 0] = np.nan_to_num(spans[:, 0])
+    if _words(last) & _LENGTHS:
+        spans[:, 1] += spans[:, 0]
+    source = Stretches(files, of_row, spans, in_seconds=bool(units[0]), path=table)
+    source.picked = picked
+    return replace(files, source=source, rows=range(len(spans)))
+
+
+def grouped_by_file(samples: Samples, y: np.ndarray) -> Samples:
+    """Stretches of one file are alike, so they are held out together where each class has files enough."""
+    assert isinstance(samples.source, Stretches)
+    files = samples.source.of_row[samples.rows]
+    classes = y.T.astype(bool) if y.ndim > 1 else (y == label for label in np.unique(y))
+    if any(len(np.unique(files[own])) < _FEWEST_FILES for own in classes):
+        return replace(
+            samples, guesses=(*samples.guesses, "groups: none, since some class is in too few files")
+        )
+    groups = np.array(samples.source.recordings.samples.names[files])
+    return replace(samples, groups=groups, guesses=(*samples.guesses, "groups: the stretches of each file"))
+
+
+class Stretches(Cuts):
+    picked = False  # whether the rows were suggested, so that what lies between them is not background
+
+    def __init__(
+        self, files: Samples, of_row: np.ndarray, spans: np.ndarray, in_seconds: bool, path: Path | None
+    ) -> None:
+        self.recordings, self.path = Recordings(files), path
+        self.of_row, self.spans, self.in_seconds = of_row, spans, in_seconds
+
+    def name(self, row: int) -> str:
+        start, end = ("" if np.isnan(own) else f"{round(float(own), 6):.14g}" for own in self.spans[row])
+        return f"{self.recordings.samples.names[self.of_row[row]]}[{start}:{end}]"
+
+    def homes(self, rows: np.ndarray) -> np.ndarray:
+        return self.of_row[rows]
+
+    def bounds(self, recording: Recording, row: int) -> tuple[int, int]:
+        length, unit = recording.length, (recording.rate or 1) if self.in_seconds else 1
+        span = np.nan_to_num(self.spans[row].clip(-1, length) * unit, nan=length)
+        start, end = span.clip(-1, length).round().astype(int).tolist()
+        if not 0 <= start < end:
+            raise InputError(
+                f"is no stretch of its file, which ends at {length / unit:g}; for whole files, set the start "
+                "aside, as in --column start=ignore"
+            )
+        return start, end
+
+
+def _words(name: str) -> set[str]:
+    return {re.sub(r"\W", "", word) for word in name_words(name)} - {""}
+
+
+def _unit(name: str, files: Samples) -> float:
+    """In seconds; 0 for points."""
+    words = _words(name)
+    seconds = min((_SECONDS[word] for word in words & _SECONDS.keys()), default=0.0)
+    if files.kind == "audio":
+        return 0.0 if words & _POINTS else seconds or 1.0
+    if seconds and not words & _POINTS and not files.schema.rate:
+        raise InputError(
+            f"{name!r} is a time, but its recordings have no rate; give points, under 'start' and 'end', "
+            f"or read whole files with --column '{name}=ignore'"
+        )
+    return 0.0 if words & _POINTS else seconds
+
+
+def _holds_offsets(column: pa.Array) -> bool:
+    """And not words, or the dates on which the recordings were made."""
+    return bool(cells.matching(cells.filled(column, 20), r"^\d*(:\d\d?){0,2}([.,]\d*)?(e-?\d+)?$").all())
+
+
+def offsets(column: pa.Array, name: str) -> np.ndarray:
+    """Numbers, or minutes and seconds as in 1:02.5."""
+    values = np.zeros(len(column))
+    parts = [cell.split(":") for cell in cells.text(column).to_pylist()]
+    for place in range(min(3, max(map(len, parts)))):
+        own = pa.array([part[-1 - place] if place < len(part) else "0" for part in parts])
+        numbers, bad = cells.numbers(
+            own, bool(cells.matching(own, ",").any() > cells.matching(own, r"\.").any())
+        )
+        if bad.any():
+            raise InputError(f"{':'.join(parts[bad.argmax()])[:40]!r} in {name!r} is not a number")
+        values += numbers * 60**place
+    return values
