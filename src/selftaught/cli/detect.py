@@ -63,7 +63,7 @@ def detect(
         selftaught detect calls.taught recordings/ -o events.csv
         selftaught detect calls.taught dawn.wav --format audacity -o dawn.txt
     """
-    from selftaught import writing
+    from selftaught.writing import events as writing
 
     if (form := form.lower()) not in writing.FORMATS:
         raise InputError(f"--format must be one of {', '.join(writing.FORMATS)}, not {form!r}")

@@ -4,10 +4,10 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from selftaught.errors import InputError
-from selftaught.solvers.kernels.levels import Path
 
 notice = logging.getLogger("selftaught").warning
 _NOT_DAMAGE = (UnicodeDecodeError, PermissionError, FileNotFoundError, IsADirectoryError, MemoryError)

@@ -108,3 +108,17 @@ def channels_first(array: np.ndarray, like: Schema | None) -> np.ndarray:
         is_square = len(array) == array.shape[1]
         return array.T if len(array) != like.width or (is_square and like.axes == "tc") else array
     return array.T if len(array) > array.shape[1] else array
+
+
+def padded_wave(clip: Clip, rate: int, margin: int) -> np.ndarray:
+    """Centred, at a peak of 1 and resampled to `rate`, between `margin` zeros."""
+    wave = clip.wave
+    if len(wave):
+        wave = wave - wave.mean(dtype=np.float64).astype(np.float32)
+        wave /= max(wave.max(), -wave.min()) or 1
+        if clip.rate != rate:
+            import soxr
+
+            wave = soxr.resample(wave, clip.rate, rate)
+    silence = np.zeros(margin, wave.dtype)
+    return np.concatenate([silence, wave, silence])

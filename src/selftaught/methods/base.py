@@ -21,7 +21,7 @@ from selftaught.execution import ClusterRows, hold_rows, single_threaded_blas
 from selftaught.learning.labels import encode_labels
 from selftaught.reading import as_samples
 from selftaught.solvers.problem import random_generator
-from selftaught.solvers.rows import Rows
+from selftaught.solvers.rows import StackedRows
 
 MOST_LABELLED = 10_000  # nearly every method holds a kernel matrix of the labelled samples
 _MOST_VALUES = 500_000_000
@@ -75,11 +75,11 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
         return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
 
     def _pool_sample(self, pool: Any, most: int, width: int) -> np.ndarray:
-        return np.empty((0, width)) if pool is None else Rows((pool,)).sample(most, self._rng())
+        return np.empty((0, width)) if pool is None else StackedRows((pool,)).sample(most, self._rng())
 
     def _each_block(self, work: Any, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return np.concatenate(list(Rows((self._checked(X, "X"),)).map(work, self.n_jobs)))
+        return np.concatenate(list(StackedRows((self._checked(X, "X"),)).map(work, self.n_jobs)))
 
     def _training_data(self, X: Any, y: Any, pool: Any) -> tuple[np.ndarray, np.ndarray, Any]:
         self._check_settings()
@@ -110,7 +110,7 @@ class PoolClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 "a preprocessor cannot reach a pool on a cluster; transform the Dask array first"
             )
-        self._checked(Rows((pool,)).total(_faults, None), "pool")
+        self._checked(StackedRows((pool,)).total(_faults, None), "pool")
         return pool
 
     def _checked(self, X: Any, name: str, reset: bool = False) -> Any:

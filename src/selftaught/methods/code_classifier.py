@@ -13,7 +13,7 @@ from selftaught.methods.dictionary import DictionaryClassifier
 from selftaught.methods.kernels import Kernel, KernelMachine, train_svms
 from selftaught.solvers.alternating import Point
 from selftaught.solvers.lasso_problem import LassoProblem
-from selftaught.solvers.rows import Rows
+from selftaught.solvers.rows import StackedRows
 
 
 class CodeClassifier(DictionaryClassifier):
@@ -104,8 +104,8 @@ class CodeClassifier(DictionaryClassifier):
         return self.classifier_.scores(self.describe(X))
 
     def _learn_lasso(self, parts: list[Any], pool: Any) -> None:
-        rows, alpha, rng = Rows(tuple(parts), self.scale_), self._scaled_alpha(), self._rng()
-        sources = [Rows((part,)) for part in parts]
+        rows, alpha, rng = StackedRows(tuple(parts), self.scale_), self._scaled_alpha(), self._rng()
+        sources = [StackedRows((part,)) for part in parts]
         atoms = self._first_atoms(sources, lasso_size(len(rows)), rng)
         if self._robust and self.dict_init is None:
             # An atom equal to a row sits in the corner of that row's loss, and would never leave.

@@ -12,7 +12,7 @@ from selftaught.solvers.alternating import Point
 from selftaught.solvers.families import family_offset, observed
 from selftaught.solvers.group_problem import Group, GroupProblem
 from selftaught.solvers.lasso_problem import FamilyProblem
-from selftaught.solvers.rows import Rows
+from selftaught.solvers.rows import StackedRows
 from selftaught.store import stored
 
 # Enough of a pool for its spread, its mean and its principal axes.
@@ -64,7 +64,7 @@ class STL(CodeClassifier):
     def learn_atoms(self, X: np.ndarray, pool: Any) -> None:
         source = X if pool is None else pool
         size = min(_SUMMARY_ROWS, max(_SUMMARY_VALUES // X.shape[1], self.n_components or 256))
-        sample = observed(Rows((source,)).sample(size, self._rng()), self.family)
+        sample = observed(StackedRows((source,)).sample(size, self._rng()), self.family)
         self._set_scale(sample)
         if self.basis == "sparse" and self.family == "gaussian":
             self._learn_lasso([source], pool)
@@ -72,7 +72,7 @@ class STL(CodeClassifier):
         if self.basis == "pca":
             self._learn_axes(sample / self.scale_)
         else:
-            self._learn_counts(Rows((source,)), sample)
+            self._learn_counts(StackedRows((source,)), sample)
         self._weigh_pool(pool, None, 0)
 
     def suit_labelled(self, X: np.ndarray) -> None:
@@ -102,9 +102,11 @@ class STL(CodeClassifier):
         self.n_iter_, self.converged_ = 1, True
         self.coder_ = PrincipalCodes(self.components_, mean)
 
-    def _learn_counts(self, rows: Rows, sample: np.ndarray) -> None:
+    def _learn_counts(self, rows: StackedRows, sample: np.ndarray) -> None:
         alpha, offset = self._scaled_alpha() * self.scale_, family_offset(sample, self.family)
-        atoms = self._first_atoms([Rows((sample - sample.mean(axis=0),))], lasso_size(len(rows)), self._rng())
+        atoms = self._first_atoms(
+            [StackedRows((sample - sample.mean(axis=0),))], lasso_size(len(rows)), self._rng()
+        )
         self._solve(FamilyProblem(rows, alpha, self.family, offset, self.n_jobs), Point.of(atoms), unit=1)
         self.coder_ = FamilyCodes(self.components_, alpha, self.family, offset, self.scale_)
 
@@ -141,10 +143,10 @@ class RASTL(CodeClassifier):
     def learn_atoms(self, X: np.ndarray, pool: Any) -> None:
         self._set_scale(X)
         parts, rng = (X,) if pool is None else (X, pool), self._rng()
-        rows = Rows(parts, self.scale_)
+        rows = StackedRows(parts, self.scale_)
         alpha = self._scaled_alpha(len(rows))
         problem = GroupProblem([Group(rows, alpha)], self._robust, self.n_jobs)
-        atoms = self._first_atoms([Rows((part,)) for part in parts], preliminary_size(len(X)), rng)
+        atoms = self._first_atoms([StackedRows((part,)) for part in parts], preliminary_size(len(X)), rng)
         descent = self._solve(problem, problem.start(atoms, rng), self.scale_)
         usage = descent.point.usage[0, descent.used]
         self.coder_ = GroupCodes(self.components_, usage, alpha, descent.smoothing)

@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from selftaught.errors import InputError
 from selftaught.methods.base import PoolClassifier
-from selftaught.solvers.alternating import Descent, Point, Problem, alternate
-from selftaught.solvers.rows import Rows
+from selftaught.solvers.alternating import AlternatingProblem, Descent, Point, alternate
+from selftaught.solvers.rows import StackedRows
 from selftaught.store import write_model
 
 _SMALL_GROUP = 50
@@ -66,7 +66,9 @@ class DictionaryClassifier(PoolClassifier):
         small = min(alpha * _SMALL_GROUP**0.5, 0.75 * group_size**0.5)
         return float(max(alpha * group_size**0.5, small))
 
-    def _first_atoms(self, sources: list[Rows], default_size: int, rng: np.random.Generator) -> np.ndarray:
+    def _first_atoms(
+        self, sources: list[StackedRows], default_size: int, rng: np.random.Generator
+    ) -> np.ndarray:
         """`dict_init`, or random rows, using up each source before the next."""
         width = sources[0].parts[0].shape[1]
         if self.dict_init is not None:
@@ -80,7 +82,7 @@ class DictionaryClassifier(PoolClassifier):
         atoms = np.where(atoms.any(axis=1, keepdims=True), atoms, rng.standard_normal(atoms.shape))
         return atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
 
-    def _solve(self, problem: Problem, start: Point, unit: float) -> Descent:
+    def _solve(self, problem: AlternatingProblem, start: Point, unit: float) -> Descent:
         """Run the solver on rows that were divided by `unit`, and keep the atoms in use."""
         descent = alternate(problem, start, max_iter=self.max_iter, tol=self.tol)
         self.objective_history_ = np.array(descent.history) * (unit if self._robust else unit**2)
@@ -91,7 +93,7 @@ class DictionaryClassifier(PoolClassifier):
     def _weigh_pool(self, pool: Any, residual_norms: Any, smoothing: float) -> None:
         weights = np.ones(0 if pool is None else pool.shape[0], np.float32)
         if self._robust and pool is not None:
-            norms = np.concatenate(list(Rows((pool,), self.scale_).map(residual_norms, self.n_jobs)))
+            norms = np.concatenate(list(StackedRows((pool,), self.scale_).map(residual_norms, self.n_jobs)))
             norms = norms.clip(smoothing)
             weights[:] = np.median(norms) / norms
         self.pool_weights_ = weights

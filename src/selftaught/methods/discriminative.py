@@ -8,7 +8,7 @@ from selftaught.methods.coders import GroupCodes
 from selftaught.methods.dictionary import DictionaryClassifier, preliminary_size
 from selftaught.methods.rules import KernelRule, PaperRule
 from selftaught.solvers.group_problem import Group, GroupProblem
-from selftaught.solvers.rows import Rows
+from selftaught.solvers.rows import StackedRows
 from selftaught.store import stored
 
 
@@ -61,7 +61,7 @@ class DSTL(DictionaryClassifier):
         groups, rng = self._groups(X, indicator, pool), self._rng()
         present = np.array([len(group.rows) > 0 for group in groups])
         problem = GroupProblem([group for group in groups if len(group.rows)], self._robust, self.n_jobs)
-        sources = [Rows((part,)) for part in (X, pool) if part is not None]
+        sources = [StackedRows((part,)) for part in (X, pool) if part is not None]
         atoms = self._first_atoms(sources, preliminary_size(len(X)), rng)
         descent = self._solve(problem, problem.start(atoms, rng), self.scale_)
 
@@ -89,9 +89,11 @@ class DSTL(DictionaryClassifier):
     def _groups(self, X: np.ndarray, indicator: np.ndarray, pool: Any) -> list[Group]:
         """The pool's group, then one per class."""
         parts = (X[~indicator.any(axis=1)], pool)
-        unlabelled = Rows(tuple(part for part in parts if part is not None and part.shape[0]), self.scale_)
+        unlabelled = StackedRows(
+            tuple(part for part in parts if part is not None and part.shape[0]), self.scale_
+        )
         weight = len(X) / max(len(X), len(unlabelled)) if self.relative_alpha else 1.0
-        classes = [Rows((X[members],), self.scale_) for members in indicator.T]
+        classes = [StackedRows((X[members],), self.scale_) for members in indicator.T]
         return [
             Group(rows, self._scaled_alpha(max(len(rows), 1)), weight if rows is unlabelled else 1.0)
             for rows in (unlabelled, *classes)

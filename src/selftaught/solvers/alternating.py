@@ -62,9 +62,6 @@ class AlternatingProblem(ABC):
         return ()
 
 
-Problem = AlternatingProblem  # the name that `methods` imports
-
-
 def smoothed_loss(residuals: np.ndarray, smoothing: float | None) -> tuple[float, float, np.ndarray]:
     """The loss of these residual norms, its slack, and the row weights W of its quadratic bound.
 

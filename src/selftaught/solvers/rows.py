@@ -60,9 +60,6 @@ class StackedRows:
         return np.concatenate(samples)
 
 
-Rows = StackedRows  # the name that `methods` imports
-
-
 def _map_on_threads(run: Callable[[Any], Result], matrix: Any, n_jobs: int | None) -> Iterator[Result]:
     return map_blocks(run, (matrix[rows] for rows in row_blocks(matrix.shape[0], _BLOCK_ROWS)), n_jobs)
 

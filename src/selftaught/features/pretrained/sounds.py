@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from selftaught.data import Clip
+from selftaught.data.values import padded_wave
 from selftaught.execution import to_numpy
 from selftaught.features.pretrained.network import LOCAL, Network, require_input, unit
-from selftaught.kinds.audio.spectrogram import padded_wave
 
 _MOST_SECONDS, _N_EXCERPTS = 30, 6  # all that Whisper takes; a longer clip gives evenly spread excerpts
 _MARGIN_SECONDS = 0.1  # of silence at each end, which also makes the shortest clip long enough

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from selftaught.data import Clip
+from selftaught.data.values import padded_wave
 from selftaught.execution import row_blocks
 from selftaught.store import stored
 
@@ -82,20 +83,6 @@ class Spectrogram:
         """A weight for each frame, summing to 1, under which silence around a sound hardly counts."""
         weights = np.einsum("ij->i", self.powers) ** self.settings.loudness_power + 1e-6
         return weights / weights.sum()
-
-
-def padded_wave(clip: Clip, rate: int, margin: int) -> np.ndarray:
-    """Centred, at a peak of 1 and resampled to `rate`, between `margin` zeros."""
-    wave = clip.wave
-    if len(wave):
-        wave = wave - wave.mean(dtype=np.float64).astype(np.float32)
-        wave /= max(wave.max(), -wave.min()) or 1
-        if clip.rate != rate:
-            import soxr
-
-            wave = soxr.resample(wave, clip.rate, rate)
-    silence = np.zeros(margin, wave.dtype)
-    return np.concatenate([silence, wave, silence])
 
 
 @lru_cache(maxsize=32)

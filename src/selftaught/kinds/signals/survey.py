@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from selftaught.data.schema import SHORTEST_SERIES, Request
 from selftaught.errors import InputError
 from selftaught.kinds.signals.decoding import signal_schema
 from selftaught.reading.survey import Survey, most_common
-from selftaught.solvers.kernels.levels import Path
 
 _AXES = {"tc": "(time, channels)", "ct": "(channels, time)"}
 
