@@ -10,7 +10,7 @@ import numpy as np
 from suite import kept, parser, part, print_table, task_folder
 
 from selftaught import SelfTaughtClassifier, explain, read
-from selftaught.classifier.explaining.explanation import leads_of, scores_without
+from selftaught.jobs.explaining import leads_of, scores_without
 from selftaught.learning.grids import regridded
 
 TASKS = [
@@ -50,8 +50,8 @@ def run(args, name, seed):
     explained, leads, changed = explain(model, test), [], []
     seconds = (time.process_time() - start) / len(test)
     for position, own in enumerate(explained):
-        scores = scores_without(model, test[position], *removals(model, test[position], own, rng))
-        leads.append(leads_of(model, scores, scores[0].argmax()))
+        scores = scores_without(model.model_, test[position], *removals(model, test[position], own, rng))
+        leads.append(leads_of(model.model_, scores, scores[0].argmax()))
         changed.append(scores.argmax(axis=1) != scores[0].argmax())
     leads, changed = np.array(leads), np.array(changed)
     falls = (leads[:, :1] - leads) / leads[:, 0].mean()

@@ -17,13 +17,14 @@ from scipy.stats import gmean
 from suite import HEAPS, kept, parser, part, print_table, task_folder
 
 from selftaught import SelfTaughtClassifier, SelfTaughtFeatures, read
-from selftaught.classifier import Task, counting
-from selftaught.classifier.selection import Picker
 from selftaught.features.encoded import encode_together
+from selftaught.jobs import counting
+from selftaught.jobs.selection import Picker
 from selftaught.learning.kernels import cosines_of
 from selftaught.learning.labels import encode_labels
 from selftaught.learning.metrics import balanced_score
-from selftaught.learning.proportions import least_confidence, wilson
+from selftaught.learning.proportions import binomial_interval, least_confidence
+from selftaught.targets.task import Task
 
 PER_CLASS, CHECKED = [1, 2, 4], 100
 
@@ -65,12 +66,12 @@ class Heap:
         task = Task(labelled, pool, coding, targets, np.arange(len(rows)), 0, 0, self.jobs)
         return SelfTaughtClassifier(n_jobs=self.jobs).fit(task, estimate=estimate)
 
-    def scored(self, model, samples):
-        return model._scorer().score(samples.blocks, samples.vitals[samples.rows[:, 0]])
+    def answered(self, model, samples):
+        return model.model_.classifier().answer_rows(samples, samples.rows[:, 0])
 
     def answers(self, model, samples):
-        labels, confidence, _ = zip(*model._answers(self.scored(model, samples)), strict=True)
-        return np.ravel(labels), np.array(confidence)
+        answers = self.answered(model, samples)
+        return np.ravel(answers.labels), answers.confidence
 
     def error(self, model):
         labels = self.answers(model, self.test)[0] if model else np.full(len(self.truth), self.classes[0])
@@ -80,7 +81,7 @@ class Heap:
         """After each round: the rows labelled so far, and the model."""
         rows, model = [], None
         for size in sizes:
-            chances = model and model.calibration_.probabilities(self.scored(model, self.pool))
+            chances = model and self.answered(model, self.pool).even_probabilities
             rows = rows + list(pick(size - len(rows), rows, chances))
             model = self.fit(rows, size in estimated)
             yield rows, model
@@ -150,28 +151,30 @@ def counts(heap, seed):
     *_, (_, model) = heap.rounds(heap.ours(), [max(10, 2 * n), max(20, 5 * n)])
     if not model or len(heap.y) < 2 * CHECKED:
         return found
-    scored = heap.scored(model, heap.pool)
+    answers = heap.answered(model, heap.pool)
     labels, confidence = heap.answers(model, heap.pool)
-    given, chances = model.calibration_.decisions(scored.scores), model.calibration_.probabilities(scored)
-    whole = counting._Answers(
+    given, chances = answers.given, answers.even_probabilities
+    whole = counting._Tally(
         sparse.csr_array(given * 1), confidence.round(4), heap.pool.fingerprints, {}, chances
     )
     right, true = labels == heap.y, {str(k): np.mean(heap.y == k) for k in heap.classes}
     for k, (_, low, high) in zip(
-        model.classes_, counting._unchecked_shares(model, whole).T.clip(0, 1), strict=True
+        model.classes_, counting._unchecked_shares(model.model_, whole).T.clip(0, 1), strict=True
     ):
         found["unchecked: shares held"].append(low <= true[k] <= high)
         found["unchecked: width"].append(high - low)
     for _ in range(20):
         rows = rng.permutation(len(heap.y))[:CHECKED]
-        sample = counting._Answers(
+        sample = counting._Tally(
             whole.given[rows], whole.confidence[rows], whole.fingerprints[rows], {}, None
         )
-        result = counting._checked_counts(model, whole, sample, [{k} for k in heap.y[rows]], 0.95)
+        result = counting._checked_counts(model.model_, whole, sample, [{k} for k in heap.y[rows]], 0.95)
         for k, share in result.shares.items():
             found["shares held"].append(share.low - 1e-9 <= true[k] <= share.high + 1e-9)
             found["width"].append(share.high - share.low)
-            found["width from the sample alone"].append(np.ptp(wilson(np.mean(heap.y[rows] == k), CHECKED)))
+            found["width from the sample alone"].append(
+                np.ptp(binomial_interval(np.sum(heap.y[rows] == k), np.sum(heap.y[rows] != k)))
+            )
         found["accuracy held"].append(result.accuracy.low <= right.mean() <= result.accuracy.high)
         for precision in 0.9, 0.95:
             least = least_confidence(sample.confidence, right[rows], precision)

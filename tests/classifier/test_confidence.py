@@ -105,7 +105,7 @@ def test_one_dead_channel_among_several_is_junk_even_if_the_pool_has_some():
 def test_ordinary_samples_are_not_taken_for_junk():
     X, y = load_digits().images, load_digits().target
     model = SelfTaughtClassifier(kind="image").fit(X[:20], y[:20])
-    assert np.mean(model._scored(X[20:400]).familiarity == 1) > 0.99
+    assert np.mean(model.model_.classifier().novelty.judge(*encoded(model, X[20:400]))[1] == 1) > 0.99
 
 
 def test_a_recording_far_longer_than_the_labelled_ones_gets_a_note(caplog):
@@ -138,3 +138,8 @@ def test_a_pool_of_one_class_of_texts_is_set_aside(shared_data):
     alone = SelfTaughtClassifier().fit(texts[own], y[own])
     assert model.evidence_.pool_set_aside
     assert model.score(texts[test], y[test]) > alone.score(texts[test], y[test]) - 0.015
+
+
+def encoded(model, X):
+    rows = model.model_.samples(X).decode()[0]
+    return model.front_end_.encode(rows), np.zeros((len(rows), 1))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from selftaught import InputError, SelfTaughtClassifier, count, suggest
-from selftaught.learning.proportions import least_confidence, stratified_total, wilson
+from selftaught.learning.proportions import binomial_interval, least_confidence, stratified_total
 
 
 def heap(counts, seed=0, spread=0.7):
@@ -31,7 +31,7 @@ def test_stratified_intervals_hold_for_a_good_a_useless_and_a_perverse_model(rec
         axis=0
     )
     assert np.mean((low <= truth.sum()) & (truth.sum() <= high)) > 0.88
-    alone = np.diff(wilson(hits.sum(axis=0) / 100, 100), axis=0).mean()
+    alone = np.diff(binomial_interval(hits.sum(axis=0), 100 - hits.sum(axis=0)), axis=0).mean()
     assert np.mean(high - low) / 2000 < alone * (1.02 if recall == 0.5 else 0.8)
 
 

@@ -7,11 +7,12 @@ import soxr
 from toy_events import RATE, assert_found, call, recording, write_marks
 
 from selftaught import SelfTaughtClassifier, SelfTaughtDetector, load, read
-from selftaught.classifier.events import estimator_for, timeline
 from selftaught.data.recordings import Recordings
 from selftaught.errors import InputError
+from selftaught.estimators.detector import estimator_for
 from selftaught.reading import as_samples
 from selftaught.reading.marks.marked import Marks
+from selftaught.targets.events import timeline
 
 LABELS = ["rise", "hum"]
 
@@ -49,7 +50,7 @@ def test_another_rate_and_level_change_little(detector, home, truth):
 
 def test_where_blocks_are_cut_does_not_matter(detector, home, truth):
     sound = Recordings(as_samples(home / "new.wav"))[0]
-    whole, cut = (detector.finder_.find(sound, 0.01, 1, block) for block in (4096, 97))
+    whole, cut = (detector.model_.finder.find(sound, 0.01, 1, block) for block in (4096, 97))
     assert len(whole) >= len(truth)
     np.testing.assert_allclose(cut.tolist(), whole.tolist(), atol=1e-3)
 

@@ -12,12 +12,12 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from selftaught import SelfTaughtClassifier, load
-from selftaught.classifier.evidence import Bootstrap
 from selftaught.heads import geometry
 from selftaught.learning.folds import balanced_subset, fold_numbers, merged_groups, trainable_splits
 from selftaught.learning.metrics import balanced_score
 from selftaught.report import Outcome
 from selftaught.report.verdict import evidence_lines, fit_verdict
+from selftaught.targets.classes.evidence import Bootstrap
 
 
 def make_splits(targets, groups, seed):
@@ -119,7 +119,7 @@ def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
 
     monkeypatch.setattr(geometry, "whiten", spoil)
     monkeypatch.setattr(
-        "selftaught.classifier.cross_validation.table_learner", lambda data, _, ridge: ridge(data)
+        "selftaught.targets.cross_validation.table_learner", lambda data, _, ridge: ridge(data)
     )
     rng, y = np.random.default_rng(0), np.arange(600) % 6
     X = 3 * np.eye(6, 8)[y] + 0.5 * rng.normal(size=(600, 8))
@@ -149,7 +149,7 @@ def test_classes_with_one_label_count_in_the_estimate():
 
 
 def test_the_estimate_does_not_jump_where_labels_begin_to_be_streamed(monkeypatch):
-    monkeypatch.setattr("selftaught.classifier.task.MOST_IN_MEMORY", 600)
+    monkeypatch.setattr("selftaught.targets.task.MOST_IN_MEMORY", 600)
     rng, y = np.random.default_rng(0), np.arange(4000) % 40
     X = rng.normal(size=(40, 24))[y] + 1.3 * rng.normal(size=(4000, 24))
     exact, streamed = (SelfTaughtClassifier().fit(X[:n], y[:n]) for n in (600, 602))

@@ -66,7 +66,7 @@ def test_an_encoders_patches_are_used_and_saved(tmp_path):
     encoder, faulty = Path(__file__).parents[1] / "models/encoders/image", samples("image", 2, faulty=True)
     model = SelfTaughtOneClass(encoder=str(encoder), n_jobs=1).fit(samples("image", 8))
     model.save(tmp_path / "model")
-    assert len(model.head_.places) == len(fitted("image").head_.places) + 2
+    assert len(model.model_.predictor.head.places) == len(fitted("image").model_.predictor.head.places) + 2
     assert model.oddness(faulty).min() > model.oddness(samples("image", 2, seed=1)).max()
 
 

@@ -3,8 +3,8 @@ import pytest
 from sklearn.datasets import load_digits
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtFeatures, read, suggest
-from selftaught.classifier.selection import Picker
-from selftaught.classifier.selection_bias import bias_of
+from selftaught.jobs.selection import Picker
+from selftaught.targets.classes.selection_bias import bias_of
 
 
 def heap(counts, seed=0, spread=0.3):

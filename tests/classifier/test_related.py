@@ -7,8 +7,8 @@ from scipy import ndimage
 from scipy.signal import lfilter
 
 from selftaught import SelfTaughtClassifier
-from selftaught.classifier.related import find_related
 from selftaught.report.verdict import evidence_lines
+from selftaught.targets.related import find_related
 
 
 def drift(rng, *shape, memory=0.9):
@@ -131,7 +131,7 @@ def test_equal_rows_of_a_coarse_table_vouch_for_one_another():
 
 
 def test_streamed_samples_may_be_related_too(monkeypatch):
-    monkeypatch.setattr("selftaught.classifier.task.MOST_IN_MEMORY", 300)
+    monkeypatch.setattr("selftaught.targets.task.MOST_IN_MEMORY", 300)
     rng = np.random.default_rng(0)
     objects = rng.permutation(np.arange(150).repeat(6))
     X = rng.normal(size=(150, 30))[objects] + 0.01 * rng.normal(size=(900, 30))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from selftaught import InputError, SelfTaughtClassifier, SelfTaughtOneClass, load, read
-from selftaught.classifier.tabulating import write_predictions
+from selftaught.jobs.tabulating import write_predictions
 from selftaught.writing.sorting import folder_names
 
 

@@ -10,7 +10,7 @@ from toy_events import RATE, call, recording
 from toy_tasks import write_task
 
 from selftaught import read, similar
-from selftaught.classifier import similarity
+from selftaught.jobs import similarity
 
 
 @pytest.mark.parametrize("form", ["image", "npz", "text", "csv"])

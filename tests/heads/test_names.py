@@ -7,11 +7,11 @@ import pytest
 from toy_tasks import WORDS
 
 from selftaught import InputError, SelfTaughtClassifier, load
-from selftaught.classifier.descriptions import class_texts, read_descriptions
 from selftaught.heads.kernel_ridge import KernelRidgeLearner
 from selftaught.heads.names import ZeroShot
 from selftaught.heads.protocol import TrainingSet
 from selftaught.learning.block_kernels import BlockKernels
+from selftaught.targets.descriptions import class_texts, read_descriptions
 
 ENCODER = str(Path(__file__).parents[1] / "models" / "encoders" / "text")
 

@@ -5,12 +5,12 @@ import pytest
 from sklearn.datasets import load_digits
 
 from selftaught import SelfTaughtClassifier
-from selftaught.classifier.cross_validation import learner_for
 from selftaught.heads.overlap import unexplained
 from selftaught.heads.self_training import SelfTraining, _JointRidge
 from selftaught.heads.shares import matched_shares
 from selftaught.heads.whitening import whiten
 from selftaught.learning.kernels import cosines_of
+from selftaught.targets.cross_validation import learner_for
 
 
 def whitened(X, n, strength):

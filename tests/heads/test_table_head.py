@@ -7,14 +7,14 @@ from scipy import sparse
 from scipy.special import softmax
 
 from selftaught import InputError, SelfTaughtClassifier, load
-from selftaught.classifier import task as tasks
-from selftaught.classifier.cross_validation import learner_for
 from selftaught.heads.tables.boosting import Booster
 from selftaught.heads.tables.cuts import Cuts
 from selftaught.heads.tables.discriminant import Moments
 from selftaught.heads.tables.stacking import blend_weights
 from selftaught.heads.tables.trees import Trees
 from selftaught.learning.folds import Split
+from selftaught.targets import task as tasks
+from selftaught.targets.cross_validation import learner_for
 
 
 def noise(*shape):

@@ -6,7 +6,7 @@ import stat
 import pytest
 from labelling_pages import class_of, labels_in, settle, started, write_heap, write_texts
 
-from selftaught.classifier.evidence import Interval
+from selftaught.learning.proportions import Interval
 from selftaught.page import drawing
 from selftaught.page.advice import advise
 from selftaught.page.refitting import Estimate

@@ -28,7 +28,7 @@ _COLUMNS = {
 
 
 def compare(
-    labelled: opt.Labelled,
+    labelled: opt.LabelledSources,
     pool: Annotated[
         list[str] | None, Option("--pool", metavar="POOL", help="Unlabelled samples (repeatable).")
     ] = None,

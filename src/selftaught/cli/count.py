@@ -16,7 +16,7 @@ is poor, label a draw from 'selftaught suggest POOL --random -n 100' and give it
 
 
 def count(
-    model: opt.Model,
+    model: opt.ModelFile,
     sources: opt.Sources,
     checked: Annotated[
         Path | None,
@@ -42,13 +42,13 @@ def count(
     Example:
         selftaught count model.taught photos/ --checked checked.csv
     """
-    from selftaught.classifier import counting
+    from selftaught.jobs import counting
     from selftaught.reading import read
 
     with working(scheduler, device):
-        classifier = load_model(model, jobs, needs="predictions")
+        classifier = load_model(model, jobs)
         options: dict[str, Any] = {"text": text, "columns": opt.roles(columns), "encoding": encoding}
-        answers = checked and read(checked, like=classifier.schema_, **options)
+        answers = checked and read(checked, like=classifier.schema, **options)
         counts = counting.count(
             classifier, read_for(classifier, sources, None, **options), answers, precision
         )
@@ -81,7 +81,8 @@ def _lines(counts: Any, precision: float) -> list[str]:
     from selftaught.learning.proportions import fewest_for
 
     rows = [
-        (label_text(name), own) for name, own in sorted(counts.shares.items(), key=lambda kv: -kv[1].value)
+        (label_text(name), share)
+        for name, share in sorted(counts.shares.items(), key=lambda kv: -kv[1].value)
     ]
     width = max(len("class"), *(len(name) for name, _ in rows))
     lines = [f"{'class':<{width}}  {'samples':>9}  {'share':>6}  90% interval"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,11 +16,15 @@ from selftaught.errors import InputError
 from selftaught.writing.checks import check_outputs, check_table_output
 from selftaught.writing.earlier import Product
 
+if TYPE_CHECKING:
+    from selftaught.models.model import Model
+
+
 _ENDINGS = {"audacity": ".events.txt", "raven": ".events.selections.txt"}  # of each recording's own file
 
 
 def detect(
-    model: opt.Model,
+    model: opt.ModelFile,
     recordings: Annotated[
         list[str], Argument(metavar="RECORDINGS", help="Sounds or signals of any length, or folders of them.")
     ],
@@ -71,8 +75,8 @@ def detect(
     unreadable: dict[str, str] = {}
     counts: list[int] = []
     with working(bars=bool(output) or not sys.stdout.isatty()):
-        detector = load_model(model, jobs, needs="predictions")
-        if not hasattr(detector, "detections"):
+        detector = load_model(model, jobs)
+        if not detector.finder:
             raise InputError(
                 f"{model} is not a detector: fit makes one from marked stretches with unmarked time between "
                 "them. To label recordings piece by piece with this model, use predict --segment N"
@@ -80,12 +84,10 @@ def detect(
         samples = read_for(detector, recordings, output, columns=opt.roles(columns), encoding=encoding)
 
         def search(some: Any) -> Iterator[list[Any]]:
-            for name, found in zip(some.names, detector.detections(some, min_confidence), strict=True):
-                if isinstance(found, str):
-                    unreadable[name] = found
-                else:
-                    counts.append(len(found))
-                yield [] if isinstance(found, str) else found
+            for answers in detector.answer(some, events=True, min_confidence=min_confidence):
+                unreadable.update(answers.unreadable)
+                counts.append(len(answers.given))
+                yield answers.events()
 
         if form == "csv":
             check_table_output(output, [model, *recordings], earlier)
@@ -98,16 +100,16 @@ def detect(
     refuse_unreadable(unreadable, "the others were searched")
 
 
-def fit_lines(model: Any) -> list[str]:
+def fit_lines(model: "Model") -> list[str]:
     """How well a detector finds events and labels clips. Empty for any other model."""
     from selftaught.report.verdict import evidence_lines
 
-    if not hasattr(model, "event_evidence_"):
+    if not model.finder:
         return []
-    if (held := model.event_evidence_) is None:
+    if (held := model.finder.evidence) is None:
         lines = ["Finding events: too few marks to tell how well; mark at least four."]
     else:
-        rate = f" ({3600 * held.false / held.duration:,.0f} an hour)" if model.schema_.traits.is_sound else ""
+        rate = f" ({3600 * held.false / held.duration:,.0f} an hour)" if model.schema.traits.is_sound else ""
         false = f"{held.false:,} false{rate}" if held.false else "no false event"
         lines = [
             f"Finding events: F1 {held.f1.value:.2f} (90% interval {held.f1.low:.2f} to {held.f1.high:.2f}) "
@@ -119,17 +121,17 @@ def fit_lines(model: Any) -> list[str]:
                 f"  {held.like_marks:,} of the false are much like the marks. If they are events that "
                 f"were left unmarked, F1 is {held.f1_if_unmarked:.2f}; run detect there to see them"
             )
-    if len(model.finder_.labels) == 1:  # the clips of its other class are not the user's
+    if len(model.finder.labels) == 1:  # the clips of its other class are not the user's
         return lines
     return [*lines, "Labelling clips, as predict does:", *(f"  {line}" for line in evidence_lines(model))]
 
 
-def fit_summary(model: Any) -> dict[str, Any]:
+def fit_summary(model: "Model") -> dict[str, Any]:
     """The same, for --json."""
-    if not hasattr(model, "event_evidence_"):
+    if not model.finder:
         return {}
-    held = model.event_evidence_
-    return {"events": held and asdict(held), "min_confidence": model.min_confidence_}
+    held = model.finder.evidence
+    return {"events": held and asdict(held), "min_confidence": model.finder.confidence.cut}
 
 
 def _outputs(

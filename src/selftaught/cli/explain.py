@@ -13,7 +13,7 @@ from selftaught.writing.checks import check_outputs
 
 
 def explain(
-    model: opt.Model,
+    model: opt.ModelFile,
     sources: opt.Sources,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE.html", help="The page to write.", readable=False)
@@ -44,7 +44,7 @@ def explain(
     check_outputs([output], [model, *sources])
     earlier.Product("a page that explain wrote", _is_own).check(output)
     with working(device=device):
-        fitted = load_model(model, jobs, needs="predictions")
+        fitted = load_model(model, jobs)
         samples = read_for(fitted, sources, output, text=text, columns=opt.roles(columns), encoding=encoding)
         samples = samples if segment is None else segments(samples, segment)
         unreadable = write_explanations(output, fitted, samples, label, n=most)

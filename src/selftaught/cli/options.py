@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from selftaught.errors import InputError
 
-Model = Annotated[Path, Argument(metavar="MODEL", help="A file that fit wrote.", readable=False)]
-Labelled = Annotated[
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that fit wrote.", readable=False)]
+LabelledSources = Annotated[
     list[str], Argument(metavar="LABELLED", help="A folder per class, or a table with labels.")
 ]
 Sources = Annotated[list[str], Argument(metavar="SAMPLES", help="Folders, files or tables.")]

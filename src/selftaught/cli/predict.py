@@ -14,7 +14,7 @@ from selftaught.writing.checks import check_not_inside, check_table_output
 
 
 def predict(
-    model: opt.Model,
+    model: opt.ModelFile,
     sources: opt.Sources,
     output: opt.CsvOutput = None,
     top: Annotated[
@@ -54,13 +54,13 @@ def predict(
         selftaught predict model.taught tickets.csv --top 3 --keep id -o out.csv
         selftaught predict model.taught photos/ --sort-into sorted/ -o out.csv
     """
-    from selftaught.classifier.tabulating import PredictionTable
+    from selftaught.jobs.tabulating import PredictionTable
 
     check_table_output(output, [model, *sources], earlier.predictions(None if keep else []))
     if sort_into:
         check_not_inside(sort_into, sources)
     with working(scheduler, device, bars=bool(output) or not sys.stdout.isatty()):
-        classifier = load_model(model, jobs, needs="predictions")
+        classifier = load_model(model, jobs)
         table = PredictionTable(
             classifier,
             read_for(classifier, sources, output, text=text, columns=opt.roles(columns), encoding=encoding),

@@ -51,8 +51,8 @@ def similar(
         selftaught similar scratch.jpg photos/ -n 10
         selftaught similar calls/ recordings/ --segment 2 -o alike.csv
     """
-    from selftaught.classifier import similarity
     from selftaught.data.beside import texts_alone
+    from selftaught.jobs import similarity
     from selftaught.reading import as_samples
     from selftaught.writing.suggestions import id_cells
 
@@ -61,7 +61,7 @@ def similar(
         raise InputError("similar takes the EXAMPLES, and then the POOL to search")
     check_table_output(output, paths, Product("a table as similar wrote it", _is_own))
     with working(device=device, bars=bool(output) or not sys.stdout.isatty()):
-        features = model and load_model(model, jobs, needs="encode_blocks")
+        features = load_model(model, jobs, features_too=True) if model else None
         options = {"text": text, "columns": opt.roles(columns), "encoding": encoding}
         samples = read_for(features, [pool], output, kind=kind, **options)
         like = samples.schema if features else texts_alone(samples).schema

@@ -44,8 +44,8 @@ def suggest(
         selftaught suggest model.taught photos/ -o next.csv
         selftaught suggest photos/ --random -n 100 -o checked.csv
     """
-    from selftaught.classifier import suggesting
     from selftaught.data import in_pieces, segments
+    from selftaught.jobs import suggesting
     from selftaught.report.verdict import describe
     from selftaught.store import is_model_file
     from selftaught.writing.suggestions import suggestion_table
@@ -55,7 +55,7 @@ def suggest(
         raise InputError("suggest takes one POOL, after a MODEL if there is one")
     check_table_output(output, paths, earlier.suggestions(encoding))
     with working(device=device):
-        model = load_model(Path(models[0]), jobs, needs="encode_blocks") if models else None
+        model = load_model(Path(models[0]), jobs, features_too=True) if models else None
         options = {"kind": kind, "text": text, "columns": opt.roles(columns), "encoding": encoding}
         samples = read_for(model, [pool], output, grouped=True, **options)
         if model is None:
@@ -63,17 +63,17 @@ def suggest(
         if segment is not None:
             samples = segments(samples, segment)
         elif not random:  # count takes the heap's recordings whole
-            samples = in_pieces(samples, getattr(model, "longest_recording_", None))
+            samples = in_pieces(samples, model.longest_recording if model else None)
         picks = suggesting.suggest(
             samples, count, model=model, random=random, encoder=encoder, random_state=seed, n_jobs=jobs
         )
-        table = suggestion_table(samples, picks, getattr(model, "multilabel_", False))
+        table = suggestion_table(samples, picks, bool(model and model.multilabel))
     write_table(output, table, encoding)  # it will be read with the same --encoding
     if output:
         if random:
             words, again = ["count", "MODEL", pool, "--checked", str(output)], {}
         else:
-            earlier_labels = ["EARLIER_LABELS"] * hasattr(model, "classes_")
+            earlier_labels = ["EARLIER_LABELS"] * bool(model and model.predictor)
             words = ["fit", *earlier_labels, str(output), "--pool", pool, "-o", "MODEL"]
             again = {"--kind": kind, "--encoder": encoder}
         again |= {"--text": text, "--encoding": encoding}

@@ -1,8 +1,9 @@
 """The commands that write a model: fit and learn."""
 
 import shlex
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,11 +15,15 @@ from selftaught.errors import InputError
 from selftaught.writing import earlier
 from selftaught.writing.checks import check_outputs
 
+if TYPE_CHECKING:
+    from selftaught.models.model import Model
+
+
 _METHODS = "auto, stl, stl-fisher, pca, j-stl, r-stl, ra-stl, d-stl or rd-stl."
 
 
 def fit(
-    labelled: opt.Labelled,
+    labelled: opt.LabelledSources,
     output: Annotated[
         Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.", readable=False)
     ],
@@ -69,9 +74,9 @@ def fit(
         selftaught fit labelled/ --pool unlabelled/ -o model.taught
         selftaught fit good/ --one-class -o parts.taught
     """
-    from selftaught.classifier.transformer import part_pool
     from selftaught.data import segments
     from selftaught.data.unlabelled import whole_pool
+    from selftaught.models.preparation import part_pool
     from selftaught.reading import as_samples
     from selftaught.report.advice import next_steps
     from selftaught.report.verdict import describe, evidence_lines, one_class_lines
@@ -89,40 +94,43 @@ def fit(
         learned, sources = part_pool(as_paths(pool) or None)
         reading: dict[str, Any] = {"kind": kind, "label": label, "text": text, "columns": opt.roles(columns)}
         read = _read_usual if one_class else _read_labelled
-        samples, y = read(labelled, encoding=encoding, like=learned.schema_ if learned else None, **reading)
+        samples, y = read(labelled, encoding=encoding, like=learned.schema if learned else None, **reading)
         files, unlabelled = samples.source.files(), None
         if sources:
             # The table of suggest calls its texts "text", whatever the pool calls them.
-            own_text = None if text in samples.schema.columns else text
-            unlabelled = as_samples(sources, like=samples.schema, encoding=encoding, text=own_text)
+            pool_text = None if text in samples.schema.columns else text
+            unlabelled = as_samples(sources, like=samples.schema, encoding=encoding, text=pool_text)
             files += unlabelled.source.files()
         if (whole := whole_pool(samples, unlabelled)) is not None:
             tell(f"Pool: {describe(whole)}")
         check_outputs([output, report], files)
         if segment is not None:
             samples, unlabelled = segments(samples, segment), unlabelled and segments(unlabelled, segment)
-        pools = [own for own in (learned, unlabelled) if own is not None] or None
+        pools = [part for part in (learned, unlabelled) if part is not None] or None
         settings: dict[str, Any] = {"encoder": encoder, "random_state": seed, "n_jobs": jobs}
-        model: Any
+        estimator: Any
         if one_class:
-            from selftaught.classifier.one_class import SelfTaughtOneClass
+            from selftaught.estimators.one_class import SelfTaughtOneClass
 
             settings |= {} if false_alarms is None else {"false_alarms": false_alarms}
-            model, task = SelfTaughtOneClass(**settings).fit(samples, pool=pools), samples
+            estimator, task = SelfTaughtOneClass(**settings).fit(samples, pool=pools), samples
         else:
-            from selftaught.classifier.events import estimator_for
+            from selftaught.estimators.detector import estimator_for
 
-            model = estimator_for(samples, y)(method=method, vary=opt.commas(vary), **settings)
-            task = model.prepare(samples, y, pool=pools).described(descriptions)
-            model.fit(task)
+            estimator = estimator_for(samples, y)(method=method, vary=opt.commas(vary), **settings)
+            task = estimator.prepare(samples, y, pool=pools).described(descriptions)
+            estimator.fit(task)
+        model = estimator.model_
         model.save(output)
-        tell_skipped(model.skipped_)
+        tell_skipped(model.skipped)
         if report:
             from selftaught.report import write_fit_report
 
             write_fit_report(report, model, task)
     if one_class:
-        outliers = ["row " * (samples.locate(i)[1] is not None) + samples.names[i] for i in model.outliers_]
+        outliers = [
+            "row " * (samples.locate(i)[1] is not None) + samples.names[i] for i in model.one_class().outliers
+        ]
         summary, lines = _one_class_summary(model, samples), one_class_lines(model, outliers)
     else:
         summary = _summary(model) | fit_summary(model)
@@ -131,8 +139,8 @@ def fit(
         common = {
             "model": str(output),
             "kind": samples.kind,
-            "pool": int(model.n_pool_),
-            "skipped": model.skipped_,
+            "pool": int(model.n_pool),
+            "skipped": model.skipped,
         }
         say_json(common | summary)
     else:
@@ -165,8 +173,8 @@ def learn(
     Example:
         selftaught learn unlabelled/ -o pool.features
     """
-    from selftaught.classifier import SelfTaughtFeatures
     from selftaught.data.beside import texts_alone
+    from selftaught.estimators.features import SelfTaughtFeatures
     from selftaught.reading import as_samples
     from selftaught.report.verdict import describe
     from selftaught.store import checkpoints
@@ -203,7 +211,7 @@ def _read_labelled(sources: list[str], **options: Any) -> tuple[Any, Any]:
 def _read_usual(
     sources: list[str], label: str | None, columns: dict[str, str], **options: Any
 ) -> tuple[Any, Any]:
-    from selftaught.classifier.one_class.reading import read_usual
+    from selftaught.models.usual import read_usual
     from selftaught.report.verdict import describe
 
     columns |= dict.fromkeys(opt.commas([label] if label else None) or (), "label")
@@ -212,29 +220,28 @@ def _read_usual(
     return samples, None
 
 
-def _one_class_summary(model: Any, samples: Any) -> dict[str, Any]:
-    outliers = samples.names[model.outliers_]
+def _one_class_summary(model: "Model", samples: Any) -> dict[str, Any]:
+    outliers = samples.names[model.one_class().outliers]
     return {
         "one_class": True,
-        "usual": model.n_usual_,
-        "false_alarms": model.false_alarms,
+        "usual": model.n_labelled,
+        "false_alarms": model.arguments["false_alarms"],
         "outliers": outliers,
     }
 
 
-def _summary(model: Any) -> dict[str, Any]:
-    evidence = {name: getattr(model.evidence_, name) for name in ("estimated_score", "pool_effect")}
+def _summary(model: "Model") -> dict[str, Any]:
+    evidence = model.classifier().evidence
     return {
-        "classes": model.classes_.tolist(),
-        "multilabel": bool(model.multilabel_),
-        "labelled": int(model.n_labelled_),
-        "pool_set_aside": model.evidence_.pool_set_aside,
-        "labels_per_class": model.evidence_.labels_per_class,
-        "groups_per_class": model.evidence_.groups_per_class,
-        "related": model.evidence_.n_related,
-        "related_pool": model.evidence_.n_related_pool,
-        "shares": model.class_shares_.tolist(),
-    } | {
-        name: own and {"value": float(own.value), "low": float(own.low), "high": float(own.high)}
-        for name, own in evidence.items()
+        "classes": model.classes.tolist(),
+        "multilabel": model.multilabel,
+        "labelled": model.n_labelled,
+        "pool_set_aside": evidence.pool_set_aside,
+        "labels_per_class": evidence.labels_per_class,
+        "groups_per_class": evidence.groups_per_class,
+        "related": evidence.n_related,
+        "related_pool": evidence.n_related_pool,
+        "shares": model.classifier().shares.tolist(),
+        "estimated_score": evidence.estimated_score and asdict(evidence.estimated_score),
+        "pool_effect": evidence.pool_effect and asdict(evidence.pool_effect),
     }

@@ -14,7 +14,7 @@ from selftaught.writing.checks import check_outputs
 
 
 def evaluate(
-    model: opt.Model,
+    model: opt.ModelFile,
     labelled: Annotated[str, Argument(metavar="LABELLED", help="Labelled samples that fit has not seen.")],
     report: opt.Report = None,
     usual: Annotated[
@@ -39,23 +39,23 @@ def evaluate(
         selftaught evaluate model.taught test/ --report test.html
     """
     from selftaught.data.unlabelled import minus_ones
+    from selftaught.jobs.outcome import Outcome
     from selftaught.reading import read_labelled
-    from selftaught.report.outcome import Outcome
 
     check_outputs([report], [model, labelled])
     earlier.REPORT.check(report)
     with working(device=device):
-        classifier = load_model(model, jobs, needs="predictions")
+        classifier = load_model(model, jobs)
         samples, y = read_labelled(
             [labelled],
-            like=classifier.schema_,
+            like=classifier.schema,
             label=label,
             text=text,
             columns=opt.roles(columns),
             encoding=encoding,
         )
         check_outputs([report], samples.source.files())
-        knows_minus_one = hasattr(classifier, "oddness") or minus_ones(classifier.classes_).any()
+        knows_minus_one = classifier.is_one_class or minus_ones(classifier.classes).any()
         if y.ndim == 1 and not knows_minus_one and (marked := minus_ones(y)).any():
             if marked.all():
                 raise InputError(f"{labelled}: has no labels but -1, which stands for none")
@@ -102,10 +102,10 @@ def encode(
     check_outputs([output], [model, *sources])
     earlier.ENCODED.check(output)
     with working(scheduler, device):
-        features = load_model(model, jobs, needs="encode_blocks")
+        features = load_model(model, jobs, features_too=True)
         samples = read_for(
             features, sources, output, text=text, columns=opt.roles(columns), encoding=encoding
         )
-        unreadable = write_features(output, features.encode_blocks(samples))
+        unreadable = write_features(output, features.encode(samples))
     tell(f"Wrote {output}")
     refuse_unreadable(unreadable, "see the array 'status'")

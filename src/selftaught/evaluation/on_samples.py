@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from selftaught.classifier import SelfTaughtClassifier
-from selftaught.classifier.task import DrawnPool, Labelled, drawn_positions
 from selftaught.data import Samples
 from selftaught.errors import InputError
+from selftaught.estimators.classifier import SelfTaughtClassifier
 from selftaught.evaluation.contenders import CONTENDER_NAMES, contender
 from selftaught.evaluation.protocol import Protocol, Run, dense_rows, useful_jobs
 from selftaught.execution import single_threaded_blas
@@ -23,6 +22,7 @@ from selftaught.features.kinds import learn_front_end
 from selftaught.heads.paper import ROWS_FOR_AXES, principal_axes
 from selftaught.kinds.images.visual_words import VisualWords
 from selftaught.learning.folds import merged_groups
+from selftaught.targets.task import DrawnPool, LabelledInput, drawn_positions
 
 Describe = Callable[[Samples], np.ndarray]
 _MOST_PLAIN_COLUMNS = 5000
@@ -44,7 +44,7 @@ def compare_samples(
 ) -> dict[str, Any]:
     """What `protocol.compare` gives, with the features' name and the pool's size and unreadable samples."""
     contenders = {name: contender(name, grid, decision, seed) for name in methods if name != "auto"}
-    labelled, _, _, fingerprints, groups = Labelled.of(KeptSamples.of(labelled), y, None, n_jobs)
+    labelled, _, _, fingerprints, groups = LabelledInput.of(KeptSamples.of(labelled), y, None, n_jobs)
     protocol, skipped = (
         Protocol.of(y, len(labelled), merged_groups(fingerprints, groups), seed, labelled.label_names),
         {},
@@ -121,7 +121,7 @@ def _columns(teacher: Samples, seed: int, n_jobs: int | None) -> Describe:
 
 
 def _learned(teacher: Samples, seed: int, n_jobs: int | None) -> Describe:
-    front_end = learn_front_end(teacher, None, Options(seed, n_jobs), None)
+    front_end = learn_front_end(teacher, None, Options(seed, n_jobs))
     some = drawn_positions(len(teacher), ROWS_FOR_AXES, seed, tell=False)
     axes = principal_axes(front_end, encode_together(front_end, [(teacher, some, 1)], n_jobs)[0].features)
     return lambda samples: map_features(front_end, samples, axes.scores, n_jobs=n_jobs)

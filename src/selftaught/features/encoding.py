@@ -107,3 +107,16 @@ def _decoded_runs(front_end: FrontEnd, samples: Samples, problems: dict[int, str
         if values and not in_own_files:
             step = max(1, _BYTES_AT_ONCE // max(1, *map(n_bytes, values)))
     yield run
+
+
+class Joiner:
+    """Feature blocks side by side in one matrix, sparse if any of them is."""
+
+    def __init__(self, gains: np.ndarray) -> None:
+        self.gains = gains.astype(np.float32)
+
+    def __call__(self, blocks: Blocks) -> Matrix:
+        scaled = [block * gain for block, gain in zip(blocks, self.gains, strict=True)]
+        if any(map(sparse.issparse, scaled)):
+            return sparse.hstack([sparse.csr_array(block) for block in scaled], "csr")
+        return np.hstack(scaled)

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from selftaught.data import Samples
+from selftaught.errors import InputError
 
 if TYPE_CHECKING:
     from selftaught.features.cells import Cells
@@ -24,6 +26,20 @@ class Options:
     seed: int = 0
     n_jobs: int | None = None
     vary: tuple[str, ...] = ()
+    encoder: str | None = None
+
+    @classmethod
+    def of(
+        cls, random_state: Any = 0, n_jobs: int | None = None, vary: Any = None, encoder: str | None = None
+    ) -> "Options":
+        """From the arguments as users give them."""
+        from sklearn.utils import check_random_state
+
+        if isinstance(random_state, Integral) and random_state < 0:
+            raise InputError(f"the seed must not be negative, as {random_state} is")
+        seed = int(check_random_state(random_state).randint(2**31 - 1))
+        names = vary.split(",") if isinstance(vary, str) else vary or ()
+        return cls(seed, n_jobs, tuple(name.strip().lower() for name in names), encoder)
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,48 @@
 """What a uniform random sample says about the heap that it was drawn from."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import betaincinv
 
+from selftaught.store import stored
+
 RISK, Z = 0.1, 1.645  # of 90% intervals and promises
 _START_RATIO = 4  # between the sizes at which a search for a threshold begins
 
 
-def wilson(share: Any, size: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The score interval. With a size of 0, it is from 0 to 1."""
-    size = np.maximum(size, 1e-9)
-    centre, reach = size * share + Z**2 / 2, Z * np.sqrt(size * share * (1 - share) + Z**2 / 4)
-    return (centre - reach) / (size + Z**2), (centre + reach) / (size + Z**2)
+@stored("interval")
+@dataclass(frozen=True)
+class Interval:
+    """An estimate and its 90% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def binomial_interval(hits: Any, misses: Any, caution: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of a 90% interval for the share of hits. The counts need not be whole.
+
+    Each end adds `caution` to the count that draws it outward, and the rest of 1 to the other. A half gives
+    Jeffreys's interval, and 1 gives Clopper and Pearson's, which holds even for a few samples.
+    """
+    low = betaincinv(hits + 1 - caution + 1e-9, misses + caution + 1e-9, RISK / 2)
+    high = betaincinv(hits + caution + 1e-9, misses + 1 - caution + 1e-9, 1 - RISK / 2)
+    return np.where(hits > 0, low, 0), np.where(misses > 0, high, 1)
 
 
 def stratified_total(hits: np.ndarray, checked: np.ndarray, unchecked: np.ndarray, guess: Any) -> np.ndarray:
     """How many of the `unchecked` samples are hits: the estimate, and the ends of its interval.
 
-    Each argument has a row per stratum. `guess` is the share of hits where no sample was checked. Wilson's
+    Each argument has a row per stratum. `guess` is the share of hits where no sample was checked. The
     intervals for the strata are joined as Newcombe (1998) joins two.
     """
     shares = np.where(checked, hits / checked.clip(1), guess)
     # The unchecked samples vary too, which makes the checked ones worth less.
-    low, high = wilson(shares, checked * unchecked / (checked + unchecked).clip(1))
+    worth = checked * unchecked / (checked + unchecked).clip(1)
+    low, high = binomial_interval(shares * worth, (1 - shares) * worth)
     total = np.sum(unchecked * shares, axis=0)
     below, above = (np.linalg.norm(unchecked * (end - shares), axis=0) for end in (low, high))
     return np.array([total, total - below, total + above])

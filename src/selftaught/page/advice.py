@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
-from selftaught.classifier.evidence import FEWEST_PER_CLASS
 from selftaught.page.refitting import LATEST, Estimate
+from selftaught.targets.classes.evidence import FEWEST_PER_CLASS
 
 _SETTLED = 0.01  # of the pool; if the latest labels changed fewer answers, the next ones will do no more
 _PATIENCE = 2 * LATEST  # labels

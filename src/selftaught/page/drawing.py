@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Generator
 
 import numpy as np
 
-from selftaught.classifier import SelfTaughtFeatures
 from selftaught.data import Samples
 from selftaught.execution import row_blocks
 from selftaught.features.encoded import EncodedSamples, encode_together
-from selftaught.features.front_end import FrontEnd
+from selftaught.features.front_end import FrontEnd, Options
+from selftaught.models.training import learn_features
 from selftaught.page.cache import Cache
 from selftaught.page.working_set import WorkingSet
 
@@ -19,21 +19,21 @@ _AT_ONCE = 100  # samples that are encoded before more urgent work gets its turn
 
 
 class Drawer:
-    """`samples` is the pool, which has `n_pool`, and then any labelled samples from elsewhere."""
+    """`samples` is the pool, and then any labelled samples from elsewhere."""
 
-    def __init__(self, pool: Samples, samples: Samples, features: SelfTaughtFeatures) -> None:
-        self.pool, self.samples, self.features = pool, samples, features
-        self.order = np.random.default_rng(features._options().seed).permutation(len(pool))
-        self.cache = Cache(pool, (features.encoder, features._options().vary, features._options().seed))
+    def __init__(self, pool: Samples, samples: Samples, options: Options) -> None:
+        self.pool, self.samples, self.options = pool, samples, options
+        self.order = np.random.default_rng(options.seed).permutation(len(pool))
+        self.cache = Cache(pool, (options.encoder, options.vary, options.seed))
 
     def first(self, answered: Collection[int]) -> tuple[WorkingSet, bool]:
         """From the cache if it has one, and whether so."""
         if stored := self.cache.load():
-            return WorkingSet.restored(stored, self.samples, self.features.n_jobs), True
-        is_quick = self.pool.traits.is_written and not self.features.encoder
+            return WorkingSet.restored(stored, self.samples, self.options.n_jobs), True
+        is_quick = self.pool.traits.is_written and not self.options.encoder
         drawn = self.order[: MOST_UNLABELLED if is_quick else min(_FIRST, MOST_UNLABELLED)]
         positions = np.array(list(dict.fromkeys([*_recent(answered), *drawn.tolist()])))
-        front_end = self.features.fit(self.pool).front_end_
+        front_end = learn_features(self.pool, self.options).examples.front_end
         return WorkingSet.of([self._encoded(front_end, positions)], len(drawn)), False
 
     def is_full(self, working: WorkingSet, answered: Collection[int]) -> bool:
@@ -82,7 +82,7 @@ class Drawer:
         return [at for at in absent if self.samples.names[at] not in working.encoded.skipped]
 
     def _encoded(self, front_end: FrontEnd, positions: np.ndarray) -> EncodedSamples:
-        return encode_together(front_end, [(self.samples, positions, 1)], self.features.n_jobs)[0]
+        return encode_together(front_end, [(self.samples, positions, 1)], self.options.n_jobs)[0]
 
 
 def _recent(answered: Collection[int]) -> list[int]:

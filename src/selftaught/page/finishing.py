@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.classifier import SelfTaughtClassifier
-from selftaught.classifier.tabulating import PredictionTable
 from selftaught.data import Samples
-from selftaught.data.label_lists import split_labels
 from selftaught.errors import InputError
+from selftaught.estimators.classifier import SelfTaughtClassifier
 from selftaught.features.decoded import survey
+from selftaught.jobs.tabulating import PredictionTable
 from selftaught.page.refitting import Labels, label_array
 from selftaught.page.rows import NONE_OF_THESE
 from selftaught.report.verdict import fit_verdict
@@ -59,19 +58,13 @@ def finish(
     rest = pool[~np.isin(np.arange(len(pool)), positions)]
     model.fit(replace(samples[positions], label_names=found[1]), found[0], pool=rest if len(rest) else None)
     model.save(outputs.model)
-    table, cells = PredictionTable(model, pool), Counter[str]()
-
-    def counted(number: int, row: list[str]) -> list[str]:
-        cells[row[1]] += number > 0 and not row[3].startswith("unreadable")
-        return row
-
-    save_table(outputs.predictions, (counted(*own) for own in enumerate(table)))
+    save_table(outputs.predictions, table := PredictionTable(model.model_, pool))
     counts = Counter[str]()
-    for cell, count in cells.items():
-        counts += Counter(dict.fromkeys(split_labels(cell) or [NONE_OF_THESE], count))
+    for given, count in table.counts.items():
+        counts += Counter(dict.fromkeys(given or [NONE_OF_THESE], count))
     files = {name: str(path) for name, path in vars(outputs).items()}
     return files | {
-        "verdict": fit_verdict(model),
+        "verdict": fit_verdict(model.model_),
         "counts": counts.most_common(),
         "unreadable": len(table.unreadable),
     }

@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from selftaught.classifier import SelfTaughtClassifier, SelfTaughtFeatures
 from selftaught.data import Samples, in_pieces, segments
 from selftaught.data.messages import notice
+from selftaught.estimators.classifier import SelfTaughtClassifier
 from selftaught.execution import thread_count
+from selftaught.features.front_end import Options
 from selftaught.page.app import make_app
 from selftaught.page.drawing import Drawer
 from selftaught.page.finishing import Outputs
@@ -80,9 +81,9 @@ def outputs_for(
 def prepared(pool: Samples, outputs: Outputs, **settings: Any) -> Worker:
     """The labels are read, but nothing is encoded yet. `settings` are the classifier's."""
     outputs.check(pool)
-    features, file = SelfTaughtFeatures(**settings), LabelFile(outputs.labels, pool)
-    labelling = Labelling(file, features._options().seed)
-    return Worker(labelling, Drawer(pool, file.samples, features), SelfTaughtClassifier(**settings), outputs)
+    options, file = Options.of(**settings), LabelFile(outputs.labels, pool)
+    labelling = Labelling(file, options.seed)
+    return Worker(labelling, Drawer(pool, file.samples, options), SelfTaughtClassifier(**settings), outputs)
 
 
 def _title(pool: Samples) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from selftaught.data.kind import Kind
 from selftaught.page.advice import advise
 from selftaught.page.label_file import has_several
 from selftaught.page.labelling import Labelling
@@ -17,14 +18,15 @@ def summary(worker: Worker, title: str) -> dict[str, Any]:
     labelling, progress, drawing = worker.labelling, worker.progress, worker.drawing
     version, file, labels = labelling.version, labelling.file, list(labelling.labels.values())
     working, last, estimate = labelling.working, labelling.last, labelling.estimate
-    counts = Counter(name for own in labels for name in own or [NONE_OF_THESE])
+    counts = Counter(name for given in labels for name in given or [NONE_OF_THESE])
     predicted = shares(last.guesses, list(range(len(last.working)))) if last and last.guesses else {}
     unreadable = working.encoded.skipped if working else {}
     n_left = file.n_pool - len(unreadable) - sum(0 <= at < file.n_pool for at in file.rows)
     return {
         "version": version,
         "title": title,
-        "kind": file.samples.kind,
+        "noun": file.samples.traits.noun,
+        "form": _form(file.samples.traits),
         "file": str(file.path),
         "size": file.n_pool,
         "encoded": min(len(working), file.n_pool) if working else 0,
@@ -69,3 +71,9 @@ def card(labelling: Labelling, position: int) -> dict[str, Any]:
     row = file.rows.get(position)
     name = file.samples.names[position] if position < file.n_pool or not row else row.cells.get("sample", "")
     return marks(labelling, position) | {"name": name} | contents(file.samples[position], file.ids(position))
+
+
+def _form(kind: Kind) -> str:
+    """How the page lays out a sample."""
+    forms = {"picture": kind.is_picture, "sound": kind.is_sound, "text": kind.is_text, "row": kind.is_tabular}
+    return next((form for form, fits in forms.items() if fits), "drawing")

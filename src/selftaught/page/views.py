@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selftaught.classifier.similarity import most_alike
 from selftaught.data.labels import label_matrix
 from selftaught.errors import InputError
 from selftaught.execution import single_threaded_blas
+from selftaught.jobs.similarity import most_alike
 from selftaught.page.labelling import Labelling, Outlook
 from selftaught.page.rows import NONE_OF_THESE
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
-from selftaught.classifier import SelfTaughtClassifier
 from selftaught.errors import InputError
+from selftaught.estimators.classifier import SelfTaughtClassifier
 from selftaught.execution import reporting
 from selftaught.execution.progress import reporter_in_use
 from selftaught.page.drawing import Drawer

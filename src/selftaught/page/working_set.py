@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.classifier.selection import Picker
 from selftaught.data import Samples
 from selftaught.execution import single_threaded_blas
 from selftaught.features.encoded import EncodedSamples
 from selftaught.features.encoding import stacked_blocks
+from selftaught.jobs.selection import Picker
 from selftaught.learning.block_kernels import BlockKernels
 from selftaught.learning.kernels import cosines_of
 

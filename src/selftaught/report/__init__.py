@@ -1,7 +1,7 @@
 """What a model gets right and wrong: in words, as plots, and as one web page."""
 
+from selftaught.jobs.outcome import Outcome
 from selftaught.report.explanations import write_explanations
-from selftaught.report.outcome import Outcome
 from selftaught.report.page import write_fit_report, write_test_report
 from selftaught.report.plots import (
     plot_atoms,

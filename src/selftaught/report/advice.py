@@ -1,28 +1,27 @@
 """What to do next with a model that was just fitted. Commands stand between backticks."""
 
-from typing import Any
-
 from selftaught.features.pretrained import encoder_hint
+from selftaught.models.model import Model
 
 _GOOD_ENOUGH = 0.9  # at the interval's low end; below it, more labels usually still pay
 _ENOUGH_USUAL = 30  # samples; with fewer, the share of false alarms is a guess
 
 
-def next_steps(model: Any, name: str = "MODEL", may_add_encoder: bool = False) -> list[str]:
+def next_steps(model: Model, name: str = "MODEL", may_add_encoder: bool = False) -> list[str]:
     """`name` stands for the model file in the commands."""
-    kind, one_class = model.schema_.traits, hasattr(model, "oddness")
+    kind, one_class = model.schema.traits, model.is_one_class
     steps = _for_one_class(model, name) if one_class else _for_classes(model, name)
-    score = None if one_class else model.evidence_.estimated_score
+    score = None if one_class else model.classifier().evidence.estimated_score
     if may_add_encoder and (kind.is_picture or not one_class):
-        steps += filter(None, [encoder_hint(model.front_end_, kind, score and score.value)])
+        steps += filter(None, [encoder_hint(model.front_end, kind, score.value if score else None)])
     return steps
 
 
-def _for_classes(model: Any, name: str) -> list[str]:
+def _for_classes(model: Model, name: str) -> list[str]:
     use = f"Label new samples with `selftaught predict {name} SAMPLES`."
-    if hasattr(model, "finder_"):
+    if model.finder:
         return [f"Find events in new recordings with `selftaught detect {name} RECORDINGS`."]
-    score = model.evidence_.estimated_score
+    score = model.classifier().evidence.estimated_score
     if score is not None and score.low >= _GOOD_ENOUGH:
         return [
             use,
@@ -32,13 +31,13 @@ def _for_classes(model: Any, name: str) -> list[str]:
     return [more, use]
 
 
-def _for_one_class(model: Any, name: str) -> list[str]:
+def _for_one_class(model: Model, name: str) -> list[str]:
     steps = [
         f"Check new samples with `selftaught predict {name} SAMPLES`.",
         f"See what is odd about them with `selftaught explain {name} SAMPLES -o why.html`.",
         f"Only known faults can show how many it finds: test it with `selftaught evaluate {name} TEST`.",
     ]
-    if model.n_usual_ + len(model.outliers_) < _ENOUGH_USUAL:
+    if model.n_labelled + len(model.one_class().outliers) < _ENOUGH_USUAL:
         steps.insert(
             0, f"Fit again with {_ENOUGH_USUAL} or more usual samples. So few may give more false alarms."
         )

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from selftaught.classifier.explaining import Explanation
 from selftaught.data import Samples
+from selftaught.jobs.explaining import Explanation
 from selftaught.report.heat import marked_columns, marked_picture, marked_words
 from selftaught.report.rendering import data_uri
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from selftaught.classifier.explaining import Explanation
 from selftaught.data import Schema, Table
 from selftaught.data.kind import kind_named
 from selftaught.data.messages import shortened
 from selftaught.data.values import Record
+from selftaught.jobs.explaining import Explanation
 from selftaught.kinds.text.parts import pieces_of
 from selftaught.learning.grids import regridded
 

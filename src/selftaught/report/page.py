@@ -5,15 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.classifier.one_class.estimator import LABELS
 from selftaught.errors import InputError
+from selftaught.estimators.loading import covered
+from selftaught.jobs.learning_curve import learning_curve
+from selftaught.jobs.outcome import Outcome
+from selftaught.jobs.suggesting import pool_outliers
+from selftaught.models.loading import as_model
+from selftaught.models.model import AnyModel, Model
 from selftaught.report import plots
 from selftaught.report.advice import next_steps
 from selftaught.report.cards import Card, plain_card, problem_lines, without_folders
 from selftaught.report.explanations import marked_cards
-from selftaught.report.outcome import Outcome
 from selftaught.report.rendering import svg, write_page
 from selftaught.report.verdict import counted, findings, fit_verdict, legend, one_class_lines, score_name
+from selftaught.targets.one_class.predictor import LABELS
 
 _CARDS = 24
 _EXPLAINED_WITH_ENCODER = 3, 16  # mistakes, and the trials of each
@@ -21,18 +26,19 @@ _SMALLEST_ATOM = 8  # pixels; smaller atoms, and those of recordings, look like 
 
 
 def write_fit_report(
-    path: str | os.PathLike[str], model: Any, X: Any, y: Any = None, pool: Any = None
+    path: str | os.PathLike[str], model: AnyModel, X: Any, y: Any = None, pool: Any = None
 ) -> None:
     """For a model that was just fitted on `X`, `y` and `pool`, or on the task `X`."""
-    if hasattr(model, "oddness"):
+    model = as_model(model)
+    if model.is_one_class:
         _write(
-            path, model, None, steps=next_steps(model), unreadable=model.skipped_, **_of_one_class(model, X)
+            path, model, None, steps=next_steps(model), unreadable=model.skipped, **_of_one_class(model, X)
         )
         return
-    task = model.prepare(X, y, pool)
+    task = covered(model).prepare(X, y, pool)
     outcome = Outcome.held_out(model, task)
-    curve = model.learning_curve(task) if outcome else []
-    outliers = [plain_card(task.pool.source[row]) for row in model.pool_outliers(task.pool, _CARDS // 2)]
+    curve = learning_curve(model, task) if outcome else []
+    outliers = [plain_card(task.pool.source[row]) for row in pool_outliers(model, task.pool, _CARDS // 2)]
     basis = (
         f"The figure is the {score_name(model)}, in which each class counts alike, and the range is a 90% "
         "interval. Each labelled sample was judged by a model trained without it."
@@ -46,12 +52,13 @@ def write_fit_report(
         steps=next_steps(model),
         curve=svg(plots.plot_learning_curve, curve, score_name(model)) if len(curve) > 1 else None,
         outliers=outliers,
-        unreadable=model.skipped_,
+        unreadable=model.skipped,
     )
 
 
-def write_test_report(path: str | os.PathLike[str], model: Any, outcome: Outcome) -> None:
+def write_test_report(path: str | os.PathLike[str], model: AnyModel, outcome: Outcome) -> None:
     """For what `Outcome.on_test` found."""
+    model = as_model(model)
     scores, tested, oddness = outcome.scores(), counted(len(outcome.samples), "test sample"), None
     if outcome.oddness is not None:
         (n_usual, n_unusual), (n_false, n_found) = (
@@ -75,10 +82,10 @@ def write_test_report(path: str | os.PathLike[str], model: Any, outcome: Outcome
     _write(path, model, outcome, verdict=verdict, oddness=oddness, unreadable=outcome.unreadable)
 
 
-def _write(path: str | os.PathLike[str], model: Any, outcome: Outcome | None, **content: Any) -> None:
+def _write(path: str | os.PathLike[str], model: Model, outcome: Outcome | None, **content: Any) -> None:
     content = dict.fromkeys(["steps", "oddness", "oddest", "curve", "outliers", "atoms", "topics"]) | content
     content["unreadable"] = problem_lines(content["unreadable"])
-    kind, atoms = model.schema_.traits, model.front_end_.patterns(12)
+    kind, atoms = model.schema.traits, model.front_end.patterns(12)
     if kind.is_text:
         content["topics"] = atoms
     elif kind.is_picture and atoms and len(atoms[0]) >= _SMALLEST_ATOM:
@@ -89,8 +96,8 @@ def _write(path: str | os.PathLike[str], model: Any, outcome: Outcome | None, **
     write_page(path, "report.html", most_classes=plots.MOST_CLASSES, **content)
 
 
-def _of_one_class(model: Any, X: Any) -> dict[str, Any]:
-    samples, oddness = model._samples(X), model.held_out_oddness_
+def _of_one_class(model: Model, X: Any) -> dict[str, Any]:
+    samples, oddness = model.samples(X), model.one_class().held_out
     if oddness is None or len(oddness) != len(samples):
         raise InputError(
             "the report of a fit needs the model straight after fit, and the samples that it was given"
@@ -98,11 +105,11 @@ def _of_one_class(model: Any, X: Any) -> dict[str, Any]:
     tested = np.flatnonzero(~np.isnan(oddness))
     oddest = tested[np.argsort(-oddness[tested], kind="stable")[: _CARDS // 4]]
     cards = [
-        card._replace(predicted=LABELS[int(own > 1)], note=f"oddness {own:.2f}")
-        for card, own in zip(marked_cards(model, samples[oddest]), oddness[oddest], strict=True)
+        card._replace(predicted=LABELS[int(value > 1)], note=f"oddness {value:.2f}")
+        for card, value in zip(marked_cards(model, samples[oddest]), oddness[oddest], strict=True)
     ]
     verdict, *notes = one_class_lines(
-        model, [without_folders(name) for name in samples.names[model.outliers_]]
+        model, [without_folders(name) for name in samples.names[model.one_class().outliers]]
     )
     notes.append("Each sample's oddness is from a model trained without it.")
     return {
@@ -113,11 +120,9 @@ def _of_one_class(model: Any, X: Any) -> dict[str, Any]:
     }
 
 
-def _findings(model: Any, outcome: Outcome) -> dict[str, Any]:
+def _findings(model: Model, outcome: Outcome) -> dict[str, Any]:
     most, trials = (
-        _EXPLAINED_WITH_ENCODER
-        if model.front_end_.encoder_name
-        else outcome.samples.traits.explained_mistakes
+        _EXPLAINED_WITH_ENCODER if model.front_end.encoder_name else outcome.samples.traits.explained_mistakes
     )
 
     def card(position: int, explained: bool = False) -> Card:
@@ -130,10 +135,10 @@ def _findings(model: Any, outcome: Outcome) -> dict[str, Any]:
             columns = np.flatnonzero(
                 wrong if wrong.any() else outcome.true[position] & ~outcome.predicted[position]
             )
-            label = outcome.classes[columns[0]] if columns[0] < len(model.classes_) else None
+            label = outcome.classes[columns[0]] if columns[0] < len(model.classes) else None
             note = f"{outcome.confidence[position]:.0%}" if outcome.confidence[position] else ""
-        own = marked_cards(model, sample, label, trials)[0] if explained else plain_card(sample)
-        return own._replace(true=true, predicted=predicted, note=note)
+        shown = marked_cards(model, sample, label, trials)[0] if explained else plain_card(sample)
+        return shown._replace(true=true, predicted=predicted, note=note)
 
     suspects, mistakes = outcome.mislabelled()[: _CARDS // 2], outcome.mistakes()
     return {

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from selftaught.classifier.explaining import Explanation
 from selftaught.data.drawing import visible
 from selftaught.data.kind import kind_named
 from selftaught.data.messages import shortened
 from selftaught.data.spelling import label_text
+from selftaught.jobs.explaining import Explanation
+from selftaught.jobs.outcome import Outcome
+from selftaught.models.loading import as_model
+from selftaught.models.model import AnyModel
 from selftaught.report.cards import preview
 from selftaught.report.heat import marked_picture
-from selftaught.report.outcome import Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,9 +32,9 @@ def plot_class_scores(outcome: Outcome) -> "Figure":
     scores = outcome.class_scores()[:MOST_CLASSES]
     figure, axes = _figure(1 + 0.28 * len(scores))
     rows = np.arange(len(scores))
-    axes.barh(rows - 0.19, [own.recall for own in scores], 0.36, color=_BLUE, label="recall")
-    axes.barh(rows + 0.19, [own.precision for own in scores], 0.36, color=_ORANGE, label="precision")
-    axes.set_yticks(rows, [shortened(own.name, 22) for own in scores], **_PLAIN)
+    axes.barh(rows - 0.19, [score.recall for score in scores], 0.36, color=_BLUE, label="recall")
+    axes.barh(rows + 0.19, [score.precision for score in scores], 0.36, color=_ORANGE, label="precision")
+    axes.set_yticks(rows, [shortened(score.name, 22) for score in scores], **_PLAIN)
     axes.set(xlim=(0, 1), ylim=(len(scores) - 0.4, -0.6))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
     return figure
@@ -73,9 +75,10 @@ def plot_learning_curve(curve: Sequence[tuple[int, float]], score: str = "held-o
     return figure
 
 
-def plot_atoms(model: Any, n: int = 48) -> "Figure":
+def plot_atoms(model: AnyModel, n: int = 48) -> "Figure":
     """What the model's dictionary learned: pictures, spectrograms, waveforms or words."""
-    atoms = model.front_end_.patterns(n)
+    model = as_model(model)
+    atoms = model.front_end.patterns(n)
     words = bool(atoms) and isinstance(atoms[0], list)
     figure, cells = _grid(len(atoms), 3 if words else 8, 0.8 if words else 1)
     for atom, axes in zip(atoms, cells, strict=False):
@@ -84,7 +87,7 @@ def plot_atoms(model: Any, n: int = 48) -> "Figure":
         elif atom.ndim == 1:
             axes.plot(atom, color=_BLUE, linewidth=1)
         else:
-            origin = "lower" if model.schema_.traits.is_sound else "upper"
+            origin = "lower" if model.schema.traits.is_sound else "upper"
             axes.imshow(visible(atom), cmap="gray", origin=origin, aspect="auto", interpolation="nearest")
     return figure
 
@@ -110,9 +113,9 @@ def plot_oddness(oddness: Any, unusual: Any = None) -> "Figure":
     unusual = np.zeros(len(oddness), bool) if unusual is None else np.asarray(unusual, bool)
     # An edge lies at the threshold, so that no bar holds samples of both sides.
     edges = np.arange(np.floor(10 * min(oddness.min(), 0)), np.floor(10 * max(oddness.max(), 1)) + 2) / 10
-    for name, own, colour in ("usual", ~unusual, _BLUE), ("unusual", unusual, _ORANGE):
-        if own.any():
-            axes.hist(oddness[own], edges, color=colour, alpha=0.7, label=f"labelled {name}")
+    for name, rows, colour in ("usual", ~unusual, _BLUE), ("unusual", unusual, _ORANGE):
+        if rows.any():
+            axes.hist(oddness[rows], edges, color=colour, alpha=0.7, label=f"labelled {name}")
     axes.axvline(1, color="black", linestyle="--", linewidth=1, label="the threshold")
     beyond = f" ({_FARTHEST_ODDNESS} stands for more too)" if oddness.max() == _FARTHEST_ODDNESS else ""
     axes.set(xlabel=f"oddness{beyond}", ylabel="samples")
@@ -128,7 +131,7 @@ def plot_explanation(explanation: Explanation) -> "Figure":
         order = np.argsort(-np.abs(explanation.heat), kind="stable")[:MOST_CLASSES]
         figure, axes = _figure(1 + 0.22 * len(order))
         heat, names = explanation.heat[order], [shortened(explanation.parts[i], 22) for i in order]
-        axes.barh(range(len(order)), heat, color=[_ORANGE if own > 0 else _BLUE for own in heat])
+        axes.barh(range(len(order)), heat, color=[_ORANGE if fall > 0 else _BLUE for fall in heat])
         axes.set_yticks(range(len(order)), names, **_PLAIN)
         axes.invert_yaxis()
         axes.set_xlabel(f"fall of the {'oddness' if explanation.one_class else 'lead'} without it")
@@ -170,7 +173,11 @@ def _class_counts(outcome: Outcome) -> tuple[np.ndarray, list[str], list[str]]:
         shown = list(ranked)[: MOST_CLASSES - 1]
         place = np.full(len(names), len(shown))
         place[shown] = range(len(shown))
-        true, predicted, names = place[true], place[predicted], [*(names[own] for own in shown), "(the rest)"]
+        true, predicted, names = (
+            place[true],
+            place[predicted],
+            [*(names[column] for column in shown), "(the rest)"],
+        )
     counts = np.zeros((len(names), len(names)), dtype=int)
     np.add.at(counts, (true, predicted), 1)
     return counts, names, names
@@ -178,5 +185,5 @@ def _class_counts(outcome: Outcome) -> tuple[np.ndarray, list[str], list[str]]:
 
 def _label_counts(outcome: Outcome) -> tuple[np.ndarray, list[str], list[str]]:
     scores = outcome.class_scores()[:MOST_CLASSES]
-    counts = [(own.hits, own.true - own.hits, own.given - own.hits) for own in scores]
-    return np.reshape(counts, (-1, 3)), [own.name for own in scores], ["found", "missed", "wrongly given"]
+    counts = [(score.hits, score.true - score.hits, score.given - score.hits) for score in scores]
+    return np.reshape(counts, (-1, 3)), [score.name for score in scores], ["found", "missed", "wrongly given"]

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from selftaught.classifier.evidence import FEWEST_PER_CLASS
 from selftaught.data import Samples
 from selftaught.data.spelling import label_text
+from selftaught.models.model import Model
+from selftaught.targets.classes.evidence import FEWEST_PER_CLASS
 
 _MOST_LISTED = 12
 
@@ -32,43 +33,45 @@ def describe(samples: Samples, y: np.ndarray | None = None) -> str:
     return words
 
 
-def score_name(model: Any) -> str:
-    return "macro F1" if model.multilabel_ else "balanced accuracy"
+def score_name(model: Model) -> str:
+    return "macro F1" if model.multilabel else "balanced accuracy"
 
 
-def fit_verdict(model: Any) -> str:
-    score, effect = model.evidence_.estimated_score, model.evidence_.pool_effect
+def fit_verdict(model: Model) -> str:
+    evidence = model.classifier().evidence
+    score, effect = evidence.estimated_score, evidence.pool_effect
     if score is None:
         return f"How good this model is cannot be told: {_why_no_estimate(model)}."
     sentence = f"Expect about {score.value:.0%} ({score.low:.0%} to {score.high:.0%}) "
-    sentence += "macro F1 on new samples" if model.multilabel_ else "of new samples to get the right label"
+    sentence += "macro F1 on new samples" if model.multilabel else "of new samples to get the right label"
     if effect is None:
         return sentence + "."
-    if effect.low <= 0 <= effect.high or (model.evidence_.pool_set_aside and effect.value > 0):
-        if model.evidence_.pool_set_aside:
+    if effect.low <= 0 <= effect.high or (evidence.pool_set_aside and effect.value > 0):
+        if evidence.pool_set_aside:
             return sentence + "; the pool is mostly of one class and seemed to hurt, so it was set aside."
         return sentence + "; the pool made no clear difference."
     points = f"{100 * abs(effect.value):.0f} points"
-    if model.evidence_.pool_set_aside:
+    if evidence.pool_set_aside:
         return sentence + f"; the pool would have cost {points}, and was set aside."
     return sentence + f"; the pool {'added' if effect.value > 0 else 'cost'} {points}."
 
 
-def evidence_lines(model: Any) -> list[str]:
+def evidence_lines(model: Model) -> list[str]:
     """The score to expect, and what the pool did."""
-    score, effect = model.evidence_.estimated_score, model.evidence_.pool_effect
+    evidence = model.classifier().evidence
+    score, effect = evidence.estimated_score, evidence.pool_effect
     expected = f"Expected {score_name(model)} on new samples: "
     if score is None:
         return [f"{expected}unknown; {_why_no_estimate(model)}.", *findings(model)]
     lines = [expected + f"{score.value:.2f} (90% interval {score.low:.2f} to {score.high:.2f})."]
-    if not model.multilabel_:
+    if not model.multilabel:
         lines.append(
             f"That is, of 100 samples of a typical class, expect {100 * score.low:.0f}"
             f" to {100 * score.high:.0f} to be labelled correctly."
         )
-    if effect is not None and model.n_pool_:
+    if effect is not None and model.n_pool:
         verdict = "it helps" if effect.low > 0 else "it hurts" if effect.high < 0 else "no clear effect"
-        if model.evidence_.pool_set_aside:
+        if evidence.pool_set_aside:
             verdict = verdict if effect.high < 0 else "but it is mostly of one class and narrowed the margins"
             verdict += ", so this model does without it"
         lines.append(
@@ -77,35 +80,35 @@ def evidence_lines(model: Any) -> list[str]:
     return [*lines, *findings(model)]
 
 
-def one_class_lines(model: Any, outliers: list[str]) -> list[str]:
+def one_class_lines(model: Model, outliers: list[str]) -> list[str]:
     """What to expect of a one-class model, and the names of the samples that it left out."""
-    lines = [f"Expect false alarms on about {100 * model.false_alarms:g}% of new usual samples."]
-    if model.n_pool_:
+    lines = [f"Expect false alarms on about {100 * model.arguments['false_alarms']:g}% of new usual samples."]
+    if model.n_pool:
         lines.append(
-            f"It also learned from {counted(model.n_pool_, 'pool sample')} that looked clearly usual."
+            f"It also learned from {counted(model.n_pool, 'pool sample')} that looked clearly usual."
         )
     if outliers:
         lines.append(f"These are far from the others, and were not learned from: {_first_few(outliers)}.")
     return lines
 
 
-def legend(model: Any, label: Any = None) -> str:
+def legend(model: Model, label: Any = None) -> str:
     """How to read the marks of an explanation."""
-    what = model.schema_.traits.parts_noun
-    if hasattr(model, "oddness"):
+    what = model.schema.traits.parts_noun
+    if model.is_one_class:
         whole = "An unusual sample with no mark differs as a whole."
         return f"Orange marks the {what} that are least like those of the usual samples. {whole}"
     answer = "the predicted label" if label is None else label_text(label)
     return f"Orange marks the {what} that are evidence for {answer}, and blue those against it."
 
 
-def findings(model: Any) -> list[str]:
+def findings(model: Model) -> list[str]:
     """The labels per class, the classes that need more, related samples, and uneven shares."""
-    evidence, names = model.evidence_, [label_text(name) for name in model.classes_.tolist()]
+    evidence, names = model.classifier().evidence, [label_text(name) for name in model.classes.tolist()]
     if not evidence.labels_per_class:  # a model of format 1 kept none of this
         return []
     classes = sorted(
-        zip(evidence.groups_per_class, evidence.labels_per_class, names, strict=True), key=lambda own: own[:2]
+        zip(evidence.groups_per_class, evidence.labels_per_class, names, strict=True), key=lambda row: row[:2]
     )
     counts = [
         f"{name} ({n:,}" + f" in {counted(groups, 'group')}" * (groups < n) + ")"
@@ -130,14 +133,15 @@ def findings(model: Any) -> list[str]:
             f"{counted(evidence.n_related_pool, 'pool sample')} seemed to come from the same recordings or "
             "objects as labelled ones, and took no part in the estimate."
         )
-    if not model.multilabel_ and (shares := model.class_shares_).max() > 2 * shares.min():
+    if not model.multilabel and (shares := model.classifier().shares).max() > 2 * shares.min():
         listed = [f"{names[k]} {shares[k]:.1%}" for k in np.argsort(-shares, kind="stable")]
         lines.append(f"Confidence assumes these shares of the classes: {_first_few(listed)}.")
     return lines
 
 
-def _why_no_estimate(model: Any) -> str:
-    labels, groups = np.array(model.evidence_.labels_per_class), np.array(model.evidence_.groups_per_class)
+def _why_no_estimate(model: Model) -> str:
+    evidence = model.classifier().evidence
+    labels, groups = np.array(evidence.labels_per_class), np.array(evidence.groups_per_class)
     if np.any((labels >= FEWEST_PER_CLASS) & (groups == 1)):
         return (
             "a class's samples are all related, which leaves no independent test. "

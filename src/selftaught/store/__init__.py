@@ -2,11 +2,19 @@
 
 from selftaught.store.atomic import check_writable, replacing
 from selftaught.store.checkpoints import checkpoints, resumable
-from selftaught.store.file import FORMAT_VERSION, is_model_file, read_model, stored_class, write_model
-from selftaught.store.tree import stored
+from selftaught.store.file import (
+    FORMAT_VERSION,
+    is_model_file,
+    read_model,
+    stored_class,
+    stored_kind,
+    write_model,
+)
+from selftaught.store.tree import NOT_STORED, stored
 
 __all__ = [
     "FORMAT_VERSION",
+    "NOT_STORED",
     "check_writable",
     "checkpoints",
     "is_model_file",
@@ -15,5 +23,6 @@ __all__ = [
     "resumable",
     "stored",
     "stored_class",
+    "stored_kind",
     "write_model",
 ]

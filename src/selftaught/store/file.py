@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,9 @@ from safetensors.numpy import save
 from selftaught.errors import InputError
 from selftaught.store.atomic import replacing
 from selftaught.store.tree import flatten, import_classes, rebuild
+from selftaught.store.upgrade import upgraded
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_BYTES = 4_000_000_000
 
 
@@ -34,7 +35,7 @@ def write_model(path: str | os.PathLike[str], model: Any) -> None:
         file.writelines(_in_fixed_order(content))
 
 
-def read_model(path: str | os.PathLike[str], modules: Sequence[str] = ()) -> Any:
+def read_model(path: str | os.PathLike[str], modules: Iterable[str] = ()) -> Any:
     """The object that `write_model` wrote. Reading runs no code from the file.
 
     `modules` define stored classes, and are imported in turn only while a class is still unknown.
@@ -52,8 +53,9 @@ def read_model(path: str | os.PathLike[str], modules: Sequence[str] = ()) -> Any
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118  (not a dict)
                 if metadata["sha256"] != _checksum(metadata["header"], arrays):
                     raise ValueError("its checksum does not match")
-                import_classes(metadata["header"], modules)
-                return rebuild(json.loads(metadata["header"]), arrays)
+                tree = upgraded(json.loads(metadata["header"]), version)
+                import_classes(json.dumps(tree, separators=(",", ":")), modules)
+                return rebuild(tree, arrays)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error}") from None
     except MemoryError:
@@ -73,8 +75,15 @@ def is_model_file(path: str | os.PathLike[str]) -> bool:
 
 
 def stored_class(path: str | os.PathLike[str]) -> str | None:
-    """The stored name of the object that `path` claims to hold."""
-    match = re.match(r'\{"class":"([^"]+)"', _metadata(path).get("header", ""))
+    """The stored name of the object that `path` claims to hold; for a model, that of its estimator."""
+    pattern = r'\{"class":"(?:model","fields":\{"estimator":")?([^"]+)"'
+    match = re.match(pattern, _metadata(path).get("header", ""))
+    return match[1] if match else None
+
+
+def stored_kind(path: str | os.PathLike[str]) -> str | None:
+    """The kind of data that the model in `path` claims to take."""
+    match = re.search(r'\{"class":"schema","fields":\{"kind":"([^"]+)"', _metadata(path).get("header", ""))
     return match[1] if match else None
 
 

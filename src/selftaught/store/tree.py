@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ Class = TypeVar("Class", bound=type)
 _CLASSES: dict[str, type] = {}
 _NAMES: dict[type, str] = {}
 _MOST: dict[type, dict[str, int]] = {}
+NOT_STORED = {"stored": False}  # the metadata of a field that a model file leaves out
 
 
 def stored(name: str, **most: int) -> Callable[[Class], Class]:
@@ -33,12 +34,11 @@ def stored(name: str, **most: int) -> Callable[[Class], Class]:
     return register
 
 
-def import_classes(header: str, modules: Sequence[str]) -> None:
+def import_classes(header: str, modules: Iterable[str]) -> None:
     """Import `modules` until every class that `header` names is known."""
-    names = set(re.findall(r'\{"class":"([^"]+)"', header))
-    for module in modules:
-        if not names <= _CLASSES.keys():
-            import_module(module)
+    names, remaining = set(re.findall(r'\{"class":"([^"]+)"', header)), iter(modules)
+    while not names <= _CLASSES.keys() and (module := next(remaining, None)):
+        import_module(module)
 
 
 def flatten(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> Any:
@@ -114,7 +114,8 @@ def _flatten_fields(fields: dict[str, Any], arrays: dict[str, np.ndarray], where
 
 def _fields_of(value: Any) -> dict[str, Any]:
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        kept = [field.name for field in dataclasses.fields(value) if field.metadata != NOT_STORED]
+        return {name: getattr(value, name) for name in kept}
     # Sorted, since a refit sets attributes in another order than a first fit.
     return {key: vars(value)[key] for key in sorted(vars(value)) if not key.startswith("_")}
 

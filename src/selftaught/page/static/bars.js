@@ -6,7 +6,6 @@ import { openFinder } from "./finder.js";
 import { finish } from "./results.js";
 import { acceptable, answerOf, changed, onChange, targets } from "./store.js";
 
-const NOUNS = { image: "picture", audio: "sound", signal: "signal", text: "text", table: "row" };
 const GONE =
   "The program does not answer. Every label that shows as given is saved. Run selftaught label again, and open its new address.";
 const CLICKS = { undo, finish, skip, clear, like: moreLike, name: openFinder, "accept-all": acceptAll };
@@ -33,7 +32,7 @@ onChange((store) => {
   for (const part of all("header, aside, footer")) part.inert = closed;
   document.title = `${state.title} · selftaught`;
   byId("title").textContent = state.title;
-  byId("subtitle").textContent = `${counted(state.size, NOUNS[state.kind])} · ${state.file}`;
+  byId("subtitle").textContent = `${counted(state.size, state.noun)} · ${state.file}`;
   byId("n-labelled").textContent = state.labelled ? number(state.labelled) : "";
   byId("n-skipped").textContent = state.skipped ? number(state.skipped) : "";
   for (const tab of all("#tabs > *"))

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { store } from "./store.js";
 
 // In pixels, the narrowest card that can still be judged, and the widest that is of use.
-const WIDTHS = { image: [110, 340], audio: [160, 420], signal: [160, 420], text: [280, 560] };
+const WIDTHS = { picture: [110, 340], sound: [160, 420], drawing: [160, 420], text: [280, 560] };
 const ASPECTS = [0.75, 1.6];
 const GAP = 14;
 const grid = byId("grid");
@@ -13,9 +13,9 @@ export let columns = 1;
 
 /** The fewest that need no scrolling, or else the most that there is room for. */
 export function fitColumns() {
-  if (!WIDTHS[store.state?.kind]) return;
+  if (!WIDTHS[store.state?.form]) return;
   const [main, n] = [grid.parentElement, store.cards.length];
-  const [most, fewest] = WIDTHS[store.state.kind].map((width) =>
+  const [most, fewest] = WIDTHS[store.state.form].map((width) =>
     Math.max(1, Math.floor((grid.clientWidth + GAP) / (width + GAP))),
   );
   const counts = Array.from({ length: most - fewest + 1 }, (_, i) => fewest + i);

@@ -18,7 +18,7 @@ function cardElement(card) {
   const enlarge = () => changed({ cursor: place(), selected: new Set(), zoomed: true });
   const floating = { class: "floating", tabindex: -1 };
   const sample = content(card, false);
-  if (store.state.kind === "audio") {
+  if (store.state.form === "sound") {
     const attributes = {
       ...floating,
       class: "floating play",
@@ -79,13 +79,13 @@ function tableHeads(cards) {
 
 onChange(({ state, cards, loading }) => {
   if (!state) return;
-  grid.dataset.kind = state.kind;
+  grid.dataset.form = state.form;
   grid.ariaBusy = String(loading);
   if (cards !== drawnCards) {
     for (const card of cards) if (!elements.has(card)) elements.set(card, cardElement(card));
     fill(
       grid,
-      state.kind === "table" && cards.length > 0 && tableHeads(cards),
+      state.form === "row" && cards.length > 0 && tableHeads(cards),
       cards.map((card) => elements.get(card)),
     );
   }

@@ -20,7 +20,7 @@ const REPEATING = Object.keys(ARROWS);
 
 function move(key, extend) {
   const sideways = { "←": -1, "→": 1 }[key];
-  if (sideways && store.state.kind === "table" && !store.zoomed) return scrollSideways(sideways);
+  if (sideways && store.state.form === "row" && !store.zoomed) return scrollSideways(sideways);
   const row = store.zoomed ? 1 : columns;
   act.moveTo(store.cursor + { "←": -1, "→": 1, "↑": -row, "↓": row }[key], extend && !store.zoomed);
 }

@@ -5,16 +5,16 @@ import { hued, NONE } from "./classes.js";
 import { el, icon, percent, words } from "./dom.js";
 import { answerOf, store } from "./store.js";
 
-const FIELDS_ON_CARD = { table: 50, text: 4 };
+const FIELDS_ON_CARD = { row: 50, text: 4 };
 
 export const mediaOf = (card, what) => `samples/${card.id}/${what}`;
 
-export const fieldsOnCard = (card) => card.fields.slice(0, FIELDS_ON_CARD[store.state.kind] ?? 0);
+export const fieldsOnCard = (card) => card.fields.slice(0, FIELDS_ON_CARD[store.state.form] ?? 0);
 
 export const titleOf = ({ name }) => (/^\d+$/.test(name) ? `row ${name}` : name);
 
 export function content(card, large) {
-  const { kind } = store.state;
+  const { form } = store.state;
   const fields = large ? card.fields : fieldsOnCard(card);
   const rows = fields.flatMap(([name, value]) => [
     el("dt", { dir: "auto" }, name),
@@ -23,7 +23,7 @@ export function content(card, large) {
   return el(
     "div",
     { class: "sample" },
-    !(kind in FIELDS_ON_CARD) && picture(card, large),
+    !(form in FIELDS_ON_CARD) && picture(card, large),
     "text" in card && el("p", { class: "words", dir: "auto" }, card.text.trim() || "(empty)"),
     rows.length > 0 && el("dl", {}, rows),
   );

@@ -6,7 +6,8 @@
  * @typedef {{title: string, text: string, action: "" | "like" | "finish", about: string}} Advice
  * @typedef {{labels: string, model: string, predictions: string, verdict: string,
  *   counts: [string, number][], unreadable: number}} Results
- * @typedef {{version: number, title: string, kind: "image" | "audio" | "signal" | "text" | "table",
+ * @typedef {{version: number, title: string, noun: string,
+ *   form: "picture" | "sound" | "drawing" | "text" | "row",
  *   file: string, size: number, encoded: number, unreadable: {count: number, first: [string, string][]},
  *   ready: boolean, progress: Progress | null, drawing: Partial<Progress> | null, problem: string,
  *   classes: ClassCount[], labelled: number, skipped: number, several: boolean, canUndo: boolean,

@@ -42,10 +42,10 @@ onChange(({ state, zoomed, cards, cursor }) => {
     return;
   }
   if (card !== drawn) {
-    const [sample, isSound] = [content(card, true), state.kind === "audio"];
+    const [sample, isSound] = [content(card, true), state.form === "sound"];
     const title = words(`${cursor + 1} of ${cards.length} · ${titleOf(card)}`, "quiet");
-    dialog.dataset.kind = state.kind;
-    if (state.kind === "image") addLoupe(sample);
+    dialog.dataset.form = state.form;
+    if (state.form === "picture") addLoupe(sample);
     fill(
       dialog,
       el("div", { class: "row" }, title, iconButton("close", "Close", close)),

@@ -1,0 +1,1 @@
+"""What a user does with a model or a pool. Each job asks a `Model` for `Answers`."""

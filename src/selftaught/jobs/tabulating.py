@@ -1,0 +1,169 @@
+"""The table of predictions, as `selftaught predict` writes it."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from selftaught.data import Samples, segments
+from selftaught.data.messages import listing
+from selftaught.data.schema import Request, find_columns, plain_name
+from selftaught.data.spelling import joined, label_text
+from selftaught.data.suffixes import kind_of_file
+from selftaught.errors import InputError
+from selftaught.features.decoded import survey
+from selftaught.models.loading import as_model
+from selftaught.models.model import AnyModel, Model
+from selftaught.reading.items import file_samples
+from selftaught.targets.answers import check_top
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_table_output
+from selftaught.writing.files import save_table
+from selftaught.writing.sorting import Sorter
+
+_PROBES = 20  # files that are opened to see what a folder holds
+
+
+class PredictionTable:
+    """The header, then a row per sample, made as they are asked for. Arguments are checked at once."""
+
+    def __init__(
+        self,
+        model: Model,
+        X: Any,
+        *,
+        reject: bool = False,
+        shares: Mapping[Any, float] | None = None,
+        top: int | None = None,
+        keep: str | Sequence[str] | None = None,
+        segment: float | None = None,
+        sort_into: str | os.PathLike[str] | None = None,
+    ) -> None:
+        samples, self.one_class = model.samples(X), model.is_one_class
+        for name, value in {"reject": reject or None, "shares": shares, "top": top}.items():
+            if self.one_class and value is not None:
+                raise InputError(f"{name} does not apply to a one-class model")
+        check_top(top)
+        if sort_into is not None and segment is not None:
+            raise InputError("segments are not files, so they cannot be sorted into folders")
+        self.sorter = None if sort_into is None else Sorter(Path(sort_into), samples, model.classes.tolist())
+        if self.sorter and not self.one_class:
+            _refuse_labelled_folder(model, Path(sort_into or ""), self.sorter.names)
+        kept, self.kept_cells = _kept(samples, keep) if keep else ([], repeat(()))
+        self.pieces: Any = None if segment is None else segments(samples, segment)
+        given = None if shares is None else model.classifier().shares_of(shares)
+        self.answers = model.answer(
+            samples if self.pieces is None else self.pieces, reject=reject, shares=given
+        )
+        self.n_top = min(top or 0, len(model.classes))
+        self.header = ["sample", "label", "confidence", "status", *["oddness"] * self.one_class]
+        self.header += [] if self.pieces is None else ["start", "end"]
+        self.header += [f"{what}_{k + 1}" for k in range(self.n_top) for what in ("class", "probability")]
+        self.header += _apart_from(self.header, kept)
+        self.unreadable: dict[str, str] = {}  # why, by name; complete once all the rows have been taken
+        self.counts = Counter[tuple[Any, ...]]()  # of the readable samples, by their labels; likewise
+
+    def __iter__(self) -> Iterator[list[str]]:
+        yield self.header
+        kept, numbers = self.kept_cells, itertools.count()
+        if self.pieces is not None:  # each piece gets the cells of its recording
+            counts = np.diff(self.pieces.source.firsts).tolist()
+            kept = (same for cells, n in zip(kept, counts, strict=False) for same in repeat(cells, n))
+        for answers in self.answers:
+            self.unreadable |= answers.unreadable
+            self.counts.update(answers.labels)
+            oddness = answers.per_sample(answers.oddness.tolist(), np.nan) if self.one_class else []
+            likeliest = answers.likeliest(self.n_top) if self.n_top else []
+            for at, (found, row) in enumerate(zip(answers.predictions(), numbers, strict=False)):
+                if self.sorter and at not in answers.problems:
+                    self.sorter.copy(row, found.labels)
+                name, *span = (found.sample,) if self.pieces is None else self.pieces.source.place(row)
+                cells = [name, joined(found.labels), _number(found.confidence), found.status]
+                cells += [_number(oddness[at]), *span] if self.one_class else span
+                if self.n_top:
+                    for label, probability in likeliest[at] or [("", np.nan)] * self.n_top:
+                        cells += [label_text(label), _number(probability)]
+                yield [*cells, *next(kept)]
+
+
+def write_predictions(
+    model: AnyModel,
+    X: Any,
+    path: str | os.PathLike[str],
+    *,
+    reject: bool = False,
+    shares: Mapping[Any, float] | None = None,
+    top: int | None = None,
+    keep: str | Sequence[str] | None = None,
+    segment: float | None = None,
+    sort_into: str | os.PathLike[str] | None = None,
+) -> dict[str, str]:
+    """Write what `selftaught predict` writes to `path`, for a fitted model or its file.
+
+    The options are those of the command. Returns why each unreadable sample is so, by name.
+    """
+    model = as_model(model)
+    samples = model.samples(X)
+    table = PredictionTable(
+        model, samples, reject=reject, shares=shares, top=top, keep=keep, segment=segment, sort_into=sort_into
+    )
+    check_table_output(Path(path), samples.source.files(), earlier.predictions(table.header))
+    save_table(Path(path), table)
+    return table.unreadable
+
+
+def _refuse_labelled_folder(model: Model, folder: Path, names: list[str]) -> None:
+    """Guesses must not get among the user's own labels, where the next `fit` would take them for true."""
+    files = [file for file in folder.glob("*/*") if kind_of_file(file.name, model.schema.kind)]
+    if not files or {file.name for file in files} >= set(names):
+        return
+    files = files[:: 1 + len(files) // _PROBES]
+    some = file_samples(files, list(map(str, files)), Request(model.schema.kind, model.schema))
+    fingerprints, _ = survey(some, model.n_jobs)
+    if model.known.match(fingerprints).sum() > len(some) / 2:
+        raise InputError(
+            f"cannot sort into {folder}: guesses would get among the model's labelled samples there"
+        )
+
+
+def _kept(samples: Samples, keep: str | Sequence[str]) -> tuple[list[str], Iterator[tuple[str, ...]]]:
+    """The names of the user's columns that `keep` asks for, and their cells."""
+    from selftaught.reading.own_columns import OwnColumns  # Arrow is slow to import
+
+    table = OwnColumns(samples)
+    if not table.are_per_sample:
+        raise InputError("columns can be kept only where the samples come from a table with a row for each")
+    if isinstance(keep, str):
+        whole = keep == "all" or keep in table.names  # a column's name may hold a comma
+        keep = (
+            (table.names if keep == "all" else [keep])
+            if whole
+            else [name.strip() for name in keep.split(",")]
+        )
+    places = find_columns(keep, table.names)
+    if None in places:
+        absent = keep[places.index(None)]
+        raise InputError(f"cannot keep {absent!r}: the table's columns are {listing(table.names, 40)}")
+    names = [table.names[at] for at in dict.fromkeys(places) if at is not None]
+    return names, table.rows(names)
+
+
+def _apart_from(ours: list[str], kept: list[str]) -> list[str]:
+    """A column of the user's that is named like one of ours gets a prefix."""
+    clashing, taken, names = set(map(plain_name, ours)), set(map(plain_name, kept)), []
+    for name in kept:
+        if plain_name(name) in clashing:
+            while plain_name(name) in taken:
+                name = f"input_{name}"
+            taken.add(plain_name(name))
+        names.append(name)
+    return names
+
+
+def _number(value: float) -> str:
+    return "" if value != value else f"{value:.4f}"

@@ -1,0 +1,1 @@
+"""`Model`, the one driver that trains it, and its file."""

@@ -1,0 +1,62 @@
+"""Opening a model file, and taking a model in any of the forms that users hold."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextvars import Context
+from typing import Any
+
+import numpy as np
+
+import selftaught.heads.tables.blend  # noqa: F401  (it is light, and most tables need it)
+from selftaught.data import Samples
+from selftaught.data.kind import KINDS
+from selftaught.data.sources import Held
+from selftaught.errors import InputError
+from selftaught.features.kinds import stored_modules
+from selftaught.models.model import AnyModel, Model, ModelHolder
+from selftaught.store import read_model, stored_kind
+
+_OTHER_MODULES = ["targets.one_class.predictor", "targets.events.finder", "heads.paper", "methods.by_name"]
+
+
+def open_file(path: str | os.PathLike[str]) -> Any:
+    """The `Model` in a file, or the estimator of one of the papers' methods."""
+    found = read_model(path, _modules(stored_kind(path)))
+    try:
+        Context().run(_try_out, found)  # here and on the CPU, wherever the real work is to go
+    except Exception as error:
+        raise InputError(f"{path} is damaged: its parts do not fit together ({error!r})") from None
+    return found
+
+
+def as_model(model: AnyModel) -> Model:
+    """From a file, a fitted estimator, or the model itself."""
+    found: Any = open_file(model) if isinstance(model, str | os.PathLike) else model
+    found = found.model_ if isinstance(found, ModelHolder) else found
+    if not isinstance(found, Model):
+        raise InputError(f"this takes a model that fit or learn made, not a bare {type(found).__name__}")
+    return found
+
+
+def _modules(kind: str | None) -> Iterator[str]:
+    """Those that may define a file's classes, the likeliest first. Most files need only the first few."""
+    if kind in KINDS:
+        yield from stored_modules(kind)
+    yield from (f"selftaught.{name}" for name in _OTHER_MODULES)
+
+
+def _try_out(model: Any) -> None:
+    if not isinstance(model, Model):
+        with warnings.catch_warnings(action="ignore"):  # that the row has no column names
+            model.predict(np.zeros((1, model.n_features_in_)))
+        return
+    if model.front_end.encoder_name:  # a pretrained encoder opens only when it is needed
+        return
+    blank = Samples(model.schema, Held(model.schema.traits.blank(model.schema)), range(1))
+    if model.finder:
+        next(model.answer(blank, strict=True, events=True)).events()
+    if model.predictor:
+        list(next(model.answer(blank, strict=True)).predictions())
+    else:
+        next(model.encode(blank))

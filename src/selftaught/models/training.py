@@ -1,0 +1,85 @@
+"""The one driver that trains every target, and the model that comes of it."""
+
+from typing import Any
+
+import numpy as np
+
+from selftaught.data import Samples, in_pieces
+from selftaught.data.beside import texts_alone
+from selftaught.execution import single_threaded_blas
+from selftaught.features.decoded import KeptSamples
+from selftaught.features.encoded import encode_together
+from selftaught.features.front_end import Options
+from selftaught.features.kinds import learn_front_end
+from selftaught.models.known import KnownSamples
+from selftaught.models.model import Model
+from selftaught.targets.protocol import Learned, Target
+from selftaught.targets.task import DrawnPool, drawn_positions
+
+_FOR_GAINS = 48  # samples; enough for the variance of a whole feature block
+
+
+@single_threaded_blas()
+def train(target: Target[Any]) -> Learned:
+    """Hold samples out; change the use of the pool if they call for it; then fit and calibrate."""
+    held = target.hold_out()
+    while revised := target.revised(held):
+        del held  # its matrices are large
+        target, held = revised, revised.hold_out()
+    return target.conclude(held)
+
+
+@single_threaded_blas()
+def learn_features(samples: Samples, options: Options) -> Learned:
+    """A front end from unlabelled samples, skipping what cannot be read."""
+    # Only labels can show whether the columns beside a text help.
+    samples, seed = KeptSamples.of(in_pieces(texts_alone(samples), None)), options.seed
+    pool = DrawnPool.checked(samples, samples.traits.most_teachers, np.zeros(0), seed, options.n_jobs)
+    front_end = learn_front_end(samples[pool.positions], None, options)
+    some = pool.positions[drawn_positions(len(pool.positions), _FOR_GAINS, seed, tell=False)]
+    (encoded,) = encode_together(front_end, [(samples, some, 1)], options.n_jobs)
+    return Learned(encoded, None, 0, len(pool.positions), pool.skipped | encoded.skipped)
+
+
+def model_of(learned: Learned, estimator: str = "SelfTaughtFeatures", **arguments: Any) -> Model:
+    """With the form and the variance of the samples that it was made for."""
+    examples, labelled = learned.examples, learned.labelled
+    scales, columns = (
+        [kernel.scale or 1 for kernel in examples.features.kernels],
+        _input_columns(examples.source),
+    )
+    lengths = labelled.vitals[labelled.rows[labelled.rows >= 0], 0] if labelled else np.zeros(0)
+    is_named = columns and all(isinstance(name, str) for name in columns)
+    return Model(
+        estimator,
+        arguments,
+        examples.source.schema,
+        examples.front_end,
+        block_gains=np.sqrt(examples.front_end.prior_weights * scales),
+        n_pool=learned.n_pool,
+        n_labelled=learned.n_labelled,
+        predictor=learned.predictor,
+        finder=learned.finder,
+        known=KnownSamples.of(labelled) if labelled else KnownSamples(),
+        longest_recording=float(lengths.max(initial=0)),
+        needs_values=True,
+        n_features_in=len(columns) or None,
+        feature_names_in=np.array(columns, dtype=object) if is_named else None,
+        n_features_out=sum(block.shape[1] for block in examples.features.blocks),
+        skipped=learned.skipped,
+    )
+
+
+def _input_columns(samples: Samples) -> list[Any]:
+    """As scikit-learn counts them: in the given order, with those that are not used. Numbers if unnamed."""
+    given: Any = samples.origin and samples.origin[0]
+    schema = samples.schema
+    if hasattr(given, "columns") and not samples.traits.is_recording:
+        return list(getattr(given, "column_names", given.columns))
+    if not samples.traits.is_tabular:
+        return []
+    if getattr(given, "ndim", 0) == 2:
+        return list(range(given.shape[1]))
+    names = schema.columns + schema.categories
+    in_order = [column.name for column in schema.layout if column.role != "label"]
+    return (in_order or list(names)) if names else list(range(schema.width))

@@ -1,0 +1,176 @@
+"""From a task to a head, its calibration and the evidence for it."""
+
+from dataclasses import astuple, dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from selftaught.features.encoded import EncodedSamples
+from selftaught.features.examples import random_rows
+from selftaught.heads.calibrating import calibrate
+from selftaught.heads.calibration import Calibration, Scored
+from selftaught.heads.novelty import Novelty
+from selftaught.heads.overlap import pool_overlap
+from selftaught.heads.protocol import Fit, Learner
+from selftaught.heads.shares import matched_shares
+from selftaught.learning.folds import balanced_subset
+from selftaught.learning.kernels import cosines_of
+from selftaught.learning.proportions import Interval
+from selftaught.targets.classes.evidence import held_out_without_pool, weigh_evidence
+from selftaught.targets.classes.predictor import ClassPredictor, Evidence, HeldOut
+from selftaught.targets.classes.selection_bias import selection_bias
+from selftaught.targets.cross_validation import Folds, HeldOutScores, cross_validate, learner_for, plan_folds
+from selftaught.targets.protocol import Learned, Target
+from selftaught.targets.task import Task
+
+_POOL_FOR_SHARES, _LABELLED_FOR_OVERLAP = 1000, 100  # more would not make the shares any surer
+_LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few neighbours in its own pool
+# A pool with this share of one class teaches that its traits do not matter. So a small loss of separation
+# on the held-out samples is enough to set it aside.
+_LOPSIDED, _LEAST_LOSS = 0.7, 0.05
+# A pool of texts that leans to one class, and lacks many words of another, would mute the first one's words.
+_UNEVEN, _LEAST_COVERAGE = 0.55, 0.6
+_UNTESTED_SLOPE = 1 / 10  # of the usual, where each class is one recording, and may be told by that alone
+
+
+class HeldOutRun(NamedTuple):
+    folds: Folds
+    learner: Learner
+    scores: HeldOutScores
+    decisions: np.ndarray
+    alone: HeldOutScores | None  # the same without the pool
+    shares: np.ndarray | None  # of the classes in the pool, if it holds them
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Classes(Target[HeldOutRun]):
+    """One class for each sample."""
+
+    task: Task
+    method: str = "auto"
+    estimate: bool = True  # if not, there are no folds
+    judges_pool: bool = True  # by a second run of the folds, without it
+    set_aside: Evidence | None = None  # that for a pool which the task now does without
+
+    def hold_out(self) -> HeldOutRun:
+        folds = plan_folds(self.method, self.task) if self.estimate else Folds(self.task, [], None)
+        learner = learner_for(self.method, folds.task, folds.splits)
+        scores = cross_validate(learner, folds.task, folds.splits)
+        decisions = scores.decisions(folds.task)
+        alone = held_out_without_pool(self.method, folds, scores) if self.judges_pool else None
+        evidence = weigh_evidence(self.method, folds, learner, scores.samples, decisions, alone)
+        return HeldOutRun(folds, learner, scores, decisions, alone, self.pool_shares(), evidence)
+
+    def revised(self, held: HeldOutRun) -> "Classes | None":
+        """The default method does without a pool that hurts."""
+        if self.method != "auto" or not _pool_hurts(self.task, held):
+            return None
+        return replace(self, task=self.task.untaught(keep_pool=True), estimate=True, set_aside=held.evidence)
+
+    def conclude(self, held: HeldOutRun) -> Learned:
+        task, learner, tested = self.task, held.learner, held.scores.samples
+        evidence = self.for_new_samples(held)
+        if self.set_aside:
+            evidence = replace(evidence, pool_effect=self.set_aside.pool_effect, pool_set_aside=True)
+        if len(held.folds.task.pool) < len(task.pool) and task.training_set.in_memory.all():
+            learner = learner_for(self.method, task, [])  # the model itself learns from the whole pool
+        fit, truth = learner.fit(np.arange(len(task.targets))), task.targets[tested]
+        novelty = Novelty.learn(task.labelled[task.training_set.in_memory])
+        scored = _judged(novelty, task.labelled[tested], held.scores.scores)
+        # Picks may be too remote to show an overlap, but their pool holds the classes.
+        pool = None if held.shares is None and not evidence.picked else _familiar_pool(task, fit, novelty)
+        calibration = self.calibration(scored, truth, pool, evidence)
+        held_out = None
+        if evidence.estimated_score:
+            held_out = HeldOut(tested, truth, held.decisions, calibration.probabilities(scored))
+        predictor = ClassPredictor(task.coding, fit.head(), calibration, novelty, evidence, held_out=held_out)
+        return Learned(
+            task.labelled, predictor, len(task.labelled), task.n_pool, task.pool.skipped, task.labelled
+        )
+
+    def pool_shares(self) -> np.ndarray | None:
+        return _rough_shares(self.task) if len(self.task.pool) else None
+
+    def for_new_samples(self, held: HeldOutRun) -> Evidence:
+        """The evidence, with the score moved from picked labels to their pool."""
+        score = held.evidence.estimated_score
+        if score is None or (bias := selection_bias(held.folds.task, held.shares is not None)) is None:
+            return held.evidence
+        return replace(held.evidence, estimated_score=Interval(*bias.corrected(*astuple(score))), picked=True)
+
+    def calibration(
+        self, scored: Scored, truth: np.ndarray, pool: Scored | None, evidence: Evidence
+    ) -> Calibration:
+        calibration = calibrate(scored, truth, False, self.task.targets.mean(axis=0), pool)
+        if evidence.n_related and not len(truth):
+            calibration.slope *= _UNTESTED_SLOPE
+        return calibration
+
+
+class SeveralLabels(Classes):
+    """Any number of labels for each sample. They divide no pool into shares, and each has its threshold."""
+
+    def pool_shares(self) -> None:
+        return None
+
+    def for_new_samples(self, held: HeldOutRun) -> Evidence:
+        return held.evidence
+
+    def calibration(
+        self, scored: Scored, truth: np.ndarray, pool: Scored | None, evidence: Evidence
+    ) -> Calibration:
+        return calibrate(scored, truth, True, self.task.targets.mean(axis=0), pool)
+
+
+def target_of(task: Task, method: str = "auto", estimate: bool = True, judges_pool: bool = True) -> Classes:
+    return (SeveralLabels if task.coding.multilabel else Classes)(task, method, estimate, judges_pool)
+
+
+def _pool_hurts(task: Task, held: HeldOutRun) -> bool:
+    effect, alone, shares = held.evidence.pool_effect, held.alone, held.shares
+    hurts = effect is not None and effect.high < 0
+    if alone is not None and shares is not None:
+        hurts |= (
+            shares.max() > _LOPSIDED and held.scores.separation(task) < alone.separation(task) - _LEAST_LOSS
+        )
+        if task.labelled.source.traits.is_text and shares.max() > _UNEVEN:
+            hurts |= _least_coverage(task) < _LEAST_COVERAGE
+    return hurts
+
+
+def _judged(novelty: Novelty, samples: EncodedSamples, scores: np.ndarray) -> Scored:
+    return Scored(scores, *novelty.judge(samples.blocks, samples.vitals[samples.rows[:, 0]]))
+
+
+def _some_pool(task: Task) -> EncodedSamples:
+    return task.pool[random_rows(len(task.pool), _POOL_FOR_SHARES, np.random.default_rng(task.seed))]
+
+
+def _some_labelled(task: Task) -> np.ndarray:
+    in_memory = np.flatnonzero(task.training_set.in_memory)
+    return in_memory[balanced_subset(task.targets[in_memory], _LABELLED_FOR_OVERLAP, task.seed)]
+
+
+def _rough_shares(task: Task) -> np.ndarray | None:
+    """Of the classes in the pool, before any head is fitted; None unless it holds them."""
+    labelled = _some_labelled(task)
+    rows, n = np.concatenate([task.labelled.rows[labelled, 0], _some_pool(task).rows[:, 0]]), len(labelled)
+    kernel, targets = task.pool.features.weighted(task.front_end.prior_weights, rows), task.targets[labelled]
+    shares = matched_shares(kernel[:n, :n], kernel[:n, n:].mean(axis=1), targets[:, targets.any(axis=0)])
+    return shares if pool_overlap(*cosines_of(kernel), n) >= _LEAST_OVERLAP else None
+
+
+def _least_coverage(task: Task) -> float:
+    """Of each class's words, by their squared weights, the share that the pool holds too; the least."""
+    labelled = _some_labelled(task)
+    words, targets = task.labelled.features.blocks[0], task.targets[labelled]
+    in_pool = np.bincount(words[task.pool.rows[:, 0]].indices, minlength=words.shape[1]) > 0
+    squares = words[task.labelled.rows[labelled, 0]] ** 2
+    return float(np.min((squares @ in_pool @ targets + 1e-9) / (squares.sum(axis=1) @ targets + 1e-9)))
+
+
+def _familiar_pool(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:
+    pool = _some_pool(task)
+    scored = _judged(novelty, pool, fit.scores(pool.rows[:, 0]))
+    return scored.take(scored.familiarity == 1) if (scored.familiarity == 1).any() else None

@@ -1,0 +1,1 @@
+"""Events in long recordings: learning them from marks, and finding them."""

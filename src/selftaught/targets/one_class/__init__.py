@@ -1,0 +1,1 @@
+"""Learning from usual samples alone, to find the unusual ones."""
