@@ -45,6 +45,19 @@ def test_the_current_format_has_a_model_of_each_kind_and_method():
     assert {path.stem for path in (MODELS / f"format-{FORMAT_VERSION}").glob("*.taught")} >= set(CASES)
 
 
+@pytest.mark.parametrize(
+    "path", sorted(MODELS.glob("format-[12]/*.taught")), ids=lambda path: str(path)[-24:]
+)
+def test_an_older_model_is_saved_again_whole(path, tmp_path, monkeypatch):
+    """Every array of the old file is in the new one."""
+    monkeypatch.chdir(MODELS)
+    selftaught.load(path).save(tmp_path / "again")
+    old, new = (
+        {(a.shape, a.tobytes()) for a in load_file(file).values()} for file in (path, tmp_path / "again")
+    )
+    assert old <= new
+
+
 def places(node):
     """Every (container, key) of a JSON tree, with only the start of long lists."""
     keys = node if isinstance(node, dict) else range(min(len(node), 3)) if isinstance(node, list) else ()
@@ -54,12 +67,13 @@ def places(node):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("version", [1, FORMAT_VERSION])
 @pytest.mark.parametrize(
     "case", ["image", "photo", "audio", "npz", "text", "csv", "multilabel", "paper-head", "stl"]
 )
-def test_a_forged_header_gives_a_result_or_a_clear_error(case, tmp_path):
+def test_a_forged_header_gives_a_result_or_a_clear_error(case, version, tmp_path):
     """The checksum is made to match, so that the changes reach everything behind it."""
-    path, rng = MODELS / "format-1" / f"{case}.taught", np.random.default_rng(0)
+    path, rng = MODELS / f"format-{version}" / f"{case}.taught", np.random.default_rng(0)
     arrays, test, refused = load_file(path), inputs(case, tmp_path)[-1][0], 0
     with safe_open(path, "numpy") as file:
         metadata = file.metadata()

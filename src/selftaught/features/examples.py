@@ -29,8 +29,8 @@ def map_examples(
     blocks = row_blocks(len(chosen), 8)
 
     def run(job: tuple[Samples, np.random.Generator]) -> list[Result]:
-        some, own = job
-        return [work(value, own) for i in range(len(some)) for value in some[i : i + 1].decode(**hints)[0]]
+        some, generator = job
+        return [work(value, generator) for i in range(len(some)) for value in some[i : i + 1].decode(**hints)[0]]
 
     jobs = zip((chosen[rows] for rows in blocks), rng.spawn(len(blocks)), strict=True)
     for results in spread_blocks(run, jobs, n_jobs):

@@ -2,13 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterator
 from contextvars import Context
 from typing import Any
 
 import numpy as np
 
-import selftaught.heads.tables.blend  # noqa: F401  (it is light, and most tables need it)
 from selftaught.data import Samples
 from selftaught.data.kind import KINDS
 from selftaught.data.sources import Held
@@ -39,11 +37,15 @@ def as_model(model: AnyModel) -> Model:
     return found
 
 
-def _modules(kind: str | None) -> Iterator[str]:
-    """Those that may define a file's classes, the likeliest first. Most files need only the first few."""
-    if kind in KINDS:
-        yield from stored_modules(kind)
-    yield from (f"selftaught.{name}" for name in _OTHER_MODULES)
+def _modules(kind: str | None) -> list[str]:
+    """Those that may define a file's classes, the likeliest first. Most files need only the first two."""
+    of_kind = list(stored_modules(kind)) if kind in KINDS else []
+    return [
+        *of_kind[:1],
+        "selftaught.heads.tables",
+        *of_kind[1:],
+        *(f"selftaught.{m}" for m in _OTHER_MODULES),
+    ]
 
 
 def _try_out(model: Any) -> None:

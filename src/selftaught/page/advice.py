@@ -20,7 +20,7 @@ class Advice(NamedTuple):
 
 def advise(labels: list[tuple[str, ...]], n_left: int, estimate: Estimate | None) -> Advice:
     """`labels` are the answers so far, the oldest first."""
-    counts = Counter(name for own in labels for name in own)
+    counts = Counter(name for given in labels for name in given)
     if not labels:
         return Advice(
             "Name what you see",
@@ -30,10 +30,10 @@ def advise(labels: list[tuple[str, ...]], n_left: int, estimate: Estimate | None
         return Advice("Find a second class", "Suggestions begin once there are two answers to choose from.")
     if not n_left:
         return Advice("Every sample has an answer", "Finish to save a model for new samples.", "finish")
-    if not counts.keys() <= {name for own in labels[: -LATEST // 2] for name in own}:
+    if not counts.keys() <= {name for given in labels[: -LATEST // 2] for name in given}:
         return Advice("Keep going", "New classes are still turning up, and there may be more.")
     # A class that has stayed rare for long may have no more samples, and must not hold up the end.
-    old = {name for own in labels[:-_PATIENCE] for name in own} if estimate and estimate.score else set()
+    old = {name for given in labels[:-_PATIENCE] for name in given} if estimate and estimate.score else set()
     if rare := [name for name in counts if counts[name] < FEWEST_PER_CLASS and name not in old]:
         rarest = min(rare, key=counts.__getitem__)
         text = f"It has {counts[rarest]} so far. A class needs {FEWEST_PER_CLASS} before it can be tested."

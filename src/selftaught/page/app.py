@@ -58,7 +58,7 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
 
     def positions(values: Any) -> list[int]:
         size = len(labelling.file.samples)
-        if not isinstance(values, list) or not all(type(own) is int and 0 <= own < size for own in values):
+        if not isinstance(values, list) or not all(type(at) is int and 0 <= at < size for at in values):
             abort(404, "no such sample")
         return values
 

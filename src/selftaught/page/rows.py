@@ -72,20 +72,20 @@ class PoolRows:
         found: dict[int, Row] = {}
         for number, (place, row) in enumerate(zip(places, rows, strict=True)):
             place = -1 - number if place is None or place in found else place
-            own = self._pointing_to(place) if 0 <= place < len(self.pool) else {}
-            found[place] = row._replace(cells={"suggested_label": ""} | row.cells | own)
+            pointer = self._pointing_to(place) if 0 <= place < len(self.pool) else {}
+            found[place] = row._replace(cells={"suggested_label": ""} | row.cells | pointer)
         if others:
             notice(f"{path}: {len(others):,} of its samples are not in the pool; their labels still count")
         if n_lost := sum(place < 0 for place in found):
             notice(f"{path}: {n_lost:,} of its samples are gone, or came before; their rows stay, unused")
-        return found, join([(own, None) for own in others], [""] * len(others))[0] if others else None
+        return found, join([(part, None) for part in others], [""] * len(others))[0] if others else None
 
     def _pointing_to(self, position: int) -> dict[str, str]:
         pool, named = self.pool, self.pool.schema.named("group")
         title = named[0] if len(named) == 1 else "group"  # so that the pool's --column serves `fit` too
         group = {} if pool.groups is None else {title: str(pool.groups[position])}
-        own = {"sample": pool.names[position]} | self.ids.get(position, {}) | group
-        return own | content_cells(pool[position])
+        identity = {"sample": pool.names[position]} | self.ids.get(position, {}) | group
+        return identity | content_cells(pool[position])
 
     def _parsed(self, path: Path) -> tuple[list[Row], np.ndarray]:
         """The rows, and which of them `fit` would take for unlabelled."""

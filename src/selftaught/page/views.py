@@ -57,9 +57,9 @@ def shown(labelling: Labelling, view: View) -> tuple[list[int], int]:
 def _picks(outlook: Outlook, n: int, taken: list[int]) -> np.ndarray:
     """Those with one suggestion stand together, where a wrong one catches the eye."""
     working, labels, guesses = outlook
-    held = {at: own or (NONE_OF_THESE,) for at, own in labels.items() if at in working.row_of}
-    classes = guesses.classes if guesses else sorted({name for own in held.values() for name in own})
-    targets = label_matrix([set(own).intersection(classes) for own in held.values()], classes).astype(bool)
+    held = {at: given or (NONE_OF_THESE,) for at, given in labels.items() if at in working.row_of}
+    classes = guesses.classes if guesses else sorted({name for given in held.values() for name in given})
+    targets = label_matrix([set(given).intersection(classes) for given in held.values()], classes).astype(bool)
     answered, probabilities = working.rows(held), guesses.probabilities if guesses else None
     with single_threaded_blas():
         chosen = working.picker.pick(n, answered, targets, probabilities, sorted({*taken} - {*answered}))

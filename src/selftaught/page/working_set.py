@@ -45,8 +45,8 @@ class WorkingSet:
 
     def stored(self, n_pool: int) -> list[Any]:
         """What `restored` takes, of the pool's own samples."""
-        own = self.encoded[self.encoded.positions < n_pool]
-        return [own.front_end, _arrays(own), own.skipped, self.n_drawn]
+        of_pool = self.encoded[self.encoded.positions < n_pool]
+        return [of_pool.front_end, _arrays(of_pool), of_pool.skipped, self.n_drawn]
 
     @classmethod
     def restored(cls, stored: list[Any], source: Samples, n_jobs: int | None) -> "WorkingSet":
