@@ -9,8 +9,8 @@ import soundfile
 from selftaught.data import Clip, Samples, Schema, limits, segments
 from selftaught.data.sources import Held
 from selftaught.errors import InputError
-from selftaught.kinds import audio
 from selftaught.reading import as_samples
+from selftaught.reading.sound import files
 
 
 def tone(rate, seconds=0.5):
@@ -79,7 +79,7 @@ def test_audio_segments_are_in_seconds_or_in_samples():
 
 
 def test_an_mp3_is_whole_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(audio, "_BLOCK", 5000)
+    monkeypatch.setattr(files, "_BLOCK", 5000)
     soundfile.write(path := tmp_path / "a.mp3", tone(44100), 44100)
     np.testing.assert_allclose(as_samples(path).decode()[0][0].wave, soundfile.read(path)[0], atol=1e-6)
 
