@@ -38,19 +38,42 @@ def kind_named(name: str) -> Kind:
     return import_module(KINDS[name]).KIND
 
 
-class Kind(ABC):
-    """A new kind needs its words, its suffixes and the abstract methods. The rest has defaults."""
+def traits_of(name: str | None) -> Traits:
+    """The traits of the named kind. Without a name, every trait is false."""
+    return kind_named(name) if name else Traits()
 
-    noun: str  # of one sample
-    plural: str  # of a set of them
-    parts_noun = "parts"  # of what an explanation marks
+
+class Traits:
+    """The forms in which a kind's samples come."""
+
     suffixes: tuple[str, ...] = ()  # of the files that hold one sample
+    suffixes_if_asked: tuple[str, ...] = ()  # of other kinds' files, which it takes where it is asked for
+    set_axes: int | None = None  # of an array that holds many samples
 
     is_tabular = False  # its samples are decoded together, as the rows of one `Table`
     is_text = False  # its samples are strings, which a table may hold in its cells
     is_picture = False  # a drawing of a sample is the sample itself, so it may be varied and magnified
     is_recording = False  # its samples run along time, and can be cut into pieces and marked
     is_sound = False  # a recording that is timed in seconds, and can be played
+    is_signal = False  # a recording whose channels may be the columns of a table, or the rows of an array
+
+    @property
+    def is_written(self) -> bool:
+        """Whether its samples are shown as words. Those are quick to encode, and often recur by chance."""
+        return self.is_text or self.is_tabular
+
+    @property
+    def is_media(self) -> bool:
+        """Whether its samples are files in formats of their own, as pictures and sounds are."""
+        return bool(self.suffixes) and not (self.is_text or self.is_signal)
+
+
+class Kind(Traits, ABC):
+    """A new kind needs its words, its suffixes and the abstract methods. The rest has defaults."""
+
+    noun: str  # of one sample
+    plural: str  # of a set of them
+    parts_noun = "parts"  # of what an explanation marks
 
     # Budgets, in samples unless they say otherwise.
     most_teachers = 500  # that a front end learns from
@@ -65,11 +88,6 @@ class Kind(ABC):
     taught_by_pool = False
     vital_tolerance = 10  # how many times weaker than any labelled sample a familiar one may be
     oddness_weights: tuple[float, ...] = (1,)  # of a sample's distance as a whole, and of its worst place's
-
-    @property
-    def is_written(self) -> bool:
-        """Whether its samples are shown as words. Those are quick to encode, and often recur by chance."""
-        return self.is_text or self.is_tabular
 
     def survey(self, items: Iterable[Any], request: Request) -> tuple[Schema, tuple[str, ...]] | None:
         """The schema that most of these raw items have, and its guesses in words; None if all are alike."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from selftaught.data.kind import KINDS, Kind, kind_named
+from selftaught.data.kind import KINDS, Kind, Traits, kind_named, traits_of
 from selftaught.data.messages import listing
 from selftaught.errors import InputError
 from selftaught.store import stored
@@ -116,6 +116,11 @@ class Request:
     grouped: bool = False  # whether to keep a table's or archive's groups
     columns: tuple[tuple[str, str], ...] = ()  # names, and the roles that the caller gives them
     root: Path | None = None  # the folder, if the source is one of the tables that make it up
+
+    @property
+    def traits(self) -> Traits:
+        """The traits of the kind that is asked for. All are false while the kind is open."""
+        return traits_of(self.kind)
 
     def declared(self, names: Sequence[str]) -> dict[int, str]:
         """The caller's roles by place in `names`. Only the first table must have all those columns."""

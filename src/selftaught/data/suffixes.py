@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from selftaught.data.kind import KINDS, kind_named
+from selftaught.data.kind import KINDS, Traits, kind_named, traits_of
 
 TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".parquet", ".pq", ".xlsx", ".xlsm")
 COLLECTIONS = (*TABLES, ".npy", ".npz", ".arff", ".ts")
@@ -21,11 +21,16 @@ def suffix(name: str) -> str:
 
 def kind_of_file(name: str, wanted: str | None = None) -> str | None:
     """The kind of the one sample that such a file holds, if it can hold just one."""
-    ending = suffix(name)
-    kind = _kinds_by_suffix(*KINDS).get(ending)
-    if (wanted, kind) == ("signal", "audio") or (wanted, ending) == ("image", ".npy"):
+    ending, asked = suffix(name), traits_of(wanted)
+    if ending in asked.suffixes_if_asked:
         return wanted
-    return None if kind == "signal" and wanted in ("text", "table") else kind
+    if asked.is_written and ending in COLLECTIONS:  # it holds many texts or rows
+        return None
+    return _kinds_by_suffix(*KINDS).get(ending)
+
+
+def traits_of_file(name: str) -> Traits:
+    return traits_of(kind_of_file(name))
 
 
 def open_text(path: Path, encoding: str | None) -> IO[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import limits
+from selftaught.data.kind import traits_of
 from selftaught.data.labels import with_labels
 from selftaught.data.messages import listing, notice, parsing
 from selftaught.data.samples import Labelled, Samples
@@ -33,9 +34,9 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
     elif _is_one_image(X, request, in_file=isinstance(source, Mapped)):
         return _one_sample(X, "image", request, source)
     kind = _kind_of(X, request)
-    if kind == "signal":
+    if traits_of(kind).is_signal:
         check_signal_shape(X.shape[1:], request)
-    if kind != "table":
+    if not traits_of(kind).is_tabular:
         return item_samples(source or Held(X), len(X), kind, request)
     request.check_kind(kind)
     if request.like:
@@ -134,7 +135,7 @@ def _is_one_image(X: np.ndarray, request: Request, in_file: bool) -> bool:
     like = request.like or Schema("image")
     if X.ndim == 2:  # in memory, this is more likely a flattened image per row
         return in_file and like.axes == "yx"
-    if X.ndim != 3 or _kind_of(X, request) != "image":
+    if X.ndim != 3 or not traits_of(_kind_of(X, request)).is_picture:
         return False
     if like.width or (like.axes == "cyx" and len(X) in (1, 3, 4)):
         return True
@@ -142,7 +143,7 @@ def _is_one_image(X: np.ndarray, request: Request, in_file: bool) -> bool:
 
 
 def _is_one_recording(X: np.ndarray, request: Request) -> bool:
-    if request.kind != "signal" or X.ndim > 2:
+    if not request.traits.is_signal or X.ndim > 2:
         return False
     if X.ndim == 1 or not request.like:
         return X.ndim == 1 or X.shape[1] < SHORTEST_SERIES <= len(X)
@@ -151,9 +152,9 @@ def _is_one_recording(X: np.ndarray, request: Request) -> bool:
 
 def _kind_of(X: Any, request: Request) -> str:
     if X.ndim == 2:
-        return "signal" if request.kind == "signal" else "table"
-    if X.ndim == 3 and request.kind in ("image", "signal"):
-        return request.kind
+        return "signal" if request.traits.is_signal else "table"
+    if X.ndim == 3 and (request.traits.is_picture or request.traits.is_signal):
+        return str(request.kind)
     if X.ndim in (3, 4):
         return "image" if X.ndim == 4 or X.dtype in (np.uint8, bool) else "signal"
     hint = "; one recording needs --kind signal" if X.ndim == 1 else ""

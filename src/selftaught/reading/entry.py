@@ -168,11 +168,9 @@ def read_each(sources: Sequence[Any], request: Request) -> list[Labelled]:
 
 def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
     path = Path(os.path.expanduser(source))  # noqa: PTH111  (Path.expanduser raises at "~nobody")
-    ending = suffix(path.name)
+    ending, wanted = suffix(path.name), request.traits
     if not os.fspath(source) or not os.path.exists(path):  # noqa: PTH110  (Path.exists raises at long names)
-        hint = (
-            " (texts go in a table, or in Python in a list)" if request.kind == "text" and not ending else ""
-        )
+        hint = " (texts go in a table, or in Python in a list)" if wanted.is_text and not ending else ""
         raise InputError(f"no such file or folder{hint}")
     if path.is_dir():
         names = list_files(path)
@@ -192,13 +190,11 @@ def _read_path(source: str | os.PathLike[str], request: Request) -> Labelled:
         return read_folder(path, names, request)
     if not path.is_file():
         raise InputError("is a pipe or a device; save it to a file first")
-    if (request.labelled or request.kind == "audio") and (
-        marks := label_files_among([path.absolute()], request)
-    ):
+    if (request.labelled or wanted.is_sound) and (marks := label_files_among([path.absolute()], request)):
         sounds = sounds_near(path.absolute())
-        if sounds or request.kind != "signal" or ending != ".txt":  # else it is two channels of numbers
+        if sounds or not wanted.is_signal or ending != ".txt":  # else it is two channels of numbers
             return _read_marks(marks, path.absolute().parent, sounds, request)
-    is_asked_for = request.kind not in (None, "text") or request.label or request.text or request.columns
+    is_asked_for = (request.kind and not wanted.is_text) or request.label or request.text or request.columns
     if ending in TABLES or (ending == ".txt" and is_asked_for):
         return _read_table(path, request)
     if ending == ".arff":
@@ -243,7 +239,7 @@ def _conformed(samples: Samples, request: Request) -> Samples:
     with naming(_title(samples)):
         request.check_kind(own.kind)
         assert like is not None
-        if own.kind != "text" and own.columns and like.columns:
+        if not own.traits.is_text and own.columns and like.columns:
             names = own.columns + own.categories
             if match_columns(like.columns + like.categories, names) != list(range(len(names))):
                 raise InputError("was read with other columns; read it again with like=model.schema_")

@@ -119,7 +119,7 @@ def _of_one_kind(folder: Path, names: list[str], request: Request) -> list[str]:
     kinds = [kind_of_file(name, request.kind) for name in names]
     counts = Counter(kinds)
     # Pictures and sounds often have a note or a table each, so they win unless they are rare.
-    kind = max(KINDS, key=lambda kind: counts[kind] * (3 if kind in ("image", "audio") else 1))
+    kind = max(KINDS, key=lambda kind: counts[kind] * (3 if kind_named(kind).is_media else 1))
     if not counts[kind]:
         raise InputError(f"holds no images, audio, .txt files, recordings or tables, only {listing(names)}")
     if request.kind and 10 * counts[request.kind] > counts[kind]:

@@ -29,9 +29,9 @@ def file_samples(paths: list[Path], names: Sequence[str], request: Request) -> S
     kinds = Counter(kind_of_file(path.name, request.kind) for path in paths)
     kind = max(KINDS, key=lambda kind: kinds[kind])
     if not kinds[kind]:
-        if request.kind in (None, "table"):
+        if not request.kind or request.traits.is_tabular:
             raise InputError(f"cannot tell what kind of file {names[0]!r} is; say it with --kind")
-        kind = str(request.kind)
+        kind = request.kind
     return item_samples(Held(paths, names), len(paths), kind, request)
 
 

@@ -13,7 +13,6 @@ from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
 from selftaught.errors import InputError
 
 _PROBES = 20
-_AXES = {"table": 2, "signal": 3, "image": 4}  # of an array that holds many samples
 
 
 def listed(source: Any) -> Any:
@@ -28,8 +27,8 @@ def listed(source: Any) -> Any:
 def are_sources(items: list[Any], request: Request) -> bool:
     """Whether a list names where the samples are, and is not itself the samples."""
     if not items or not all(isinstance(item, str) for item in items):
-        frames = request.kind != "signal" and any(hasattr(item, "columns") for item in items[:1])
-        blocks = all(getattr(item, "ndim", 0) == _AXES.get(request.kind or "") for item in items)
+        frames = not request.traits.is_signal and any(hasattr(item, "columns") for item in items[:1])
+        blocks = all(getattr(item, "ndim", 0) == request.traits.set_axes for item in items)
         return bool(items) and (
             frames or blocks or any(isinstance(i, os.PathLike | Samples | Pool) for i in items)
         )
@@ -37,7 +36,7 @@ def are_sources(items: list[Any], request: Request) -> bool:
     # Whatever their endings, the names of existing files would make a model of nothing but names.
     if len(set(probes)) > 1 and 2 * sum(map(os.path.isfile, probes)) > len(probes):
         return True
-    if request.kind != "text":
+    if not request.traits.is_text:
         return (any if request.kind else all)(map(_looks_like_path, items))
     if not all(map(_looks_like_path, items)) or (len(items) == 1 and items[0].isalnum()):
         return False  # a lone word is a text, even if a folder is called that
@@ -58,7 +57,8 @@ def is_single_file(source: Any, request: Request, alone: bool) -> bool:
     kind = kind_of_file(name, request.kind)
     if suffix(name) in COLLECTIONS:
         return bool(kind) and kind == request.kind and not alone and not holds_many(Path(name), request)
-    return bool(kind) or (request.kind in ("image", "audio", "text") and os.path.isfile(name))  # noqa: PTH113
+    takes_any_file = request.traits.is_media or request.traits.is_text
+    return bool(kind) or (takes_any_file and os.path.isfile(name))  # noqa: PTH113
 
 
 def holds_many(path: Path, request: Request, telling: tuple[str, ...] = ("text",)) -> bool:
@@ -69,7 +69,7 @@ def holds_many(path: Path, request: Request, telling: tuple[str, ...] = ("text",
     try:
         if suffix(path.name) == ".npy":
             with parsing("a .npy file"):
-                return np.load(path, mmap_mode="r").ndim >= _AXES.get(request.kind or "", 3)
+                return np.load(path, mmap_mode="r").ndim >= (request.traits.set_axes or 3)
         if request.kind:
             return False
         from selftaught.reading.sheets.formats import open_sheet

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from selftaught.data.kind import traits_of
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Request, Schema
 from selftaught.data.sources import Held
@@ -20,25 +21,26 @@ def read_memory(X: Any, request: Request, read_frame: Callable[[Any, Request], L
     if hasattr(X, "columns"):
         return read_frame(X, request)
     if isinstance(X, list) and X and (kind := _kind_of_items(X, request)):
-        items = [_text(item) for item in X] if kind == "text" else X
-        if kind == "signal" and isinstance(X[0], np.ndarray):
+        items = [_text(item) for item in X] if traits_of(kind).is_text else X
+        if traits_of(kind).is_signal and isinstance(X[0], np.ndarray):
             check_signal_shape(X[0].shape, request)
         return item_samples(Held(items), len(items), kind, request), None
-    if request.kind == "audio":
+    if request.traits.is_sound:
         raise InputError("audio must come as files or as (wave, rate) pairs, since a bare array has no rate")
     if np.ma.isMaskedArray(X) and X.ndim > 2:  # images and signals lose their masks one by one
         return array_samples(X, request), None
     X = X if sparse.issparse(X) else _as_array(unmasked(X))
     if X.ndim == 2 and not sparse.issparse(X) and _is_a_frames_array(X, request.like):
         return read_frame(X, request)
-    if X.dtype.kind not in "biuf" or 0 in X.shape or (X.ndim <= 2 and request.kind in (None, "table")):
+    may_be_rows = X.ndim <= 2 and (not request.kind or request.traits.is_tabular)
+    if X.dtype.kind not in "biuf" or 0 in X.shape or may_be_rows:
         X = _checked(X)
     return array_samples(X, request), None
 
 
 def _is_a_frames_array(X: np.ndarray, like: Schema | None) -> bool:
     """Whether it holds words, or all the columns of a labelled table that were not all plain numbers."""
-    if like and like.kind == "table":
+    if like and like.traits.is_tabular:
         roles = [column.role for column in like.layout if column.role != "label"]
         if len(roles) == X.shape[1] and set(roles) - {"number"}:
             return True
@@ -56,13 +58,13 @@ def _kind_of_items(items: list[Any], request: Request) -> str | None:
         return "image"
     if hasattr(first, "columns"):
         return "signal"
-    if not hasattr(first, "__len__") or request.kind == "audio":
+    if not hasattr(first, "__len__") or request.traits.is_sound:
         return None
     array = _as_array(first)
     if array.ndim == 1:
         ragged = any(np.shape(item) != array.shape for item in items)
-        return "signal" if request.kind == "signal" or (ragged and request.kind is None) else None
-    if array.ndim == 2 and request.kind in ("image", "signal"):
+        return "signal" if request.traits.is_signal or (ragged and request.kind is None) else None
+    if array.ndim == 2 and (request.traits.is_picture or request.traits.is_signal):
         return request.kind
     return "image" if array.ndim == 3 or array.dtype in (np.uint8, bool) else "signal"
 

@@ -24,7 +24,7 @@ class OwnColumns:
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
         source, request = samples.origin or (None, Request())
-        request = replace(request, like=samples.schema) if samples.schema.kind != "signal" else request
+        request = request if samples.traits.is_signal else replace(request, like=samples.schema)
         source = listed(source)
         self.tables: list[tuple[Any, Request]] = []
         # A list of anything else is the samples themselves.

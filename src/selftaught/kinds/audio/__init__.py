@@ -10,16 +10,13 @@ from selftaught.data.drawing import as_picture, visible
 from selftaught.data.kind import Kind
 from selftaught.data.messages import not_empty, parsing
 from selftaught.data.recordings import Recording
-from selftaught.reading.sound.files import decode_audio
+from selftaught.reading.sound.files import SOUND_SUFFIXES, decode_audio
 from selftaught.reading.sound.recording import SoundFile
-
-# M4A and the like are here so that they are reported as unreadable, not passed over.
-_SUFFIXES = ".wav .wave .flac .ogg .oga .opus .mp3 .aif .aiff .au .m4a .aac .wma"
 
 
 class Audio(Kind):
     noun, plural, parts_noun = "audio clip", "audio", "stretches"
-    suffixes = tuple(_SUFFIXES.split())
+    suffixes = SOUND_SUFFIXES
     is_recording = is_sound = True
     most_searched, most_usual_bytes = 5000, 5e8
     trials, explained_mistakes = 24, (6, 12)

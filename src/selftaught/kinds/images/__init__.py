@@ -19,7 +19,8 @@ _PLAIN_GROUND = 0.3  # with more of one shade, a picture is a glyph or a drawing
 class Images(Kind):
     noun, plural, parts_noun = "image", "images", "regions"
     suffixes = tuple(_SUFFIXES.split())
-    is_picture = True
+    suffixes_if_asked = (".npy",)
+    is_picture, set_axes = True, 4
     most_usual, trials = 128, 36  # the trials cover 7 x 7 cells
     vital_tolerance = 4
     oddness_weights = 0.3, 1  # lighting and framing vary in good pictures

@@ -11,13 +11,15 @@ from selftaught.data.messages import not_empty, parsing
 from selftaught.data.recordings import Recording
 from selftaught.data.schema import Request
 from selftaught.kinds.signals.decoding import decode_signal
+from selftaught.reading.sound.files import SOUND_SUFFIXES
 from selftaught.reading.sound.recording import SoundFile
 
 
 class Signals(Kind):
     noun, plural, parts_noun = "signal", "signals", "stretches"
     suffixes = ".csv", ".tsv", ".npy"
-    is_recording = True
+    suffixes_if_asked, set_axes = SOUND_SUFFIXES, 3
+    is_recording = is_signal = True
     most_teachers, most_searched, most_usual, most_usual_bytes = 1000, 100_000, 1000, 5e7
     explained_mistakes = 12, 16
     unguided_pieces = 1024.0, 20_000.0

@@ -8,10 +8,10 @@ import numpy as np
 
 from selftaught.data import limits
 from selftaught.data.schema import Request, Schema, check_width
-from selftaught.data.suffixes import kind_of_file, suffix
+from selftaught.data.suffixes import suffix
 from selftaught.data.values import channels_first, unmasked
 from selftaught.errors import InputError
-from selftaught.reading.sound.files import read_sound
+from selftaught.reading.sound.files import SOUND_SUFFIXES, read_sound
 
 
 def decode_signal(item: Any, schema: Schema, encoding: str | None) -> np.ndarray:
@@ -38,7 +38,7 @@ def signal_schema(item: Any, request: Request) -> Schema:
 
 def _load(item: Any, request: Request) -> tuple[np.ndarray, Schema]:
     own, rate = Schema("signal"), None
-    if isinstance(item, Path) and kind_of_file(item.name) == "audio":
+    if isinstance(item, Path) and suffix(item.name) in SOUND_SUFFIXES:
         frames, rate = read_sound(item, np.asarray)
         signal = frames.T
     elif isinstance(item, Path) and suffix(item.name) == ".npy":

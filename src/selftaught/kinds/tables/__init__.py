@@ -17,7 +17,7 @@ _SHORTEST_SERIES = 64  # a row of so many numbers may be a window of a signal
 
 class Tables(Kind):
     noun, plural, parts_noun = "table row", "table rows", "cells"
-    is_tabular = True
+    is_tabular, set_axes = True, 2
     most_teachers, most_searched, most_usual = 10_000, 300_000, 10_000
     trials, explained_mistakes = 300, (24, 100)
 

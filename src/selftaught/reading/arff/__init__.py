@@ -31,7 +31,7 @@ def read_arff(path: Path, request: Request, read_each: ReadEach) -> Labelled:
     if not others:
         raise InputError("has labels, but nothing to learn them from")
     roles = {place: role for place, role in request.declared(names).items() if place not in labels}
-    if request.kind == "signal" or any(relation.attributes[own].type == "relational" for own in others):
+    if request.traits.is_signal or any(relation.attributes[own].type == "relational" for own in others):
         if set(roles.values()) - {"number", "id", "ignore"}:
             raise InputError("holds series, so --column can only leave attributes out, as id or ignore")
         roles |= {

@@ -27,7 +27,7 @@ def read_rows(
     attributes = [relation.attributes[column] for column in columns]
     names = [attribute.name for attribute in attributes]
     is_text = len(columns) == 1 and attributes[0].type == "string"
-    if sparse.issparse(relation.matrix) and not is_text and request.kind != "text":
+    if sparse.issparse(relation.matrix) and not is_text and not request.traits.is_text:
         return _sparse_rows(path, relation, columns, request)
     if not request.kind and not request.columns and is_text:
         request = replace(request, kind="text")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from selftaught.data.messages import listing, notice
 from selftaught.data.schema import Request
-from selftaught.data.suffixes import kind_of_file, open_text, suffix
+from selftaught.data.suffixes import open_text, suffix, traits_of_file
 from selftaught.errors import InputError
 
 _TIME = r" *\d[\d.,]*(e[+-]?\d+)? *"
@@ -21,13 +21,13 @@ _MOST_SIBLINGS = 100  # folders beside that of a label file, in which its record
 
 def label_files_among(paths: list[Path], request: Request) -> dict[Path, str]:
     """With the format of each: "audacity" or "raven"."""
-    if request.kind not in (None, "audio", "signal") or request.text:
+    if (request.kind and not request.traits.is_recording) or request.text:
         return {}
     return {path: form for path in paths if (form := _format_of(path, request.encoding))}
 
 
 def sounds_among(paths: list[Path]) -> list[Path]:
-    return [path for path in paths if kind_of_file(path.name) == "audio" and not path.name.startswith(".")]
+    return [path for path in paths if traits_of_file(path.name).is_sound and not path.name.startswith(".")]
 
 
 def sounds_near(file: Path) -> list[Path]:

@@ -29,7 +29,7 @@ def find_dialect(sample: str, tabs_expected: bool, request: Request) -> Dialect:
     telling = telling_names(request)
     if (declared := _DECLARED.match(sample)) and declared[1].isascii():
         choices = declared[1]
-    elif request.kind != "text" and _are_spaced_numbers(lines):
+    elif not request.traits.is_text and _are_spaced_numbers(lines):
         choices = " "
     else:
         is_misnamed = "\t" not in sample and any(_score(lines[:1], own, telling)[0] for own in ";,")

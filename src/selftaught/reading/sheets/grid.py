@@ -47,7 +47,7 @@ def grid_sheet(
     if header is None:
         head, blocks = top_rows(blocks)
         header = find_header(head, request)
-    if request.kind == "text":
+    if request.traits.is_text:
         _refuse_text_as_name(header.names, request)
     return Sheet.of(header.names, _body(blocks, header, request), named=header.named, **facts)
 
@@ -55,11 +55,11 @@ def grid_sheet(
 def _body(blocks: Iterator[Rows], header: Header, request: Request) -> Iterator[Batch]:
     names, width, start = header.names, len(header.names), header.start
     # An empty row is a gap in a recording, and an empty sample in a table of one column.
-    is_recording = request.kind == "signal" and not {"file", "label", "labels"} & set(map(plain_name, names))
+    is_recording = request.traits.is_signal and not {"file", "label", "labels"} & set(map(plain_name, names))
     for block in blocks:
         count = len(block.lengths)
         kept, start = np.arange(count) >= start, max(0, start - count)
-        _refuse_long_rows(block, kept, width, request.kind == "signal")
+        _refuse_long_rows(block, kept, width, request.traits.is_signal)
         batch = block.columns[:width] + [blank(count)] * (width - len(block.columns))
         if (alone := block.lengths == 1).any():  # a line of spaces is no row
             kept &= ~(alone & np.asarray(pc.utf8_is_space(batch[0])))

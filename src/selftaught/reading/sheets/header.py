@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from selftaught.data.schema import Request, plain_name
 from selftaught.data.spreadsheet import from_cell
-from selftaught.data.suffixes import kind_of_file
+from selftaught.data.suffixes import traits_of_file
 from selftaught.reading.row_ids import is_named_row_id
 from selftaught.reading.sheets.sheet import numbered_names, telling_names
 
@@ -94,7 +94,7 @@ def _usual(traits: list[Trait], default: Trait) -> Trait:
 def _row_of_names(
     head: Head, shapes: list[str], places: tuple[int, ...], width: int, first: int, request: Request
 ) -> int | None:
-    telling, is_recording = telling_names(request), request.kind == "signal"
+    telling, is_recording = telling_names(request), request.traits.is_signal
     top = next((at for at, cells in enumerate(head) if extent(cells) >= width), 0)
     scores: dict[int, tuple[int, float, int]] = {}
     for at, (cells, shape) in enumerate(zip(head[: first + 1], shapes, strict=False)):
@@ -119,7 +119,7 @@ def _may_be_names(at: int, head: Head, shape: str, is_values: bool) -> bool:
     cells = head[at][: extent(head[at])]
     if len(cells) > 1 and cells == [str(place) for place in range(len(cells))]:  # as pandas names columns
         return True
-    if "w" not in shape or any(kind_of_file(cell.strip()) in ("image", "audio") for cell in cells):
+    if "w" not in shape or any(traits_of_file(cell.strip()).is_media for cell in cells):
         return False
     if is_values:  # it has the shape of the rows below, though even numbers may be names
         later = head[(at + len(head)) // 2 :]
@@ -164,7 +164,7 @@ def _is_about_columns(cells: list[str], shape: str, places: tuple[int, ...], req
     units = {at for at, word in words.items() if _UNIT.fullmatch(word)}
     are_units = 2 * len(units) > len(words) and not units.isdisjoint(places)
     described = {words.get(place) for place in places} - {None}
-    return request.kind == "signal" or are_units or len(described) == len(places) >= _FEWEST_WORDS
+    return request.traits.is_signal or are_units or len(described) == len(places) >= _FEWEST_WORDS
 
 
 def _lacks_first_name(names: list[str], rows: Head) -> bool:

@@ -75,7 +75,7 @@ def _array(column: Any) -> pa.Array:
 def _column(array: pa.Array, request: Request) -> pa.Array:
     """A model without roles took durations in their own unit, and bytes as Python prints them."""
     like = request.like
-    if like and like.kind in ("table", "text") and (like.columns or like.categories) and not like.layout:
+    if like and like.traits.is_written and (like.columns or like.categories) and not like.layout:
         if pa.types.is_duration(array.type):
             return array.cast(pa.int64())
         if pa.types.is_binary(array.type):

@@ -16,6 +16,9 @@ from selftaught.data.values import Clip
 from selftaught.errors import InputError
 from selftaught.reading.sound.headers import mended_mp3, mended_wav
 
+# M4A and the like are here so that they are reported as unreadable, not passed over.
+_SUFFIXES = ".wav .wave .flac .ogg .oga .opus .mp3 .aif .aiff .au .m4a .aac .wma"
+SOUND_SUFFIXES = tuple(_SUFFIXES.split())
 _BLOCK = 1 << 20
 _RATES = range(1, 1_000_001)
 _UNKNOWN_LENGTH = 1 << 62

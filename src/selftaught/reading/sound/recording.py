@@ -3,11 +3,10 @@
 from typing import Any
 
 from selftaught.data import Samples
-from selftaught.data.kind import kind_named
 from selftaught.data.messages import parsing
 from selftaught.data.recordings import Recording
 from selftaught.data.suffixes import suffix
-from selftaught.reading.sound.files import SoundReader, decode_audio
+from selftaught.reading.sound.files import SOUND_SUFFIXES, SoundReader, decode_audio
 
 
 class SoundFile(Recording):
@@ -19,7 +18,7 @@ class SoundFile(Recording):
     def of(cls, sample: Samples, as_signal: bool) -> "SoundFile | None":
         """None unless the sample is a whole sound file that needs no resampling, and allows seeking."""
         (path, row), schema = sample.locate(0), sample.schema
-        if not path or row is not None or suffix(path.name) not in kind_named("audio").suffixes:
+        if not path or row is not None or suffix(path.name) not in SOUND_SUFFIXES:
             return None
         with parsing("audio"):
             reader = SoundReader.of(path)

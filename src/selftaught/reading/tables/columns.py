@@ -30,7 +30,7 @@ class Features:
 
 def choose_features(roles: Roles, request: Request, title: object) -> Features:
     """The model's columns by name, or else those that are left. `roles` gains what each was taken for."""
-    sheet, like = roles.sheet, None if request.kind == "signal" else request.like
+    sheet, like = roles.sheet, None if request.traits.is_signal else request.like
     if like and ((sheet.named and like.columns) or like.categories):
         places = match_columns(like.columns + like.categories, sheet.names)
         numeric = places[: like.width]
@@ -40,7 +40,7 @@ def choose_features(roles: Roles, request: Request, title: object) -> Features:
             reader.add_time(column, request)
         return Features(like, numeric, places[like.width :], reader)
     roles.give("id", request.like.named("id") if request.like else [])
-    if request.kind == "signal" and (not request.like or request.like.layout):
+    if request.traits.is_signal and (not request.like or request.like.layout):
         roles.give("id", [*WHOSE, *CLASS_CODES])
     columns = sorted(roles.open + roles.of("number"))
     reader = NumberReader(sheet, columns)
@@ -48,7 +48,7 @@ def choose_features(roles: Roles, request: Request, title: object) -> Features:
         return Features(like, columns, [], reader)
     _guess(roles, reader, request, title)
     numeric = sorted(column for role in ("number", *_TIMES) for column in roles.of(role))
-    numeric = sorted(roles.of("number")) if request.kind == "signal" or like else numeric
+    numeric = sorted(roles.of("number")) if request.traits.is_signal or like else numeric
     categorical = sorted(roles.of("category"))
     if like:
         places = _without_counter(roles, reader, sorted(numeric + categorical), like.width)
@@ -81,19 +81,19 @@ def features_beside_text(roles: Roles, request: Request, title: object) -> Featu
 def _guess(roles: Roles, reader: NumberReader, request: Request, title: object) -> None:
     sheet, guessed = roles.sheet, {}
     # An empty column teaches nothing, and as numbers it would make later rows with a word there unreadable.
-    by_position = request.like or request.kind == "signal" or not sheet.named
+    by_position = request.like or request.traits.is_signal or not sheet.named
     if_empty = "ignore" if sheet.is_short and not by_position else "number"
     for column in roles.open:
         try:
             guessed[column] = _role_of(column, reader, request, title) or if_empty
         except InputError as error:
-            if request.kind != "text":
+            if not request.traits.is_text:
                 raise
             notice(f"{title}: {error}")
             guessed[column] = "ignore"
     roles.found |= guessed
     left_out = [sheet.names[column] for column, role in guessed.items() if role in ("id", "ignore")]
-    if (shown := list(filter(None, left_out))) and request.kind != "text" and not request.like:
+    if (shown := list(filter(None, left_out))) and not request.traits.is_text and not request.like:
         notice(
             f"{title}: did not use {listing(shown)} (empty, nested, or only an id); "
             "to use a column, give --column NAME=number or NAME=category"
@@ -120,7 +120,7 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
         if sheet.named and is_row_id(name, values, numeric=True):
             return "id"
         if sheet.named and not request.like and counts_rows(values):
-            if request.kind in ("signal", "text"):  # it is no point of a series, and says nothing of a text
+            if request.traits.is_signal or request.traits.is_text:  # it is no point, nor about a text
                 return "id"
             notice(
                 f"{title}: {name!r} counts up, and is used as a number; "

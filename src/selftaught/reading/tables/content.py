@@ -27,7 +27,7 @@ def read_content(
     roles: Roles, request: Request, path: Path | None, title: object, read_each: ReadEach
 ) -> tuple[Samples, np.ndarray | None]:
     """The samples, and a row that stands for each where they are not one per row."""
-    sheet, kind = roles.sheet, request.kind
+    sheet = roles.sheet
     if roles.of("file"):
         return file_rows(roles, request, path, read_each), None
     if roles.of("text"):
@@ -39,9 +39,9 @@ def read_content(
             sheet.names[column] for column in roles.series if 1 < len(roles.series) == samples.schema.width
         )
         return samples.with_schema(request.like or replace(samples.schema, columns=names)), None
-    if not kind and not sheet.named and sheet.names[0] == "label":  # as in the UCR archive
-        request = replace(request, kind=(kind := "signal"))
-    if kind == "signal" and not series.rows_are_series(roles, request):
+    if not request.kind and not sheet.named and sheet.names[0] == "label":  # as in the UCR archive
+        request = replace(request, kind="signal")
+    if request.traits.is_signal and not series.rows_are_series(roles, request):
         if (roles.labels and request.labelled) or series.series_keys(roles, request):
             return series.long_series(roles, request, path)
         signal, schema = sheet_recording(sheet, request)
@@ -50,10 +50,11 @@ def read_content(
             check_width(len(signal), request.like)
         source = Held([signal], [path.name if path else "0"], path=path)
         return Samples(request.like or schema, source, range(1)), np.zeros(1, dtype=int)
-    if kind not in (None, "table", "signal"):
-        needed = "'text' (or name yours with --text)" if kind == "text" else "'file' (or --column NAME=file)"
+    if request.kind and not (request.traits.is_tabular or request.traits.is_signal):
+        wanted = kind_named(request.kind)
+        needed = "'text' (or name yours with --text)" if wanted.is_text else "'file' (or --column NAME=file)"
         raise InputError(
-            f"holds table rows with the columns {listing(sheet.names)}; for {kind_named(str(kind)).plural} "
+            f"holds table rows with the columns {listing(sheet.names)}; for {wanted.plural} "
             f"it needs a column {needed}"
         )
     return _feature_rows(roles, request, path, title), None
@@ -85,7 +86,7 @@ def _texts(roles: Roles, request: Request, path: Path | None, title: object) -> 
 
 
 def _feature_rows(roles: Roles, request: Request, path: Path | None, title: object) -> Samples:
-    sheet, as_signals = roles.sheet, request.kind == "signal"
+    sheet, as_signals = roles.sheet, request.traits.is_signal
     if not as_signals and not request.like:
         _remark_on_names(roles, request, title)
     features = choose_features(roles, request, title)

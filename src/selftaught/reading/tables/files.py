@@ -38,11 +38,7 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
         spool = FileSpool(path)
         for batch in sheet.batches():
             spool.add(batch[file])
-        kind = (
-            request.kind
-            if request.kind == "signal"
-            else _kind_of_content(sheet.head[file], sheet.names[file])
-        )
+        kind = "signal" if request.traits.is_signal else _kind_of_content(sheet.head[file], sheet.names[file])
         return item_samples(spool, spool.count, kind, request)
     row, checksum = find_columns(["pool_row", CHECKSUM_COLUMN], sheet.names)
     span = roles.of("start")[:1] + roles.of("end")[:1]
@@ -57,7 +53,7 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
     names, rows, checksums = listed[file], listed.get(row, []), listed.get(checksum, [])
     files = resolve(names, path, request.kind)
     samples = _rows_of(files, rows, request, read_each) if any(rows) else file_samples(files, names, request)
-    if span and samples.kind in ("audio", "signal"):
+    if span and samples.traits.is_recording:
         places = list(zip(files, rows or files, strict=True))
         first = {place: row for row, place in reversed(list(enumerate(places)))}
         of_row = np.array([first[place] for place in places])

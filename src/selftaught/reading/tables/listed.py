@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from selftaught.data.messages import listing
-from selftaught.data.suffixes import kind_of_file
+from selftaught.data.suffixes import kind_of_file, traits_of_file
 from selftaught.errors import InputError
 
 _PROBES = 20
@@ -87,7 +87,7 @@ def _preferred(found: list[list[str]], table: str) -> list[list[str]]:
     """Those under a folder named like the table, if there are any; and pictures or sounds before notes."""
     for is_better in (
         lambda path: any(part.split("_")[0] == table or part == table for part in path.split("/")[:-1]),
-        lambda path: kind_of_file(path) in ("image", "audio"),
+        lambda path: traits_of_file(path).is_media,
     ):
         if any(len(paths) > 1 for paths in found):
             better = [list(filter(is_better, paths)) for paths in found]

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
+from selftaught.data.kind import traits_of
 from selftaught.data.messages import listing, notice
 from selftaught.data.schema import plain_name
-from selftaught.data.suffixes import kind_of_file
+from selftaught.data.suffixes import kind_of_file, traits_of_file
 from selftaught.errors import InputError
 from selftaught.reading.row_ids import is_named_row_id, name_words
 from selftaught.reading.sheets import cells, times
@@ -26,14 +27,14 @@ def file_column(
     sheet: Sheet, others: list[int], kind: str | None, path: Path | None, beside_text: bool
 ) -> int | None:
     """The column of file contents, of file names, or else of ids that are file names but for the ending."""
-    if kind == "text" and beside_text:
+    if traits_of(kind).is_text and beside_text:
         return None
     found = [column for column in others if _holds_media(sheet, column)]
     if not found and (named := [column for column in others if names_files(sheet, column)]):
         found = _named_files(sheet, others, named, kind, path, beside_text)
     elif not found:
         ids = [column for column in others if _is_row_id(sheet, column) or _is_key(sheet.names[column])]
-        if kind in ("image", "audio") or (path and ids == others):
+        if traits_of(kind).is_media or (path and ids == others):
             found = [c for c in ids or others if finds_files(sheet, c, path, kind)][:1]
     usual = [column for column in found if plain_name(sheet.names[column]) in _FILE_NAMES]
     if len(found) > 1 and not usual:
@@ -124,10 +125,10 @@ def _holds_media(sheet: Sheet, column: int) -> bool:
     return cells.is_file_content(head) and (pc.mean(pc.binary_length(head)).as_py() or 0) > _SHORTEST_FILE
 
 
-def names_files(
-    sheet: Sheet, column: int, kinds: tuple[str, ...] = ("image", "audio", "signal", "text")
-) -> bool:
+def names_files(sheet: Sheet, column: int, media_only: bool = False) -> bool:
+    """Whether most of its first cells end as the files of some kind do."""
     if cells.are_numbers(sheet.head[column][:100]):
         return False
     first = _first_cells(sheet, column)
-    return 2 * sum(kind_of_file(cell) in kinds for cell in first) > len(first)
+    names = [cell for cell in first if (traits_of_file(cell).is_media if media_only else kind_of_file(cell))]
+    return 2 * len(names) > len(first)

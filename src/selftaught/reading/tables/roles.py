@@ -49,12 +49,12 @@ def find_roles(sheet: Sheet, request: Request, path: Path | None) -> Roles:
     """Its `sheet` has the columns of vectors spread out."""
     sheet = sheet if sheet.named else with_names(sheet, request, path)
     roles = _by_name(sheet, request)
-    sizes = _vector_sizes(roles, request) if request.kind in (None, "table", "text") else {}
+    sizes = _vector_sizes(roles, request) if not request.kind or request.traits.is_written else {}
     if any(sizes.values()):
         spread = vectors.spread_out(sheet, sizes)
         declared = [own for own in request.columns if find_columns(own[:1], spread.names) != [None]]
         roles = _by_name(spread, replace(request, columns=tuple(declared)))
-    if request.kind != "table" or roles.suggested:
+    if not request.traits.is_tabular or roles.suggested:
         _find_content(roles, request, path)
     roles.give("ignore", request.like.named("ignore") if request.like else [])
     if roles.of("file"):
@@ -109,45 +109,39 @@ def _vector_sizes(roles: Roles, request: Request) -> dict[int, int]:
 
 
 def _find_content(roles: Roles, request: Request, path: Path | None) -> None:
-    sheet, like, kind = roles.sheet, request.like, request.kind
+    sheet, like, kind, wanted = roles.sheet, request.like, request.kind, request.traits
     if like and not roles.of("file") and not roles.of("text"):
         roles.give("file", like.named("file"))
-        texts = find_columns(like.columns if like.kind == "text" else [], sheet.names)
+        texts = find_columns(like.columns if like.traits.is_text else [], sheet.names)
         roles.found |= {column: "text" for column in texts if column is not None}
     if roles.of("file") or roles.of("text"):
         return
     file, text = (at if at in roles.open else None for at in find_columns(["file", "text"], sheet.names))
     if not kind and len(roles.open) > 1:  # under these names, numbers are features like any others
         text = None if text is not None and looks.holds_numbers(sheet, text) else text
-        file = (
-            None
-            if file is not None
-            and looks.holds_numbers(sheet, file)
-            and not looks.finds_files(sheet, file, path, kind)
-            else file
-        )
-    text = text if kind in (None, "text") or (file is None and kind != "signal") else None
-    if file is not None and (text is None or looks.names_files(sheet, file, ("image", "audio"))):
+        if file is not None and looks.holds_numbers(sheet, file):
+            file = file if looks.finds_files(sheet, file, path, kind) else None
+    text = text if not kind or wanted.is_text or (file is None and not wanted.is_signal) else None
+    if file is not None and (text is None or looks.names_files(sheet, file, media_only=True)):
         roles.found[file] = "file"
-    elif kind == "table":
+    elif wanted.is_tabular:
         return
     elif (file := looks.file_column(sheet, roles.open, kind, path, beside_text=text is not None)) is not None:
         roles.found[file] = "file"
     elif text is not None:
         others = [] if like else looks.prose_columns(sheet, roles.open, expected=False)
         roles.found |= dict.fromkeys(sorted([text, *others]), "text")
-    elif series := _series(roles, kind):
+    elif series := _series(roles, request):
         roles.series, roles.found = series, roles.found | dict.fromkeys(series, "number")
-    elif kind == "text" and len(roles.open) == 1:
+    elif wanted.is_text and len(roles.open) == 1:
         roles.found[roles.open[0]] = "text"
-    elif kind in (None, "text"):
-        prose = looks.prose_columns(sheet, roles.open, expected=kind == "text")
+    elif not kind or wanted.is_text:
+        prose = looks.prose_columns(sheet, roles.open, expected=wanted.is_text)
         roles.found |= dict.fromkeys(prose if not like or len(prose) == 1 else (), "text")
 
 
-def _series(roles: Roles, kind: str | None) -> list[int]:
+def _series(roles: Roles, request: Request) -> list[int]:
     """Lists that were not spread out are signals, if those are expected or there is nothing else."""
     lists = [c for c in roles.open + roles.of("number") if vectors.holds_vectors(roles.sheet.head[c])]
-    return (
-        lists if kind == "signal" or (not kind and looks.stand_alone(roles.sheet, roles.open, lists)) else []
-    )
+    stand_alone = not request.kind and looks.stand_alone(roles.sheet, roles.open, lists)
+    return lists if request.traits.is_signal or stand_alone else []

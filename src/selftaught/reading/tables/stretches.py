@@ -106,7 +106,7 @@ def _unit(name: str, files: Samples) -> float:
     """In seconds; 0 for points."""
     words = _words(name)
     seconds = min((_SECONDS[word] for word in words & _SECONDS.keys()), default=0.0)
-    if files.kind == "audio":
+    if files.traits.is_sound:
         return 0.0 if words & _POINTS else seconds or 1.0
     if seconds and not words & _POINTS and not files.schema.rate:
         raise InputError(

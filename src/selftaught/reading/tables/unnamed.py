@@ -15,12 +15,12 @@ from selftaught.reading.sheets.sheet import Sheet
 def with_names(sheet: Sheet, request: Request, path: Path | None) -> Sheet:
     """The model's, if it has as many columns; or "label" for the first, where a series follows it."""
     like = request.like
-    layout = like.layout if like and like.kind != "signal" else ()
+    layout = like.layout if like and not like.traits.is_signal else ()
     for columns in layout, [column for column in layout if column.role != "label"]:
         if len(columns) == len(sheet.names):
             return replace(sheet, names=[column.name for column in columns], named=True)
     is_tsv = path is not None and suffix(path.name) in (".tsv", ".txt")
-    may_be_series = request.kind == "signal" or (is_tsv and not request.kind)
+    may_be_series = request.traits.is_signal or (is_tsv and not request.kind)
     if may_be_series and not request.label and not request.columns and _starts_with_labels(sheet, like):
         return replace(sheet, names=["label", *sheet.names[1:]])
     return sheet
