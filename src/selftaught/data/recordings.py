@@ -63,7 +63,7 @@ class Recordings:
         return Recordings, (self.samples,)
 
 
-class Cuts(Source):
+class Excerpts(Source):
     """Samples that are stretches of recordings."""
 
     recordings: Recordings

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from selftaught.data.joining import unjoined
-from selftaught.data.recordings import Cuts, Recording, Recordings
+from selftaught.data.recordings import Excerpts, Recording, Recordings
 from selftaught.data.samples import Samples
 from selftaught.errors import InputError
 from selftaught.execution import tracked
@@ -65,7 +65,7 @@ def piece_of(sample: Samples) -> tuple[Samples, dict[str, str]]:
 def span_of(sample: Samples) -> tuple[Samples, int, tuple[float, float] | None]:
     """Samples, the position among them of this one's recording, and its start and end there if it was cut."""
     source, row = unjoined(sample.source, int(sample.rows[0]))
-    if not isinstance(source, Cuts):
+    if not isinstance(source, Excerpts):
         return sample, 0, None
     index = int(source.homes(np.array([row]))[0])
     recording = source.recordings[index]
@@ -74,7 +74,7 @@ def span_of(sample: Samples) -> tuple[Samples, int, tuple[float, float] | None]:
     return source.recordings.samples, index, (start, end)
 
 
-class Segments(Cuts):
+class Segments(Excerpts):
     """Recordings of at most `longest` stay whole, under their own names."""
 
     def __init__(

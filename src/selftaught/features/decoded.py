@@ -6,12 +6,15 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from selftaught.data import Clip, Samples, Schema, Table
+from selftaught.data.joining import unjoined
+from selftaught.data.recordings import Excerpts
 from selftaught.data.values import Record
 from selftaught.execution import map_blocks, row_blocks, tracked
 
@@ -80,11 +83,26 @@ def survey(samples: Samples, n_jobs: int | None, **hints: Any) -> tuple[np.ndarr
 
 
 def file_states(samples: Samples) -> Iterator[Any]:
-    """Changes when the samples may have. Those that are in no file never count as the same."""
+    """Values that change whenever the samples may have. Samples in no file never count as the same."""
     yield samples.schema, samples.encoding
-    for path, row in map(samples.locate, range(len(samples))):
-        state = path.stat() if path and path.exists() else None
-        yield (path, row, state.st_size, state.st_mtime_ns) if state else uuid.uuid4()
+    states: dict[Path, tuple[int, int] | None] = {}
+    for position, name in enumerate(samples.names):  # the name tells which piece of a recording it is
+        path, row = _place(samples, position)
+        if path is None:
+            yield uuid.uuid4()
+            return
+        if path not in states:
+            state = path.stat() if path.exists() else None
+            states[path] = state and (state.st_size, state.st_mtime_ns)
+        yield name, str(path), row, states[path]
+
+
+def _place(samples: Samples, position: int) -> tuple[Path | None, int | None]:
+    """The file and row of a sample, or of the recording that it was cut from."""
+    source, row = unjoined(samples.source, int(samples.rows[position]))
+    if isinstance(source, Excerpts):
+        return _place(source.recordings.samples, int(source.homes(np.array(row))))
+    return source.locate(row)
 
 
 def _serves(value: Any, min_side: int | None, rate: int | None) -> bool:

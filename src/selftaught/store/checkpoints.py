@@ -1,6 +1,5 @@
 """Finished steps of a long run, kept on disk under a digest of their inputs."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,13 +7,11 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
-import selftaught
 from selftaught.errors import InputError
-from selftaught.store.file import read_model, write_model
+from selftaught.store.cache import FileCache, digest
 
 Result = TypeVar("Result")
+_SUFFIX = ".selftaught-step"
 _folder: ContextVar[Path | None] = ContextVar("checkpoints", default=None)
 
 
@@ -36,7 +33,7 @@ def checkpoints(folder: str | os.PathLike[str] | None) -> Iterator[None]:
     try:
         yield
         with suppress(OSError):
-            for step in [*home.glob("*.selftaught-step"), *home.glob(".selftaught-*.part")]:
+            for step in [*home.glob(f"*{_SUFFIX}"), *home.glob(".selftaught-*.part")]:
                 step.unlink(missing_ok=True)
     finally:
         _folder.reset(token)
@@ -49,14 +46,7 @@ def resumable(step: Callable[[], Result], inputs: Iterable[Any]) -> Result:
     folder = _folder.get()
     if folder is None:
         return step()
-    digest = hashlib.sha256(selftaught.__version__.encode())  # another release may compute steps differently
-    for part in inputs:
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
-    path = folder / f"{digest.hexdigest()}.selftaught-step"
-    with suppress(InputError, OSError):
-        return read_model(path)
-    result = step()
-    with suppress(InputError, OSError):
-        folder.mkdir(exist_ok=True)
-        write_model(path, result)
+    steps, name = FileCache(folder), digest(inputs) + _SUFFIX
+    if (result := steps.load(name)) is None:
+        steps.store(name, result := step())
     return result

@@ -14,10 +14,10 @@ import numpy as np
 from selftaught.data.kind import kind_named
 from selftaught.errors import InputError
 from selftaught.execution import current_device
-from selftaught.features.pretrained.cache import cached
 from selftaught.features.pretrained.network import Network, silenced
 from selftaught.features.pretrained.source import Source
 from selftaught.features.pretrained.use import encoder_use
+from selftaught.store.cache import cached_embeddings
 
 # A recipe is all that decides an embedding, besides the encoder's files. Model files and the cache go
 # by its number, so a change to any constant of a network needs a new one.
@@ -70,7 +70,7 @@ class Encoder:
     def _cached(self, what: Any, inputs: list[Any], embed: Any) -> np.ndarray:
         with _loading:
             _folder(self.source)  # a missing encoder is named at once, not at the first new sample
-        return cached((self.source.revision, self.kind, self.recipe, what), inputs, embed)
+        return cached_embeddings((self.source.revision, self.kind, self.recipe, what), inputs, embed)
 
 
 @lru_cache(maxsize=8)

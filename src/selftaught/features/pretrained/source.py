@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 from selftaught.errors import InputError
 from selftaught.execution import import_extra
-from selftaught.features.pretrained.cache import cache_folder
 from selftaught.store import stored
+from selftaught.store.cache import cache_folder
 
 FOLDER_VARIABLE = "SELFTAUGHT_ENCODER"
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]  # never code, never pickles

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from selftaught.data.recordings import Cuts, Recording, Recordings
+from selftaught.data.recordings import Excerpts, Recording, Recordings
 from selftaught.data.samples import Samples
 from selftaught.errors import InputError
 from selftaught.reading.row_ids import name_words
@@ -70,7 +70,7 @@ def grouped_by_file(samples: Samples, y: np.ndarray) -> Samples:
     return replace(samples, groups=groups, guesses=(*samples.guesses, "groups: the stretches of each file"))
 
 
-class Stretches(Cuts):
+class Stretches(Excerpts):
     picked = False  # whether the rows were suggested, so that what lies between them is not background
 
     def __init__(

@@ -1,12 +1,16 @@
 import logging
 import os
+import time
 
 import numpy as np
 import pytest
 
+from selftaught.data import segments
 from selftaught.errors import InputError
 from selftaught.execution import map_blocks
-from selftaught.features.pretrained import cache
+from selftaught.features.decoded import file_states
+from selftaught.reading import as_samples
+from selftaught.store import cache
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +21,9 @@ def file(tmp_path, monkeypatch):
 
 def newly_embedded(inputs, how="encoder"):
     seen = []
-    rows = cache.cached(how, inputs, lambda new: seen.extend(new) or [np.full(500, len(one)) for one in new])
+    rows = cache.cached_embeddings(
+        how, inputs, lambda new: seen.extend(new) or [np.full(500, len(one)) for one in new]
+    )
     assert rows.tolist() == [[len(one)] * 500 for one in inputs]
     return len(seen)
 
@@ -70,3 +76,35 @@ def test_a_damaged_or_unwritable_cache_costs_only_a_note(damaged, file, caplog):
     (file if damaged else file.parent).write_bytes(b"something else" * 100)
     assert (newly_embedded(["a"]), newly_embedded(["a"])) == (1, 0)
     assert caplog.text.count("not kept for later runs") == 1
+
+
+def test_a_write_removes_the_files_that_were_not_used_for_a_month():
+    files = cache.FileCache.of_user("label")
+    for name in "used", "unused":
+        files.store(name, 1)
+    for path in files.folder.iterdir():
+        os.utime(path, (time.time() - 31 * 24 * 3600,) * 2)
+    assert files.load("used") == 1
+    files.store("new", 2)
+    assert [files.load(name) for name in ("used", "unused", "new")] == [1, None, 2]
+
+
+def test_files_that_cannot_be_kept_are_only_absent(file):
+    files = cache.FileCache.of_user("label")
+    files.folder.write_text("a file where the folder should be")
+    files.store("name", 1)
+    assert files.load("name") is None
+
+
+def test_the_digest_of_samples_follows_their_files_and_their_pieces(tmp_path):
+    def digest(samples):
+        return cache.digest(file_states(samples))
+
+    np.save(path := tmp_path / "signals.npy", np.zeros((2, 1, 64)))
+    whole, in_memory = as_samples(path), as_samples([np.zeros((1, 64))] * 2)
+    forms = [whole, whole[:1], whole[1:], segments(whole, 16), segments(whole, 32)]
+    before = list(map(digest, forms))
+    assert len(set(before)) == len(forms) and list(map(digest, forms)) == before
+    os.utime(path, (0, 0))
+    assert set(before).isdisjoint(map(digest, forms))
+    assert digest(in_memory) != digest(in_memory)
