@@ -19,7 +19,7 @@ from selftaught.features.decoded import survey
 from selftaught.reading import as_samples
 from selftaught.reading.items import file_samples
 from selftaught.writing import earlier
-from selftaught.writing.checks import check_table_output
+from selftaught.writing.checks import check_outputs
 from selftaught.writing.files import save_table
 from selftaught.writing.sorting import Sorter
 
@@ -102,7 +102,7 @@ def write_predictions(
     table = PredictionTable(
         model, samples, reject=reject, shares=shares, top=top, keep=keep, segment=segment, sort_into=sort_into
     )
-    check_table_output(Path(path), samples.source.files(), earlier.predictions(table.header))
+    check_outputs([Path(path)], samples.source.files(), [earlier.predictions(table.header)])
     save_table(Path(path), table)
     return table.unreadable
 

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,8 +12,8 @@ from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
 from selftaught.cli.files import load_model, read_for, refuse_unreadable, write_table
 from selftaught.errors import InputError
-from selftaught.writing.checks import check_outputs, check_table_output
-from selftaught.writing.earlier import Product
+from selftaught.writing.checks import check_outputs
+from selftaught.writing.earlier import Product, events_file
 
 _ENDINGS = {"audacity": ".events.txt", "raven": ".events.selections.txt"}  # of each recording's own file
 
@@ -67,7 +66,7 @@ def detect(
 
     if (form := form.lower()) not in writing.FORMATS:
         raise InputError(f"--format must be one of {', '.join(writing.FORMATS)}, not {form!r}")
-    earlier = Product(f"a file as detect wrote it with --format {form}", partial(writing.is_as_written, form))
+    earlier = events_file(form)
     unreadable: dict[str, str] = {}
     counts: list[int] = []
     with working(bars=bool(output) or not sys.stdout.isatty()):
@@ -88,7 +87,7 @@ def detect(
                 yield [] if isinstance(found, str) else found
 
         if form == "csv":
-            check_table_output(output, [model, *recordings], earlier)
+            check_outputs([output], [model, *recordings], [earlier])
             write_table(output, writing.table_rows(event for found in search(samples) for event in found))
         else:
             lines = writing.audacity_lines if form == "audacity" else writing.raven_lines
@@ -157,9 +156,7 @@ def _outputs(
         )
     else:
         parts = [(output, samples)]  # type: ignore[list-item]
-    check_outputs([path for path, _ in parts], inputs)
-    for path, _ in parts:
-        earlier.check(path)
+    check_outputs([path for path, _ in parts], inputs, [earlier] * len(parts))
     return list(parts)
 
 

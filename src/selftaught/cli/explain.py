@@ -41,8 +41,7 @@ def explain(
     from selftaught.data import segments
     from selftaught.report import write_explanations
 
-    check_outputs([output], [model, *sources])
-    earlier.Product("a page that explain wrote", _is_own).check(output)
+    check_outputs([output], [model, *sources], [earlier.EXPLANATIONS])
     with working(device=device):
         fitted = load_model(model, jobs, needs="predictions")
         samples = read_for(fitted, sources, output, text=text, columns=opt.roles(columns), encoding=encoding)
@@ -53,8 +52,3 @@ def explain(
         + f", with {most:,} of the {len(samples):,} samples (-n sets that)" * (len(samples) > most)
     )
     refuse_unreadable(unreadable, "the page lists them")
-
-
-def _is_own(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"<title>selftaught explanations</title>" in file.read(4096)

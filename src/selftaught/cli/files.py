@@ -7,7 +7,7 @@ from typing import Any
 
 from selftaught.cli.console import problem_list
 from selftaught.errors import InputError
-from selftaught.writing.checks import check_not_among
+from selftaught.writing.checks import check_outputs
 
 
 def as_paths(sources: list[str] | None) -> list[Path]:
@@ -23,7 +23,7 @@ def read_for(model: Any, sources: list[str], output: Path | None, **options: Any
 
     like = None if model is None else model.schema_
     samples = as_samples(as_paths(sources) if sources[1:] else sources[0], like=like, **options)
-    check_not_among(output, sources, samples)
+    check_outputs([output], sources, samples=samples)
     return samples
 
 

@@ -10,7 +10,7 @@ from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
 from selftaught.cli.files import load_model, read_for, refuse_unreadable, write_table
 from selftaught.writing import earlier
-from selftaught.writing.checks import check_not_inside, check_table_output
+from selftaught.writing.checks import check_not_inside, check_outputs
 
 
 def predict(
@@ -56,7 +56,7 @@ def predict(
     """
     from selftaught.classifier.tabulating import PredictionTable
 
-    check_table_output(output, [model, *sources], earlier.predictions(None if keep else []))
+    check_outputs([output], [model, *sources], [earlier.predictions(None if keep else [])])
     if sort_into:
         check_not_inside(sort_into, sources)
     with working(scheduler, device, bars=bool(output) or not sys.stdout.isatty()):

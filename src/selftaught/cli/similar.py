@@ -1,6 +1,5 @@
 """The command similar."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +10,8 @@ from selftaught.cli import options as opt
 from selftaught.cli.console import tell, working
 from selftaught.cli.files import as_paths, load_model, read_for, write_table
 from selftaught.errors import InputError
-from selftaught.writing.checks import check_outputs, check_table_output
-from selftaught.writing.earlier import Product
+from selftaught.writing import earlier
+from selftaught.writing.checks import check_outputs
 
 _COLUMNS = ["sample", "likeness"]
 
@@ -59,7 +58,7 @@ def similar(
     *given, pool = paths
     if not given:
         raise InputError("similar takes the EXAMPLES, and then the POOL to search")
-    check_table_output(output, paths, Product("a table as similar wrote it", _is_own))
+    check_outputs([output], paths, [earlier.SIMILAR])
     with working(device=device, bars=bool(output) or not sys.stdout.isatty()):
         features = model and load_model(model, jobs, needs="encode_blocks")
         options = {"text": text, "columns": opt.roles(columns), "encoding": encoding}
@@ -86,9 +85,3 @@ def similar(
     write_table(output, [list(rows[0]) if rows else _COLUMNS, *(list(row.values()) for row in rows)])
     if output:
         tell(f"Wrote {output}")
-
-
-def _is_own(path: Path) -> bool:
-    """Not if a spreadsheet has saved it, or someone has added labels."""
-    with path.open("rb") as file:
-        return bool(re.fullmatch(rb"sample[,\t]likeness(?!.*label)[^\r]*\n", file.readline(1 << 16)))

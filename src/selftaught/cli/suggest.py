@@ -11,7 +11,7 @@ from selftaught.cli.console import tell, tell_read, working
 from selftaught.cli.files import load_model, read_for, write_table
 from selftaught.errors import InputError
 from selftaught.writing import earlier
-from selftaught.writing.checks import check_table_output
+from selftaught.writing.checks import check_outputs
 
 
 def suggest(
@@ -53,7 +53,7 @@ def suggest(
     *models, pool = paths
     if len(models) > 1 or (not models and is_model_file(pool)):
         raise InputError("suggest takes one POOL, after a MODEL if there is one")
-    check_table_output(output, paths, earlier.suggestions(encoding))
+    check_outputs([output], paths, [earlier.suggestions(encoding)])
     with working(device=device):
         model = load_model(Path(models[0]), jobs, needs="encode_blocks") if models else None
         options = {"kind": kind, "text": text, "columns": opt.roles(columns), "encoding": encoding}

@@ -17,7 +17,7 @@ from selftaught.page.refitting import Labels, label_array
 from selftaught.page.rows import NONE_OF_THESE
 from selftaught.report.verdict import fit_verdict
 from selftaught.writing import earlier
-from selftaught.writing.checks import check_not_among, check_outputs
+from selftaught.writing.checks import check_outputs
 from selftaught.writing.files import save_table
 
 
@@ -29,17 +29,14 @@ class Outputs:
 
     def check(self, pool: Samples) -> None:
         """Each can be written, and would replace nothing but an earlier one of its kind."""
-        paths = self.labels, self.model, self.predictions
-        check_outputs(paths, pool.source.files())
-        for path in paths:
-            if path.exists() and not path.is_file():
-                raise InputError(f"cannot write {path}: it is not a plain file")
-        for path in self.labels, self.predictions:
-            if path.suffix.lower() not in (".csv", ".tsv"):
-                raise InputError(f"cannot write {path}: the table is CSV, so end its name in .csv or .tsv")
-            if pool.origin and isinstance(source := pool.origin[0], str | Path):
-                check_not_among(path, [str(source)], pool)
-        self.check_replaced()
+        source = pool.origin and pool.origin[0]
+        check_outputs(
+            [self.labels, self.model, self.predictions],
+            [source] if isinstance(source, str | Path) else [],
+            [earlier.LABELS, earlier.MODEL, earlier.predictions([])],
+            samples=pool,
+            read_back=True,
+        )
 
     def check_replaced(self) -> None:
         earlier.MODEL.check(self.model)

@@ -1,4 +1,4 @@
-"""Checks of an output's place, made before any long work."""
+"""What may be written where. `check_outputs` is called before any long work."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,12 +7,46 @@ from typing import Any
 from selftaught.errors import InputError
 from selftaught.writing.earlier import Product
 
+_OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".npz", ".gz")
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Iterable[str | Path]) -> None:
-    """Before any long work: each output can be written, and would overwrite nothing that is needed."""
+
+def check_outputs(
+    outputs: Sequence[Path | None],
+    inputs: Iterable[str | Path],
+    products: Sequence[Product] = (),
+    *,
+    samples: Any = None,
+    read_back: bool = False,
+) -> None:
+    """Refuse outputs that cannot be written, or that would overwrite something that is needed.
+
+    With `products`, one for each output, an existing file must be an earlier one of its sort.
+    With the `samples` that were read from `inputs`, an output must not be one, nor become one next time.
+    Outputs that are `read_back` must be plain files, and tables among them must be named as tables.
+    """
+    paths, inputs = [path for path in outputs if path], list(inputs)
+    _check_places(paths, inputs if samples is None else inputs + samples.source.files())
+    for path in paths:
+        if read_back and path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: it is not a plain file")
+        if samples is not None and _looks_like_a_sample(path, samples):
+            check_not_inside(path, inputs)
+    for output, product in zip(outputs, products, strict=bool(products)):
+        if output and product.is_table:
+            _check_table_name(output, read_back)
+        product.check(output)
+
+
+def check_not_inside(output: Path, sources: Iterable[str | Path]) -> None:
+    """Refuse a file or a folder of samples that would lie in one of the `sources`."""
+    for source in sources:
+        if any(_same(folder, source) for folder in output.resolve().parents):
+            raise InputError(f"cannot write {output}: inside {source}, it would be read as a sample")
+
+
+def _check_places(paths: list[Path], inputs: list[str | Path]) -> None:
     from selftaught.store import check_writable
 
-    paths = [path for path in outputs if path]
     for path in paths:
         try:
             check_writable(path)
@@ -20,36 +54,24 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Iterable[str | Path]) 
             raise InputError(f"cannot write {path}: {error.strerror}") from None
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError(f"cannot write two things to {paths[0]}")
-    existing = [path for path in paths if path.is_file()]
-    for source in inputs if existing else ():
-        for path in existing:
-            if _same(path, source):
-                raise InputError(f"cannot write {path}: it is also an input")
+    for path in filter(Path.is_file, paths):
+        if any(_same(path, source) for source in inputs):
+            raise InputError(f"cannot write {path}: it is also an input")
 
 
-def check_not_among(output: Path | None, sources: list[str], samples: Any) -> None:
-    """The output is none of the samples, and the next run would not take it for one."""
+def _looks_like_a_sample(path: Path, samples: Any) -> bool:
     from selftaught.data.suffixes import COLLECTIONS, kind_of_file, suffix
 
-    check_outputs([output], samples.source.files())
-    if output is None or output.name.startswith("."):
-        return
+    if path.name.startswith("."):
+        return False
     in_tables = samples.locate(0)[1] is not None
-    if suffix(output.name) in COLLECTIONS if in_tables else kind_of_file(output.name) == samples.kind:
-        check_not_inside(output, sources)
+    return suffix(path.name) in COLLECTIONS if in_tables else kind_of_file(path.name) == samples.kind
 
 
-def check_not_inside(output: Path, sources: list[str]) -> None:
-    for source in sources:
-        if any(_same(folder, source) for folder in output.resolve().parents):
-            raise InputError(f"cannot write {output}: inside {source}, it would be read as a sample")
-
-
-def check_table_output(output: Path | None, inputs: Iterable[str | Path], product: Product) -> None:
-    check_outputs([output], inputs)
-    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".npz", ".gz"):
-        raise InputError(f"cannot write {output}: the table is CSV, so end its name in .csv or .tsv")
-    product.check(output)
+def _check_table_name(path: Path, read_back: bool) -> None:
+    ending = path.suffix.lower()
+    if ending in _OTHER_FORMATS or (read_back and ending not in (".csv", ".tsv")):
+        raise InputError(f"cannot write {path}: the table is CSV, so end its name in .csv or .tsv")
 
 
 def _same(output: Path, source: str | Path) -> bool:
