@@ -15,7 +15,8 @@ from selftaught.data.sources import Held
 from selftaught.data.values import Table
 from selftaught.errors import InputError
 from selftaught.reading.arff.syntax import Attribute, Relation
-from selftaught.reading.sheets.sheet import Sheet, text_array
+from selftaught.reading.sheets.arrow import text_array
+from selftaught.reading.sheets.sheet import Sheet
 from selftaught.reading.tables import read_sheet
 from selftaught.reading.tables.files import ReadEach
 

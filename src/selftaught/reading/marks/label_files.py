@@ -16,8 +16,9 @@ from selftaught.data.suffixes import open_text
 from selftaught.errors import InputError
 from selftaught.reading.marks.pairing import recording_of
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import text_array
 from selftaught.reading.sheets.formats import open_sheet
-from selftaught.reading.sheets.sheet import Sheet, text_array
+from selftaught.reading.sheets.sheet import Sheet
 from selftaught.reading.tables import read_sheet
 from selftaught.reading.tables.files import ReadEach
 from selftaught.reading.tables.listed import resolve

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from selftaught.data.spelling import SEPARATOR, tidy
 from selftaught.data.spreadsheet import from_cell
+from selftaught.reading.sheets.arrow import from_numpy, nulled, selected, text_array, text_scalar, to_numpy
 
-_MISSING = pa.array(
+_MISSING = text_array(
     ["", "na", "n/a", "nan", "null", "none", "nil", "?", "-", "--", ".", "#n/a", "<na>", "\\n"]
 )
 _EXCEL_ERROR = r"^#[a-z/0]+[!?]$"
@@ -51,7 +52,7 @@ def is_file_content(column: pa.Array) -> bool:
 def text(column: pa.Array) -> pa.Array:
     """Without nulls. A list becomes its items, joined."""
     if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
+        column = nulled(column, np.isnan(to_numpy(column)))
     if is_list(column) and not pa.types.is_nested(column.type.value_type):
         items = pc.fill_null(column.values.cast(pa.string()), "")
         joined = pc.binary_join(pa.LargeListArray.from_arrays(column.offsets, items), SEPARATOR)
@@ -59,24 +60,24 @@ def text(column: pa.Array) -> pa.Array:
     elif pa.types.is_nested(column.type) or is_file_content(column):
         column = pa.array([repr(value)[:200] if value else None for value in column.to_pylist()], pa.string())
     column = column if pa.types.is_large_string(column.type) else column.cast(pa.large_string())
-    return pc.fill_null(column, "") if column.null_count else column
+    return pc.fill_null(column, text_scalar("")) if column.null_count else column
 
 
 def strings(column: pa.Array, clean: Callable[[str], str] = tidy) -> np.ndarray:
     """Tidy text as an object array, in which equal cells share one string."""
     coded = text(column).dictionary_encode()
     values = [clean(from_cell(value)) for value in coded.dictionary.to_pylist()]
-    return np.array(values, dtype=object)[coded.indices.to_numpy()]
+    return np.array(values, dtype=object)[to_numpy(coded.indices)]
 
 
 def filled(column: pa.Array, most: int) -> pa.Array:
     """The first cells that hold a value, as text."""
     cells = pc.utf8_trim_whitespace(text(column.drop_null()))
-    return cells.filter(~is_missing(pc.utf8_lower(cells)))[:most]
+    return selected(cells, ~is_missing(pc.utf8_lower(cells)))[:most]
 
 
 def is_missing(lower_case: pa.Array) -> np.ndarray:
-    return np.asarray(pc.is_in(lower_case, _MISSING)) | matching(lower_case, _EXCEL_ERROR)
+    return to_numpy(pc.is_in(lower_case, _MISSING)) | matching(lower_case, _EXCEL_ERROR)
 
 
 def category(cell: str) -> str:
@@ -118,31 +119,36 @@ def numbers(column: pa.Array, decimal_comma: bool | None) -> tuple[np.ndarray, n
         point, comma = point & ~doubtful, comma & ~doubtful
     comma &= ~point | bool(decimal_comma)
     as_comma = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
-    plain = pc.if_else(comma, as_comma, pc.if_else(point, pc.replace_substring(cells, ",", ""), None))
-    return plain.cast(pa.float64()).to_numpy(zero_copy_only=False), ~(point | comma | is_missing(cells))
+    plain = pc.if_else(from_numpy(comma), as_comma, nulled(pc.replace_substring(cells, ",", ""), ~point))
+    return to_numpy(plain.cast(pa.float64())), ~(point | comma | is_missing(cells))
 
 
 def is_doubtful(cell: str) -> bool:
     """Whether a cell is a number either way, as 1,234 is."""
-    cells = _respelled(pa.array([cell]))
+    cells = _respelled(text_array([cell]))
     return bool(matching(cells, _POINT)[0] and matching(cells, _COMMA)[0])
 
 
 def _plain_numbers(cells: pa.Array) -> np.ndarray | None:
     try:
-        if not is_typed_number(cells) and not pc.binary_length(cells).to_numpy().all():
-            cells = pc.if_else(pc.equal(cells, ""), None, cells)
-        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        if not is_typed_number(cells) and (empty := to_numpy(pc.binary_length(cells)) == 0).any():
+            cells = nulled(cells, empty)
+        return to_numpy(cells.cast(pa.float64(), safe=False))
     except pa.ArrowInvalid:
         return None
 
 
+def normalised(cells: pa.Array) -> pa.Array:
+    """Text in lower case, trimmed, and with one form for each character."""
+    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
+
+
 def _respelled(cells: pa.Array) -> pa.Array:
-    cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
+    cells = normalised(cells)
     for pattern, plain in _RESPELLINGS:
         cells = pc.replace_substring_regex(cells, pattern, plain)
     return cells
 
 
 def matching(cells: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+    return to_numpy(pc.match_substring_regex(cells, pattern))

@@ -17,6 +17,7 @@ from selftaught.data import limits
 from selftaught.data.schema import Request
 from selftaught.data.suffixes import open_text, suffix
 from selftaught.errors import InputError
+from selftaught.reading.sheets.arrow import from_numpy
 from selftaught.reading.sheets.dialect import NO_DELIMITER, Dialect, find_dialect
 from selftaught.reading.sheets.grid import Rows, grid_sheet, top_rows
 from selftaught.reading.sheets.header import find_header
@@ -132,7 +133,7 @@ def _split(text: str, dialect: Dialect, line: int, quoting: bool = True, count: 
         columns += [blank(len(columns[0]))] * (width - dialect.width)
         order = np.argsort(np.append(np.delete(np.arange(len(lengths)), places), places))
         pairs = zip(columns, _parsed(filled, mark, width, quoting, []), strict=True)
-        columns = [pa.concat_arrays(pair).take(order) for pair in pairs]
+        columns = [pa.concat_arrays(pair).take(from_numpy(order)) for pair in pairs]
     if dialect.spaced:
         columns = [pc.utf8_ltrim(column, " ") for column in columns]
     return Rows(columns, lengths, locate)
@@ -157,7 +158,7 @@ def _parsed(text: str, delimiter: str, width: int, quoting: bool, odd: list[csv.
         ),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
-    return [column.combine_chunks() for column in table.columns]
+    return [pa.concat_arrays(column.chunks) if len(column) else blank(0) for column in table.columns]
 
 
 def _count_lines(text: str) -> int:

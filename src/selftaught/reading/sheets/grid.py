@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 from selftaught.data.schema import Request, plain_name
 from selftaught.errors import InputError
+from selftaught.reading.sheets.arrow import equals, selected, to_numpy
+from selftaught.reading.sheets.cells import matching
 from selftaught.reading.sheets.header import Head, Header, extent, find_header
 from selftaught.reading.sheets.sheet import Batch, Sheet, blank, telling_names
 
@@ -62,20 +64,20 @@ def _body(blocks: Iterator[Rows], header: Header, request: Request) -> Iterator[
         _refuse_long_rows(block, kept, width, request.traits.is_signal)
         batch = block.columns[:width] + [blank(count)] * (width - len(block.columns))
         if (alone := block.lengths == 1).any():  # a line of spaces is no row
-            kept &= ~(alone & np.asarray(pc.utf8_is_space(batch[0])))
+            kept &= ~(alone & to_numpy(pc.utf8_is_space(batch[0])))
         if width > 1 and not is_recording:
             kept &= ~_holds(batch, [""] * width)
         if header.named and width > 1 and not names[-1].isdigit():  # files joined end to end repeat them
             kept &= ~_holds(batch, names)
         if kept.any():
-            yield batch if kept.all() else [column.filter(kept) for column in batch]
+            yield batch if kept.all() else [selected(column, kept) for column in batch]
 
 
 def _holds(batch: Batch, row: list[str]) -> np.ndarray:
     """Which rows are this one. Most differ in their last cell, so the others are seldom looked at."""
     found = np.ones(len(batch[0]), dtype=bool)
     for column, cell in zip(batch[::-1], row[::-1], strict=True):
-        found &= np.asarray(pc.equal(pc.utf8_trim(column, " \ufeff"), cell))
+        found &= equals(pc.utf8_trim(column, " \ufeff"), cell)
         if not found.any():
             break
     return found
@@ -84,9 +86,9 @@ def _holds(batch: Batch, row: list[str]) -> np.ndarray:
 def _refuse_long_rows(block: Rows, kept: np.ndarray, width: int, notes_allowed: bool) -> None:
     extents = np.zeros(len(kept), dtype=int)
     for count, column in enumerate(block.columns[width:], width + 1):
-        extents[kept & np.asarray(pc.not_equal(pc.utf8_trim_whitespace(column), ""))] = count
+        extents[kept & ~equals(pc.utf8_trim_whitespace(column), "")] = count
     if notes_allowed and extents.any():  # a logger's closing remarks
-        extents[np.asarray(pc.match_substring_regex(block.columns[0], r"^\W*\pL\PN*$"))] = 0
+        extents[matching(block.columns[0], r"^\W*\pL\PN*$")] = 0
     if extents.any():
         row = int(np.flatnonzero(extents)[0])
         raise InputError(

@@ -11,6 +11,7 @@ from selftaught.data.schema import Column, Request, Schema, find_columns, match_
 from selftaught.errors import InputError
 from selftaught.reading.row_ids import are_whole, is_id_name, is_row_id, name_words
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import from_numpy
 from selftaught.reading.sheets.formats import open_sheet
 from selftaught.reading.sheets.numbers import NumberReader
 from selftaught.reading.sheets.sheet import Batch, Sheet
@@ -98,7 +99,7 @@ class Channels:
             return []
         starts = pc.utf8_slice_codeunits(cells.text(batch[0]), 0, 40)
         words = np.flatnonzero(cells.matching(starts, r"^\W*\pL"))
-        return words[~cells.is_missing(pc.utf8_lower(starts.take(words)))].tolist()
+        return words[~cells.is_missing(pc.utf8_lower(starts.take(from_numpy(words))))].tolist()
 
     def _guess(self, like: Schema | None) -> list[int]:
         sheet, numeric, hollow = self.sheet, {}, []

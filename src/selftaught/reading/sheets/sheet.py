@@ -10,6 +10,7 @@ import pyarrow as pa
 from selftaught.data import limits
 from selftaught.data.schema import Request, find_columns, plain_name
 from selftaught.errors import InputError
+from selftaught.reading.sheets.arrow import text_scalar
 
 Batch = list[pa.Array]
 _FIRST_ROWS = 5_000
@@ -52,6 +53,19 @@ class Sheet:
         limits.check(len(names), limits.COLUMNS, "columns")
         return replace(self, names=names, head=change(self.head), rest=map(change, self.rest))
 
+    def keeping(
+        self, columns: Iterable[int], convert: Callable[[pa.Array], pa.Array]
+    ) -> tuple["Sheet", dict[int, list[pa.Array]]]:
+        """The same sheet, and a list for each of `columns` that gains its cells as they are read."""
+        kept: dict[int, list[pa.Array]] = {column: [] for column in columns}
+
+        def keep(batch: Batch) -> Batch:
+            for column, parts in kept.items():
+                parts.append(convert(batch[column]))
+            return batch
+
+        return self.changed(self.names, keep), kept
+
     def with_constants(self, values: dict[str, str]) -> "Sheet":
         """With a column for each of these names that it lacks."""
         places = find_columns(list(values), self.names)
@@ -88,14 +102,7 @@ def rows_per_batch(width: int) -> int:
 
 
 def blank(count: int, cell: str = "") -> pa.Array:
-    return pa.repeat(pa.scalar(cell, pa.large_string()), count)
-
-
-def text_array(cells: Sequence[Any]) -> pa.Array:
-    try:
-        return pa.array(cells, pa.large_string(), from_pandas=False)
-    except UnicodeEncodeError:  # half of an emoji, as in texts that were cut short
-        return text_array([cell and cell.encode(errors="replace").decode() for cell in cells])
+    return pa.repeat(text_scalar(cell), count)
 
 
 def telling_names(request: Request) -> set[str]:

@@ -7,10 +7,10 @@ from functools import lru_cache, partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser
 
 from selftaught.data.schema import DATE_ORDERS
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import equals, nulled, selected, text_scalar, to_numpy
 
 DAY_FIRST, MONTH_FIRST = DATE_ORDERS
 _DAY_ZERO = datetime(1899, 12, 30)  # so that a date which has lost its format is still the same day
@@ -33,7 +33,7 @@ def holds_times(column: pa.Array) -> bool:
         return True
     if cells.are_numbers(column):
         return False
-    some = _tidy(cells.filled(column, _JUDGED_CELLS))
+    some = cells.normalised(cells.filled(column, _JUDGED_CELLS))
     slips = min(max(2, _MOST_SLIPS * len(some)), len(some) / 4)
     if not len(some) or (~cells.matching(some, _MOMENT)).sum() > slips:
         return False
@@ -44,8 +44,8 @@ def date_order(column: pa.Array) -> str | None:
     """Whether the day or the month comes first; "" if it does not matter, and None if no cell tells."""
     if pa.types.is_temporal(column.type) or cells.is_typed_number(column):
         return ""
-    found = pc.extract_regex(_tidy(cells.text(column)), rf"^\D*{_YEAR_LAST}\b").drop_null()
-    a, b = (found.field(name).cast(pa.int64()).to_numpy() for name in "ab")
+    found = pc.extract_regex(cells.normalised(cells.text(column)), rf"^\D*{_YEAR_LAST}\b").drop_null()
+    a, b = (to_numpy(found.field(name).cast(pa.int64())) for name in "ab")
     if (a == b).all():
         return ""
     if votes := int((a > 12).sum() - (b > 12).sum()):
@@ -60,8 +60,8 @@ def days(column: pa.Array, order: str) -> tuple[np.ndarray, np.ndarray]:
     values, bad = cells.numbers(column, None)
     values = _counted_days(values)
     if bad.any():
-        text = _tidy(cells.text(column).filter(bad))
-        parts = pc.extract_regex(pc.if_else(cells.matching(text, r"\d"), text, None), _MOMENT).flatten()
+        text = cells.normalised(selected(cells.text(column), bad))
+        parts = pc.extract_regex(nulled(text, ~cells.matching(text, r"\d")), _MOMENT).flatten()
         values[bad] = _each(partial(_date, order=order), parts[0]) + _each(_time, parts[1])
     return values, bad & np.isnan(values)
 
@@ -80,14 +80,16 @@ def _standard_days(column: pa.Array) -> np.ndarray | None:
         return None
     if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
         text = cells.text(column)
-        column = pc.if_else(pc.equal(text, ""), None, text)
+        column = nulled(text, equals(text, ""))
     for zone in None, "UTC":
         try:
             ticks = column.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
         except pa.ArrowException:
             continue
-        whole, rest = np.divmod(ticks.fill_null(0).to_numpy(), 86_400_000_000)
-        return np.where(np.asarray(ticks.is_valid()), whole + _UNIX_DAY + rest / 86_400e6, np.nan)
+        whole, rest = np.divmod(to_numpy(ticks.drop_null()), 86_400_000_000)
+        values = np.full(len(ticks), np.nan)
+        values[to_numpy(ticks.is_valid())] = whole + _UNIX_DAY + rest / 86_400e6
+        return values
     return None
 
 
@@ -101,18 +103,17 @@ def _counted_days(numbers: np.ndarray) -> np.ndarray:
     return values
 
 
-def _tidy(text: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(text, "NFKC")))
-
-
 def _each(parse: Callable[[str], float], text: pa.Array) -> np.ndarray:
-    coded = pc.fill_null(text, "?").dictionary_encode()
-    return np.array([parse(cell) if cell else 0.0 for cell in coded.dictionary.to_pylist()])[coded.indices]
+    coded = pc.fill_null(text, text_scalar("?")).dictionary_encode()
+    values = np.array([parse(cell) if cell else 0.0 for cell in coded.dictionary.to_pylist()])
+    return values[to_numpy(coded.indices)]
 
 
 @lru_cache(1 << 16)
 def _date(text: str, order: str) -> float:
-    """NaN if it is no date, or one that `order` does not settle."""
+    """A date in days; NaN if it is no date, or one that `order` does not settle."""
+    from dateutil import parser
+
     lead = text.replace("/", "-").replace(".", "-").split("-")
     is_open = len(lead) == 3 and all(part.isdigit() for part in lead) and len(lead[0]) <= 2
     try:
@@ -128,6 +129,8 @@ def _date(text: str, order: str) -> float:
 
 @lru_cache(1 << 17)
 def _time(text: str) -> float:
+    from dateutil import parser
+
     try:
         time = parser.parse(text.upper(), default=_DAY_ZERO)
         ahead = time.utcoffset() or timedelta()

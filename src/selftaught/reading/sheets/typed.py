@@ -16,7 +16,8 @@ from selftaught.data.messages import parsing
 from selftaught.data.schema import Request
 from selftaught.data.spelling import SEPARATOR, joined, label_text
 from selftaught.errors import InputError
-from selftaught.reading.sheets.sheet import Sheet, numbered_names, rows_per_batch, text_array
+from selftaught.reading.sheets.arrow import text_array
+from selftaught.reading.sheets.sheet import Sheet, numbered_names, rows_per_batch
 
 _BATCH_BYTES = 1 << 25
 _NOT_CONVERTED = (pa.ArrowException, TypeError, ValueError, OverflowError)

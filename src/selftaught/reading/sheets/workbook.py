@@ -14,8 +14,9 @@ from selftaught.data.messages import notice
 from selftaught.data.schema import Request, plain_name
 from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
+from selftaught.reading.sheets.arrow import text_array
 from selftaught.reading.sheets.grid import Rows, grid_sheet
-from selftaught.reading.sheets.sheet import Sheet, rows_per_batch, telling_names, text_array
+from selftaught.reading.sheets.sheet import Sheet, rows_per_batch, telling_names
 
 Row = tuple[int, list[str]]  # its number, and its cells
 _TOP_ROWS = 30  # that tell which worksheet holds the data

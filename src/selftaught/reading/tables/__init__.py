@@ -11,8 +11,9 @@ from selftaught.data import limits
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Column, Request, Schema
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import from_numpy
 from selftaught.reading.sheets.formats import open_sheet
-from selftaught.reading.sheets.sheet import Batch, Sheet
+from selftaught.reading.sheets.sheet import Sheet
 from selftaught.reading.tables.content import read_content
 from selftaught.reading.tables.files import ReadEach, one_row_per_file
 from selftaught.reading.tables.label_cells import label_cells, with_label_cells
@@ -35,8 +36,7 @@ def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: Rea
     names = roles.sheet.names
     request.check_not_a_feature([names[column] for column in roles.labels])
     labels, groups = roles.labels * request.labelled, roles.of("group") * request.grouped
-    kept: dict[int, list[pa.Array]] = {column: [] for column in labels + groups}
-    roles.sheet = roles.sheet.changed(names, lambda batch: _keep(batch, kept))
+    roles.sheet, kept = roles.sheet.keeping(labels + groups, label_cells)
     samples, rows = read_content(roles, request, path, title, read_each)
     columns = {column: _whole(parts, rows) for column, parts in kept.items()}
     if groups:
@@ -57,17 +57,11 @@ def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: Rea
     return samples.with_schema(_schema(samples.schema, roles, request)), y
 
 
-def _keep(batch: Batch, kept: dict[int, list[pa.Array]]) -> Batch:
-    for column, parts in kept.items():
-        parts.append(label_cells(batch[column]))
-    return batch
-
-
 def _whole(parts: list[pa.Array], rows: np.ndarray | None) -> pa.Array:
     column = pa.concat_arrays(
         parts if len({own.type for own in parts}) == 1 else list(map(cells.text, parts))
     )
-    return column if rows is None else column.take(rows)
+    return column if rows is None else column.take(from_numpy(rows))
 
 
 def _schema(schema: Schema, roles: Roles, request: Request) -> Schema:

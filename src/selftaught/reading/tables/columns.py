@@ -128,7 +128,7 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
             )
         return "category" if is_id_name(name) and are_whole(known) else "number"
     texts = cells.strings(head)
-    codes = np.where(texts == "", np.nan, pa.array(texts, pa.large_string()).dictionary_encode().indices)
+    codes = np.where(texts == "", np.nan, np.unique(texts, return_inverse=True)[1])
     if np.nanmax(codes) >= _MOST_LEVELS and not is_id_name(name):
         _refuse_units(name, cells.text(head))
     is_prose = np.nanmax(codes) >= max(_MOST_LEVELS, 0.8 * len(texts)) and np.mean(list(map(len, texts))) > 40

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from selftaught.data.kind import kind_named
@@ -15,6 +14,7 @@ from selftaught.data.sources import Held
 from selftaught.errors import InputError
 from selftaught.reading.items import item_samples
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import text_scalar
 from selftaught.reading.sheets.recording import sheet_recording
 from selftaught.reading.tables import series
 from selftaught.reading.tables.columns import choose_features, features_beside_text
@@ -72,9 +72,7 @@ def _texts(roles: Roles, request: Request, path: Path | None, title: object) -> 
     for batch in roles.sheet.batches():
         numbers, problems = features.reader.matrix(batch, features.numeric)
         parts = [cells.text(batch[column]) for column in texts]
-        text = (
-            pc.binary_join_element_wise(*parts, pa.scalar("\n", pa.large_string())) if parts[1:] else parts[0]
-        )
+        text = pc.binary_join_element_wise(*parts, text_scalar("\n")) if parts[1:] else parts[0]
         categories = [batch[column] for column in features.categorical]
         spool.add(numbers, categories, {} if features.schema.optional else problems, text)
     roles.forms |= features.reader.forms

@@ -16,6 +16,7 @@ from selftaught.data.schema import plain_name
 from selftaught.data.spelling import SEPARATOR, joined
 from selftaught.errors import InputError
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import text_array
 
 _SEVERAL = ("labels", "tags", "genres", "categories", "classes", "topics")
 _LIKE_GAPS = ("?", "nan", "null", "n/a", "#n/a", "<na>")
@@ -31,7 +32,7 @@ def label_cells(column: pa.Array) -> pa.Array:
         lists = [
             own if own is None else joined(chosen_labels(own)) or SEPARATOR for own in column.to_pylist()
         ]
-        column = pa.array(lists, pa.large_string())
+        column = text_array(lists)
     return cells.text(column)
 
 

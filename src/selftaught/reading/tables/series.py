@@ -22,8 +22,8 @@ from selftaught.data.values import padded
 from selftaught.errors import InputError
 from selftaught.reading.row_ids import is_id_name
 from selftaught.reading.sheets import cells, times, vectors
+from selftaught.reading.sheets.arrow import from_numpy, to_numpy
 from selftaught.reading.sheets.recording import CLASS_CODES, WHOSE, Channels, is_clock_name
-from selftaught.reading.sheets.sheet import Batch
 from selftaught.reading.tables.roles import Roles
 
 _MOST_CHANNELS = 64  # with more columns and no ids, a time is when each row's series was taken
@@ -132,9 +132,8 @@ def long_series(roles: Roles, request: Request, path: Path | None) -> tuple[Samp
     roles.give("ignore", [name for name in sheet.names if plain_name(name) in CLASS_CODES])
     roles.found = dict.fromkeys(keys, "id") | dict.fromkeys(ticks, "time") | roles.found
     labels = roles.labels if request.labelled else []
-    kept: dict[int, list[pa.Array]] = {column: [] for column in keys + labels + ticks}
-    roles.sheet = sheet = sheet.changed(sheet.names, lambda batch: _keep(batch, kept))
-    channels = Channels(sheet, request, roles.found)
+    roles.sheet, kept = sheet.keeping(keys + labels + ticks, cells.text)
+    channels = Channels(roles.sheet, request, roles.found)
     values, schema = channels.read(channels.places), channels.schema()
     roles.found = channels.roles | dict.fromkeys(channels.places, "number")
     if like:
@@ -160,19 +159,13 @@ def long_series(roles: Roles, request: Request, path: Path | None) -> tuple[Samp
     return Samples(like or schema, source, range(len(runs))), np.array([rows[0] for rows in runs])
 
 
-def _keep(batch: Batch, kept: dict[int, list[pa.Array]]) -> Batch:
-    for column, parts in kept.items():
-        parts.append(cells.text(batch[column]))
-    return batch
-
-
 def _codes(columns: list[pa.Array], count: int) -> np.ndarray:
     """A number for each row, in the order of first appearance, and equal for equal rows."""
     codes = np.zeros(count, dtype=np.int64)
     for column in columns:
-        own = column.dictionary_encode()
-        pairs = pa.array(codes * len(own.dictionary) + own.indices.to_numpy())
-        codes = pairs.dictionary_encode().indices.to_numpy().astype(np.int64)
+        coded = column.dictionary_encode()
+        pairs = from_numpy(codes * len(coded.dictionary) + to_numpy(coded.indices))
+        codes = to_numpy(pairs.dictionary_encode().indices).astype(np.int64)
     return codes
 
 

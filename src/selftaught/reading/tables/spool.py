@@ -14,6 +14,7 @@ from selftaught.data.sources import Fetched, Source, gathered
 from selftaught.data.spreadsheet import from_cell
 from selftaught.data.values import Table
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import from_numpy, text_array, to_numpy
 
 _IN_MEMORY_BYTES = 1 << 26
 _CHUNK_BYTES = 1 << 18
@@ -50,7 +51,7 @@ class Spool(Source):
             self._file.seek(offset)
             data = self._file.read(size)
         batch = pa.ipc.read_record_batch(pa.py_buffer(data), schema)
-        return self._items(batch.take(rows - self._first_rows[chunk]))
+        return self._items(batch.take(from_numpy(rows - self._first_rows[chunk])))
 
     @abstractmethod
     def _items(self, batch: pa.RecordBatch) -> Fetched: ...
@@ -85,9 +86,11 @@ class RowSpool(Spool):
     ) -> None:
         columns = {str(place): cells.text(column) for place, column in enumerate(categories)}
         if numbers.shape[1]:
-            columns["numbers"] = pa.FixedSizeListArray.from_arrays(numbers.ravel(), numbers.shape[1])
+            columns["numbers"] = pa.FixedSizeListArray.from_arrays(
+                from_numpy(numbers.ravel()), numbers.shape[1]
+            )
         if problems:
-            columns["problem"] = pa.array([problems.get(row) for row in range(len(numbers))], pa.string())
+            columns["problem"] = text_array([problems.get(row) for row in range(len(numbers))])
         self.append(columns if texts is None else columns | {"text": texts})
 
     def _items(self, batch: pa.RecordBatch) -> Fetched:
@@ -104,7 +107,7 @@ class RowSpool(Spool):
 def _table(columns: dict[str, Any], count: int) -> Table:
     numbers = np.empty((count, 0))
     if (lists := columns.pop("numbers", None)) is not None:
-        numbers = np.array(lists.flatten()).reshape(count, lists.type.list_size)
+        numbers = to_numpy(lists.flatten()).copy().reshape(count, lists.type.list_size)
     categories = np.empty((count, len(columns)), dtype=object)
     for out, column in zip(categories.T, columns.values(), strict=True):
         out[:] = cells.strings(column, cells.category)

@@ -12,6 +12,7 @@ from selftaught.data.samples import Samples
 from selftaught.errors import InputError
 from selftaught.reading.row_ids import name_words
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import text_array
 from selftaught.reading.sheets.sheet import Sheet
 
 _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "time": 1.0}
@@ -126,7 +127,7 @@ def offsets(column: pa.Array, name: str) -> np.ndarray:
     values = np.zeros(len(column))
     parts = [cell.split(":") for cell in cells.text(column).to_pylist()]
     for place in range(min(3, max(map(len, parts)))):
-        own = pa.array([part[-1 - place] if place < len(part) else "0" for part in parts])
+        own = text_array([part[-1 - place] if place < len(part) else "0" for part in parts])
         numbers, bad = cells.numbers(
             own, bool(cells.matching(own, ",").any() > cells.matching(own, r"\.").any())
         )
