@@ -16,12 +16,14 @@ def rows_beside(texts: Samples) -> Samples:
 
 
 def texts_alone(samples: Samples) -> Samples:
-    """With the columns beside its texts ignored, if it has any."""
+    """The samples without any columns that stand beside their texts."""
     schema = samples.schema
     if schema.beside is None:
         return samples
     names = set(schema.beside.columns + schema.beside.categories)
-    layout = tuple(Column(own.name, "ignore") if own.name in names else own for own in schema.layout)
+    layout = tuple(
+        Column(column.name, "ignore") if column.name in names else column for column in schema.layout
+    )
     return samples.with_schema(replace(schema, beside=None, layout=layout))
 
 

@@ -22,10 +22,10 @@ def levels_of(column: np.ndarray) -> tuple[str, ...]:
 
 
 def respelled(categories: np.ndarray, levels: tuple[tuple[str, ...], ...]) -> np.ndarray:
-    """Each value as the labelled rows spell it, whatever its letter case and spacing."""
+    """The categories spelled as the labelled rows spell them, whatever their letter case and spacing."""
     categories = categories.copy()
-    for column, own in zip(categories.T, levels, strict=True):
-        if changes := {value: new for value in unknown(column, own) if (new := _known_as(value, own))}:
+    for column, known in zip(categories.T, levels, strict=True):
+        if changes := {value: new for value in unknown(column, known) if (new := _known_as(value, known))}:
             column[:] = [changes.get(value, value) for value in column.tolist()]
     return categories
 
@@ -38,7 +38,9 @@ def unknown(column: np.ndarray, levels: tuple[str, ...]) -> set[str]:
 def _known_as(value: str, levels: tuple[str, ...]) -> str | None:
     known, by_gist = _index(levels)
     cases = (case(value) for case in (str.lower, str.capitalize, str.title, str.upper))
-    return by_gist.get(_gist(value)) or next((own for own in cases if _hashed(own) in known), None)
+    return by_gist.get(_gist(value)) or next(
+        (spelled for spelled in cases if _hashed(spelled) in known), None
+    )
 
 
 @lru_cache(256)
@@ -53,5 +55,5 @@ def _gist(value: str) -> str:
 
 
 def _hashed(value: str) -> str:
-    """With a space before it, which no value has."""
+    """A short hash of a value. It starts with a space, which no value does."""
     return f" #{zlib.crc32(value.encode(errors='replace')) % _N_HASHES}"

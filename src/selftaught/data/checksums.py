@@ -19,7 +19,7 @@ _MOST_HASHED = 1 << 23  # bytes of a long recording, which may have many rows
 
 
 def checksum(sample: Samples) -> str:
-    """Of one sample's file, or of its values if the file holds many: other rows may then change freely.
+    """The checksum of a sample's file, or of its values if the file holds other samples too.
 
     A stretch has the checksum of its recording, so its start and end may be corrected.
     """
@@ -42,7 +42,10 @@ def checksum(sample: Samples) -> str:
 
 
 def check_unchanged(samples: Samples, checksums: Sequence[str]) -> None:
-    """A blank checksum passes, and so does a file that cannot be opened: decoding reports that."""
+    """Refuse samples that no longer have their checksums.
+
+    A blank checksum passes, and so does a file that cannot be opened, since decoding reports that.
+    """
     changed = []
     for row, expected in enumerate(checksums):
         try:

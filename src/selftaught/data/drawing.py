@@ -6,7 +6,7 @@ import numpy as np
 
 
 def visible(image: np.ndarray) -> np.ndarray:
-    """As 8-bit grey or colour. Anything deeper is stretched over its own range."""
+    """An image as 8-bit grey or colour. Anything deeper is stretched over its range."""
     image = np.atleast_3d(image)
     image = image[..., :3] if image.shape[2] >= 3 else image[..., 0]
     if image.dtype == np.uint8:

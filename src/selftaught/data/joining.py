@@ -23,12 +23,12 @@ class Joined(Source):
         return gathered(rows, np.searchsorted(self.starts, rows, "right") - 1, self._fetch_part)
 
     def name(self, row: int) -> str:
-        part, own = self.place(row)
-        return self.prefixes[part] + self.parts[part].source.name(own)
+        part, inner_row = self.place(row)
+        return self.prefixes[part] + self.parts[part].source.name(inner_row)
 
     def locate(self, row: int) -> tuple[Path | None, int | None]:
-        part, own = self.place(row)
-        return self.parts[part].source.locate(own)
+        part, inner_row = self.place(row)
+        return self.parts[part].source.locate(inner_row)
 
     def files(self) -> list[Path]:
         return [file for part in self.parts for file in part.source.files()]
@@ -52,14 +52,16 @@ def unjoined(source: Source, row: int) -> tuple[Source, int]:
 
 
 def join(parts: Sequence[Labelled], prefixes: Sequence[str]) -> Labelled:
-    """The parts share one schema. The whole has labels only if each part has, or has a place for them."""
+    """Join parts of one schema. The whole has labels only if each part has, or has a place for them."""
     if len(parts) == 1:
         return parts[0]
     if any(y is None and not samples.unlabelled for samples, y in parts) or all(y is None for _, y in parts):
         return _joined([samples for samples, _ in parts], prefixes), None
     whole = _joined([samples[:0] if y is None else samples for samples, y in parts], prefixes)
     if any(samples.unlabelled for samples, _ in parts):
-        whole = replace(whole, unlabelled=_joined([own.unlabelled or own[:0] for own, _ in parts], prefixes))
+        whole = replace(
+            whole, unlabelled=_joined([part.unlabelled or part[:0] for part, _ in parts], prefixes)
+        )
     filled = [(samples.label_names, y) for samples, y in parts if y is not None and len(y)]
     single, types = all(y.ndim == 1 for _, y in filled), {y.dtype.kind for _, y in filled}
     if not filled:
@@ -67,10 +69,10 @@ def join(parts: Sequence[Labelled], prefixes: Sequence[str]) -> Labelled:
     if single and len(types) == 1 and "U" not in types:
         return whole, np.concatenate([y for _, y in filled])
     by_part = [label_sets(y, names) for names, y in filled]
-    spelling = common_spellings([{label for own in part for label in own} for part in by_part])
-    labels = [[spelling[label] for label in own] for part in by_part for own in part]
+    spelling = common_spellings([{label for row in part for label in row} for part in by_part])
+    labels = [[spelling[label] for label in row] for part in by_part for row in part]
     if single:
-        return whole, np.array([own[0] for own in labels])
+        return whole, np.array([row[0] for row in labels])
     declared = [spelling.get(name, name) for names, _ in filled for name in names or ()]
     return with_label_sets(whole, labels, also=declared)
 
@@ -84,11 +86,11 @@ def _joined(sets: Sequence[Samples], prefixes: Sequence[str]) -> Samples:
 
 
 def _groups(sets: Sequence[Samples]) -> np.ndarray | None:
-    """A sample from a source without groups is a group by itself."""
+    """The groups of all the sets. A sample from a source without groups is a group by itself."""
     if all(samples.groups is None for samples in sets):
         return None
-    alone = ([f"source {i}, sample {j}" for j in range(len(samples))] for i, samples in enumerate(sets))
-    groups = [
-        own if samples.groups is None else samples.groups for samples, own in zip(sets, alone, strict=True)
-    ]
-    return np.concatenate([np.asarray(own, dtype=str) for own in groups])
+    groups = (
+        [f"source {i}, sample {j}" for j in range(len(samples))] if samples.groups is None else samples.groups
+        for i, samples in enumerate(sets)
+    )
+    return np.concatenate([np.asarray(names, dtype=str) for names in groups])

@@ -69,7 +69,7 @@ class Traits:
 
 
 class Kind(Traits, ABC):
-    """A new kind needs its words, its suffixes and the abstract methods. The rest has defaults."""
+    """One sort of data. A new kind needs its words, its suffixes and the abstract methods."""
 
     noun: str  # of one sample
     plural: str  # of a set of them

@@ -34,16 +34,16 @@ def find_joiner(cells: Collection[str], several: bool, title: object) -> str:
         ):
             return joiner
     for joiner in _JOINERS + " " * several:
-        lists = {cell: own for cell in cells if len(own := split_labels(cell, joiner)) > 1}
+        lists = {cell: parts for cell in cells if len(parts := split_labels(cell, joiner)) > 1}
         if not several and all(map(_DECIMAL.fullmatch, lists)):
             continue
         uses = Counter(part for cell in cells for part in set(split_labels(cell, joiner)))
         if joiner == " ":  # "hot dog" may well stand beside "hot" and "dog"
             is_joiner = len(uses) < len(cells) and not alone.isdisjoint(uses)
         else:
-            recurs = any(uses[part] > 1 for own in lists.values() for part in own)
+            recurs = any(uses[part] > 1 for parts in lists.values() for part in parts)
             is_joiner = (several and recurs) or any(map(alone.issuperset, lists.values()))
-            doubtful += [cell for cell, own in lists.items() if alone.intersection(own)]
+            doubtful += [cell for cell, parts in lists.items() if alone.intersection(parts)]
         if is_joiner:
             return joiner
     if doubtful:
@@ -77,7 +77,7 @@ def chosen_labels(value: Any) -> Iterator[str]:
 
 
 def _are_ticks(value: Any) -> bool:
-    """As in {"owl": 1, "wren": 0}."""
+    """Whether it marks each label as present or absent, as {"owl": 1, "wren": 0} does."""
     return isinstance(value, dict) and len(value) > 1 and all(item in (0, 1) for item in value.values())
 
 

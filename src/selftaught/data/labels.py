@@ -37,7 +37,10 @@ def check_classes(classes: Sequence[Any]) -> None:
 
 
 def common_spellings(sources: Sequence[set[str]]) -> dict[str, str]:
-    """A spreadsheet saves 007 and 7.0 as 7. Spellings that no source tells apart give way to the first."""
+    """Map each label to one spelling for all sources, since a spreadsheet saves 007 and 7.0 as 7.
+
+    The first spelling wins, unless some source uses several as different labels.
+    """
     first: dict[str, str] = {}
     apart = set()
     for labels in sources:
@@ -54,16 +57,20 @@ def _in_a_spreadsheet(label: str) -> str:
 
 
 def refuse_measurements(y: np.ndarray, column: str | None) -> None:
-    """Numbers that hardly repeat are amounts, unless they count the classes from 0 or 1."""
+    """Refuse labels that are numbers which hardly repeat, unless they count the classes from 0 or 1."""
     if y.ndim > 1 or y.dtype.kind not in "Uiuf":
         return
     labels, counts = np.unique(y, return_counts=True)
     numbers = [
         re.fullmatch(r"[-+$€£]?(\d[\d.,]*|\.\d+)(e[-+]?\d+)?%?", str(label).lower()) for label in labels
     ]
-    if len(labels) < _FEWEST_AMOUNTS or np.mean([own is not None for own in numbers]) < 0.9:
+    if len(labels) < _FEWEST_AMOUNTS or np.mean([number is not None for number in numbers]) < 0.9:
         return
-    whole = [int(own[1].split(".")[0]) for own in numbers if own and re.fullmatch(r"\d{1,18}(\.0)?", own[1])]
+    whole = [
+        int(number[1].split(".")[0])
+        for number in numbers
+        if number and re.fullmatch(r"\d{1,18}(\.0)?", number[1])
+    ]
     lone = np.mean(counts == 1)
     if len(whole) >= 0.9 * len(labels):
         is_measured = (
@@ -85,13 +92,13 @@ def label_matrix(sets: Sequence[Iterable[str]], names: Sequence[str]) -> np.ndar
     limits.check(len(names), limits.CLASSES, "different labels")
     column = {name: place for place, name in enumerate(names)}
     matrix = np.zeros((len(sets), len(names)), dtype=np.int8)
-    for row, own in zip(matrix, sets, strict=True):
-        row[[column[name] for name in own]] = 1
+    for row, labels in zip(matrix, sets, strict=True):
+        row[[column[name] for name in labels]] = 1
     return matrix
 
 
 def with_label_sets(samples: Samples, sets: Sequence[Iterable[str]], also: Iterable[str] = ()) -> Labelled:
-    names = tuple(dict.fromkeys([*also, *sorted({name for own in sets for name in own})]))
+    names = tuple(dict.fromkeys([*also, *sorted({name for labels in sets for name in labels})]))
     return replace(samples, label_names=names), label_matrix(sets, names)
 
 
@@ -117,7 +124,7 @@ def are_marks(cells: Iterable[str]) -> bool:
 
 
 def with_label_columns(samples: Samples, cells: np.ndarray, names: Sequence[str], title: object) -> Labelled:
-    """From a text cell for each sample and label. In a row with any mark, a blank means absent."""
+    """Label samples from a text cell for each label. In a row with any mark, a blank means absent."""
     spellings, codes = np.unique(cells.astype(str), return_inverse=True)
     spellings, codes = np.char.lower(np.char.strip(spellings)), codes.reshape(cells.shape)
     if len(odd := spellings[~np.isin(spellings, ("", *_ABSENT, *_PRESENT))]):

@@ -45,7 +45,7 @@ def naming(source: object) -> Iterator[None]:
 
 @contextmanager
 def parsing(form: str) -> Iterator[None]:
-    """Around another library's parser, which may raise anything at a damaged file."""
+    """Turn whatever another library's parser raises at a damaged file into an `InputError`."""
     try:
         yield
     except InputError:

@@ -33,7 +33,7 @@ class Recording(ABC):
 
 
 class Recordings:
-    """Stretches are asked for nearly in order, so keeping two recordings opens each about once."""
+    """Opens samples as recordings, and keeps the last two: stretches are asked for nearly in order."""
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
@@ -41,7 +41,7 @@ class Recordings:
         self._recent: dict[int, Recording] = {}
 
     def __getitem__(self, index: int) -> Recording:
-        """`InputError` says why a recording cannot be read."""
+        """The open recording. `InputError` says why it cannot be read."""
         with self._lock:
             if index not in self._recent:
                 self._recent = dict(list(self._recent.items())[-1:])

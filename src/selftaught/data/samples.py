@@ -78,11 +78,10 @@ class Samples:
         items, problems = self.source.fetch(self._row_array())
         if self.traits.is_tabular and not isinstance(items, Table):
             items = Table.of_numbers(items)
+        beside = self.schema.beside
         if self.schema.levels:
             items = Table(items.numbers, respelled(items.categories, self.schema.levels))
-        elif (
-            (beside := self.schema.beside) and beside.levels and any(isinstance(own, Record) for own in items)
-        ):
+        elif beside and beside.levels and any(isinstance(item, Record) for item in items):
             table = Table.beside(items, beside.width, len(beside.categories))
             items = Table(table.numbers, respelled(table.categories, beside.levels)).records(items)
         return items, problems

@@ -36,7 +36,7 @@ class Column:
 
     @classmethod
     def of(cls, name: str, role: str, form: str = "") -> "Column":
-        """`role` may be an order of dates."""
+        """The column for a role, which may also be an order of dates."""
         if role in DATE_ORDERS:
             return cls(name, "time", role)
         return cls(name, role, form if role in ("number", "time", "label") else "")
@@ -55,9 +55,8 @@ class Schema:
     layout: tuple[Column, ...] = field(default=(), compare=False)
     levels: tuple[tuple[str, ...], ...] = field(default=(), compare=False)  # known values, by category
     beside: "Schema | None" = None  # the other columns of a table of texts
-    optional: bool = field(
-        default=False, compare=False
-    )  # said of `beside`, until a model has found that those columns help
+    # True of `beside` until a model has found that those columns help.
+    optional: bool = field(default=False, compare=False)
     # The axes of a sample that came as an array: "yx", "yxc" or "cyx" for images, "ct" or "tc" for signals.
     axes: str = field(default="", compare=False)
     alpha: bool = False  # whether the images' last channel was transparency
@@ -86,7 +85,9 @@ class Schema:
 
     def columns_at(self, names: Sequence[str], places: Sequence[int]) -> dict[int, Column]:
         """Its columns of these names, by their places in another table."""
-        return {place: own for name, place in zip(names, places, strict=True) if (own := self.column(name))}
+        return {
+            place: column for name, place in zip(names, places, strict=True) if (column := self.column(name))
+        }
 
     def reads_like(self, other: "Schema") -> bool:
         """Whether a table that was read to this schema has the values that `other` would give it."""
@@ -132,18 +133,18 @@ class Request:
 
     @property
     def label_may_be_absent(self) -> bool:
-        """The model remembers its label column, but new samples need not have it."""
+        """Whether the label column is just the model's, which new samples need not have."""
         return self.like is not None and self.label == self.like.label
 
     def check_not_a_feature(self, labels: Sequence[str]) -> None:
-        """A pool's label column, under a name that nobody pointed out, may have been learned from."""
+        """Refuse a label column that the model takes as a feature, as it may if a pool had that column."""
         features = self.like.columns + self.like.categories if self.like and self.labelled else ()
         for name, place in zip(labels, find_columns(labels, features), strict=True):
             if place is not None:
                 raise InputError(f"{name!r} cannot be the label: the model takes that column as a feature")
 
     def check_time_is_last(self, shape: tuple[int, ...]) -> None:
-        """Many libraries put the channels last; read our way, each moment would be a channel."""
+        """Refuse signals that seem to have their channels last, as many libraries put them."""
         if self.kind is None and len(shape) == 2 and shape[1] <= min(16, shape[0] / 4):
             raise InputError(
                 f"its signals would have {shape[0]:,} channels of only {shape[1]} points. Put time last, as "

@@ -70,12 +70,12 @@ def span_of(sample: Samples) -> tuple[Samples, int, tuple[float, float] | None]:
     index = int(source.homes(np.array([row]))[0])
     recording = source.recordings[index]
     unit = (recording.rate or 1) if sample.traits.is_sound else 1
-    start, end = (round(own / unit, 6) for own in source.bounds(recording, row))
+    start, end = (round(point / unit, 6) for point in source.bounds(recording, row))
     return source.recordings.samples, index, (start, end)
 
 
 class Segments(Excerpts):
-    """Recordings of at most `longest` stay whole, under their own names."""
+    """Pieces of equal length. Recordings of at most `longest` stay whole, and keep their names."""
 
     def __init__(
         self, recordings: Samples, n: float, seconds: bool, longest: float = 0, laps: int = 1
@@ -98,7 +98,7 @@ class Segments(Excerpts):
     def place(self, row: int) -> tuple[str, str, str]:
         """The recording's name, and the piece's start and stop in the unit of its length."""
         index, *span = self._span(row)
-        start, stop = (f"{round(own / int(self.units[index]), 4):.14g}" for own in span)
+        start, stop = (f"{round(point / int(self.units[index]), 4):.14g}" for point in span)
         return self.recordings.samples.names[index], start, stop
 
     def name(self, row: int) -> str:
@@ -121,7 +121,7 @@ def _as_samples(source: Segments) -> Samples:
 
 
 def _some_lengths(samples: Samples) -> np.ndarray:
-    """Of evenly spaced readable samples, in seconds for audio and else in points."""
+    """The lengths of evenly spaced readable samples, in seconds for audio and else in points."""
     some = Recordings(samples[:: 1 + len(samples) // (_MOST_PROBES + 1)])
     lengths, rates = np.array([some.measure(index) for index in range(len(some.samples))]).reshape(-1, 2).T
     return (lengths / rates if samples.traits.is_sound else lengths)[lengths > 0]

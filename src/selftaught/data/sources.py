@@ -75,7 +75,7 @@ class Mapped(Source):
 
     def fetch(self, rows: np.ndarray) -> Fetched:
         stretch = max(1, _MAPPED_BYTES // max(1, self._array()[0].nbytes))
-        return gathered(rows, rows // stretch, lambda _, own: (np.asarray(self._array()[own]), {}))
+        return gathered(rows, rows // stretch, lambda _, some: (np.asarray(self._array()[some]), {}))
 
     def portable(self, rows: np.ndarray) -> tuple[Source, np.ndarray]:
         return self, rows
@@ -96,9 +96,9 @@ def gathered(rows: np.ndarray, homes: np.ndarray, fetch: Callable[[int, np.ndarr
     pieces = []
     problems: dict[int, str] = {}
     for positions in np.split(order, np.flatnonzero(np.diff(homes[order])) + 1):
-        items, own = fetch(int(homes[positions[0]]), rows[positions])
+        items, unusable = fetch(int(homes[positions[0]]), rows[positions])
         pieces.append(items)
-        problems |= {int(positions[at]): why for at, why in own.items()}
+        problems |= {int(positions[at]): why for at, why in unusable.items()}
     return Held(_stacked(pieces)).fetch(np.argsort(order))[0], problems
 
 

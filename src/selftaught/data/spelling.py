@@ -8,12 +8,12 @@ SEPARATOR = "|"
 
 
 def tidy(label: str) -> str:
-    """Without the differences that nobody can see: outer and no-break spaces, and how accents are encoded."""
+    """A label without invisible differences: outer and no-break spaces, and how accents are encoded."""
     return unicodedata.normalize("NFC", label.replace("\xa0", " ").strip())
 
 
 def label_text(label: Any) -> str:
-    """A whole number is the same label whether it was stored as 1, 1.0 or "1"."""
+    """A label as text. A whole number is the same whether it was stored as 1, 1.0 or "1"."""
     return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
 
 

@@ -48,7 +48,7 @@ def known_labels(y: Any, count: int, numbers: Numbers) -> tuple[np.ndarray, Any]
 
 
 def set_aside(samples: Samples, y: Any, groups: Any = None) -> tuple[Samples, Any, Any]:
-    """The same without the rows that have no label, which are added to `samples.unlabelled`."""
+    """Move the rows that have no label out of all three, and into `samples.unlabelled`."""
     known, y = known_labels(y, len(samples), partial(_numbers, samples))
     if known.all():
         return samples, y, groups
@@ -64,7 +64,7 @@ def whole_pool(labelled: Samples, pool: Samples | None) -> Samples | None:
 
 
 def _means_unlabelled(marked: np.ndarray, others: set[str], numbers: Numbers) -> bool:
-    """-1 is a class where it is part of a scale, as in -1/+1, -1/0/1 and -2 to 2.
+    """Whether -1 means no label. It is a class where it is part of a scale, as in -1/+1 or -2 to 2.
 
     Two classes and unlabelled rows look like -1/0/1 too. But then most rows are -1, and lie among the others.
     """
@@ -81,8 +81,8 @@ def _lie_apart(marked: np.ndarray, numbers: Numbers) -> bool:
     """Whether the other rows' nearest neighbours are seldom marked ones."""
     from sklearn.neighbors import NearestNeighbors
 
-    parts = (np.flatnonzero(own) for own in (~marked, marked))
-    rows = np.concatenate([own[:: 1 + 2 * len(own) // _MOST_COMPARED] for own in parts])
+    parts = (np.flatnonzero(mask) for mask in (~marked, marked))
+    rows = np.concatenate([part[:: 1 + 2 * len(part) // _MOST_COMPARED] for part in parts])
     if (X := numbers(rows)) is None or not X.shape[1]:
         return False
     if sparse.issparse(X):

@@ -102,7 +102,7 @@ class Table:
 
 
 def channels_first(array: np.ndarray, like: Schema | None) -> np.ndarray:
-    """Files come either way round: time is the axis that is not the channels, else the longer one."""
+    """The array as (channels, time). Time is the axis that is not the channels, or else the longer one."""
     array = np.atleast_2d(array)
     if like and like.width in array.shape:
         is_square = len(array) == array.shape[1]
@@ -111,7 +111,7 @@ def channels_first(array: np.ndarray, like: Schema | None) -> np.ndarray:
 
 
 def padded_wave(clip: Clip, rate: int, margin: int) -> np.ndarray:
-    """Centred, at a peak of 1 and resampled to `rate`, between `margin` zeros."""
+    """A clip's wave, centred, at a peak of 1 and resampled to `rate`, between `margin` zeros."""
     wave = clip.wave
     if len(wave):
         wave = wave - wave.mean(dtype=np.float64).astype(np.float32)

@@ -23,29 +23,29 @@ _lock = threading.Lock()
 
 
 @dataclass
-class _Store:
+class _Decodings:
     values: dict[int, Any] = field(default_factory=dict)
     n_bytes: int = 0
 
     def __reduce__(self) -> Any:
-        return _Store, ()  # another process numbers the rows anew
+        return _Decodings, ()  # another process numbers the rows anew
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KeptSamples(Samples):
     """Samples that remember what `decode` gave. Every subset shares that memory."""
 
-    store: _Store = field(default_factory=_Store)
+    store: _Decodings = field(default_factory=_Decodings)
 
     @classmethod
     def of(cls, samples: Samples) -> Samples:
-        """The rows of a table were parsed when it was opened, so they need no keeping."""
-        fields: dict[str, Any] = vars(samples) | {"store": _Store()}
+        """Samples that keep what is decoded. A table's rows were parsed when it was opened, and need not."""
+        fields: dict[str, Any] = vars(samples) | {"store": _Decodings()}
         return samples if samples.traits.is_tabular else cls(**fields)
 
     def with_schema(self, schema: Schema) -> Samples:
-        """What was decoded for another schema is forgotten."""
-        return Samples.with_schema(replace(self, store=_Store()), schema)
+        """The samples under another schema, with nothing decoded yet."""
+        return Samples.with_schema(replace(self, store=_Decodings()), schema)
 
     def decode(self, min_side: int | None = None, rate: int | None = None) -> tuple[Any, dict[int, str]]:
         rows = np.asarray(self.rows).tolist()
@@ -65,13 +65,15 @@ class KeptSamples(Samples):
 
 
 def n_bytes(value: Any) -> int:
-    """Of one decoded image, sound, signal or text."""
+    """The size of one decoded image, sound, signal or text."""
     return len(value) if isinstance(value, str) else (value.wave if isinstance(value, Clip) else value).nbytes
 
 
 def fingerprints_of(values: Any) -> np.ndarray:
     """A 64-bit hash of each decoded sample."""
-    return np.frombuffer(b"".join(hashlib.sha256(own).digest()[:8] for own in _contents(values)), np.int64)
+    return np.frombuffer(
+        b"".join(hashlib.sha256(content).digest()[:8] for content in _contents(values)), np.int64
+    )
 
 
 def survey(samples: Samples, n_jobs: int | None, **hints: Any) -> tuple[np.ndarray, list[tuple[int, str]]]:
@@ -130,7 +132,11 @@ def _contents(values: Any) -> Iterator[bytes]:
     numbers: Any = values.numbers
     for i, categories in enumerate(values.categories.tolist()):
         if sparse.issparse(numbers):
-            own = slice(*numbers.indptr[i : i + 2])
-            yield numbers.indices[own].tobytes() + numbers.data[own].tobytes() + repr(categories).encode()
+            entries = slice(*numbers.indptr[i : i + 2])
+            yield (
+                numbers.indices[entries].tobytes()
+                + numbers.data[entries].tobytes()
+                + repr(categories).encode()
+            )
         else:
             yield numbers[i].tobytes() + repr(categories).encode()

@@ -77,3 +77,8 @@ def _knots(rows: np.ndarray, n_bins: int) -> np.ndarray:
     rounded[0], rounded[-1] = coarse(knots[0], nearest[0], np.floor), coarse(knots[-1], nearest[-1], np.ceil)
     shared = np.array([(rows == knot).sum(axis=0) > 1 for knot in knots])
     return np.where(shared, knots, rounded)
+
+
+def unit_dense_rows(rows: np.ndarray) -> np.ndarray:
+    """Rows scaled to length 1. A row of zeros stays as it is."""
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12)

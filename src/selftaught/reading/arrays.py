@@ -22,7 +22,7 @@ _SMALLEST_IMAGE = 8  # pixels a side
 
 
 def array_samples(X: Any, request: Request, source: Source | None = None) -> Samples:
-    """`X` has a sample per row, except where it can only be one recording or image."""
+    """The rows of `X` as samples, except where all of it can only be one recording or image."""
     if X.dtype.kind not in "biuf":
         raise InputError(f"holds values of type {X.dtype}, not real numbers")
     if not X.ndim or 0 in X.shape:
@@ -47,7 +47,7 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
 
 
 def check_signal_shape(shape: tuple[int, ...], request: Request) -> None:
-    """Of one sample, which its type alone has made a signal."""
+    """Refuse or remark on the shape of a sample that was taken for a signal by its type alone."""
     request.check_time_is_last(shape)
     if request.kind is None and len(shape) == 2 and min(shape) >= max(_SMALLEST_IMAGE, max(shape) / 2):
         notice(
@@ -131,7 +131,7 @@ def _one_sample(array: np.ndarray, kind: str, request: Request, source: Source |
 
 
 def _is_one_image(X: np.ndarray, request: Request, in_file: bool) -> bool:
-    """Read as a set of grey images, one in colour would be hundreds of stripes."""
+    """Whether `X` is one image. Read as a set of grey ones, a colour image would be many stripes."""
     like = request.like or Schema("image")
     if X.ndim == 2:  # in memory, this is more likely a flattened image per row
         return in_file and like.axes == "yx"

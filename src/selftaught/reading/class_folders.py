@@ -24,7 +24,7 @@ _SPLIT = re.compile(
 
 
 def with_folder_labels(samples: Samples, places: Sequence[Place], title: object) -> Labelled:
-    """The top folders are the classes, and those in them the groups."""
+    """Label samples by their top folders, and group them by the folders inside those."""
     inside: dict[str, set[str]] = defaultdict(set)  # "" stands for files
     for top, *below in set(places):
         inside[top].add(below[0] if below else "")
@@ -73,7 +73,7 @@ def _split_of(name: str) -> tuple[str, str]:
 
 def _splits(inside: dict[str, set[str]]) -> list[str]:
     """The folders that are splits. One name is not enough, since a train or a test tube may be a class."""
-    named = {top: own for top in sorted(inside) if (own := _split_of(top))[0]}
+    named = {top: split for top in sorted(inside) if (split := _split_of(top))[0]}
     roles = defaultdict(set)
     for role, rest in named.values():
         roles[rest].add(role)
@@ -92,15 +92,15 @@ def _splits(inside: dict[str, set[str]]) -> list[str]:
 
 
 def _with_groups(samples: Samples, places: Sequence[Place]) -> tuple[Samples, dict[str, list[str]]]:
-    """Also the folders that were taken for groups, and those that were looked through."""
+    """The samples with their groups, and the folders that were taken for groups or looked through."""
     below = {place: place[1:] for place in set(places)}
     passed: set[str] = set()
     while wrappers := _wrappers(below):
         passed |= {name for _, name in wrappers}
         below = {p: rest[1:] if rest and (p[0], rest[0]) in wrappers else rest for p, rest in below.items()}
     if names := sorted({rest[0] for rest in below.values() if rest}):
-        own = zip(map(below.__getitem__, places), samples.names, strict=True)
-        samples = replace(samples, groups=np.array([rest[0] if rest else name for rest, name in own]))
+        pairs = zip(map(below.__getitem__, places), samples.names, strict=True)
+        samples = replace(samples, groups=np.array([rest[0] if rest else name for rest, name in pairs]))
     return samples, {"groups": names, "neither class nor group": sorted(passed)}
 
 

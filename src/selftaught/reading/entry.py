@@ -57,13 +57,13 @@ def read_labelled(sources: Sequence[Any], **options: Any) -> tuple[Samples, np.n
     parts = read_each(sources, request)
     if any(y is None for _, y in parts):  # recordings may be given beside their marks
         marked = {file.resolve() for part, y in parts if y is not None for file in part.source.files()}
-        own = [
+        is_needed = [
             (y is not None) or not marked.issuperset(map(Path.resolve, part.source.files() or [Path()]))
             for part, y in parts
         ]
-        sources, parts = list(compress(sources, own)), list(compress(parts, own))
+        sources, parts = list(compress(sources, is_needed)), list(compress(parts, is_needed))
     for source, (part, y) in zip(sources, parts, strict=True):
-        if y is None and not (part.unlabelled and any(own is not None for _, own in parts)):
+        if y is None and not (part.unlabelled and any(labels is not None for _, labels in parts)):
             raise InputError(
                 f"{_title(source)}: has no labels. Give a folder per class, a table with a filled-in "
                 "'label' column (or name yours with --label), or a .npz file with y"
@@ -160,7 +160,7 @@ def _read_several(sources: list[Any], request: Request) -> Labelled:
 
 
 def read_each(sources: Sequence[Any], request: Request) -> list[Labelled]:
-    """The first source settles the kind and the columns for the rest."""
+    """Read each source. The first one settles the kind and the columns for the rest."""
     first = _read(sources[0], request)
     request = replace(request, kind=first[0].kind, like=first[0].schema)
     return [first, *(_read(source, request) for source in sources[1:])]
@@ -221,11 +221,11 @@ def _read_marks(files: dict[Path, str], folder: Path, sounds: list[Path], reques
 
 
 def _conformed(samples: Samples, request: Request) -> Samples:
-    """Samples read without the model's schema may have other columns, or types, than they would with it."""
-    own, like = samples.schema, request.like
-    if own is like or (like is None and request.kind in (None, own.kind)):
+    """The samples as `request` wants them. They are read again if their columns or types differ."""
+    schema, like = samples.schema, request.like
+    if schema is like or (like is None and request.kind in (None, schema.kind)):
         return samples
-    if like and own.reads_like(like):
+    if like and schema.reads_like(like):
         return samples.with_schema(like)
     if samples.origin:
         source, first = samples.origin
@@ -237,14 +237,14 @@ def _conformed(samples: Samples, request: Request) -> Samples:
             unlabelled=samples.unlabelled and again.unlabelled,
         )
     with naming(_title(samples)):
-        request.check_kind(own.kind)
+        request.check_kind(schema.kind)
         assert like is not None
-        if not own.traits.is_text and own.columns and like.columns:
-            names = own.columns + own.categories
+        if not schema.traits.is_text and schema.columns and like.columns:
+            names = schema.columns + schema.categories
             if match_columns(like.columns + like.categories, names) != list(range(len(names))):
                 raise InputError("was read with other columns; read it again with like=model.schema_")
-        elif own.categories != like.categories or own.width != like.width:
-            check_width(own.width + len(own.categories), like)
+        elif schema.categories != like.categories or schema.width != like.width:
+            check_width(schema.width + len(schema.categories), like)
     return samples.with_schema(like)
 
 

@@ -80,7 +80,7 @@ def read_folder(folder: Path, names: list[str], request: Request) -> Labelled:
 
 
 def join_shards(folder: Path, names: list[str], parts: list[Labelled], request: Request) -> Labelled:
-    """A .npy file has no place for labels, so there the folders give them."""
+    """Join a folder's tables or arrays. A .npy file holds no labels, so its folder gives them."""
     samples, y = join(parts, [f"{name}:" for name in names])
     if not request.labelled:
         return samples, y
@@ -96,7 +96,7 @@ def join_shards(folder: Path, names: list[str], parts: list[Labelled], request: 
 
 
 def _labelled(samples: Samples, folder: Path, names: list[str], counts: int | list[int]) -> Labelled:
-    """`counts` are the files' numbers of samples."""
+    """Label samples by their folders, if all lie in one. `counts` are the files' numbers of samples."""
     places = [tuple(name.split("/")[:-1]) for name in names]
     if not any(places):
         return samples, None
@@ -125,9 +125,9 @@ def _of_one_kind(folder: Path, names: list[str], request: Request) -> list[str]:
     if request.kind and 10 * counts[request.kind] > counts[kind]:
         kind = request.kind
     request.check_kind(kind)
-    if others := [name for name, own in zip(names, kinds, strict=True) if own != kind]:
+    if others := [name for name, found in zip(names, kinds, strict=True) if found != kind]:
         notice(f"{folder}: passed over what is not {kind_named(kind).plural}: {listing(others, 3)}")
-    return [name for name, own in zip(names, kinds, strict=True) if own == kind]
+    return [name for name, found in zip(names, kinds, strict=True) if found == kind]
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[str]:

@@ -28,7 +28,7 @@ def guess_lines(samples: Samples) -> list[str]:
 
 
 def settled(samples: Samples, y: np.ndarray | None, request: Request, title: str) -> Samples:
-    """What can only be learned, or checked against the model, once all the sources are read."""
+    """Finish samples once all sources are read: learn their categories, or check them against the model."""
     schema = samples.schema
     with naming(title):
         if request.like:
@@ -36,7 +36,7 @@ def settled(samples: Samples, y: np.ndarray | None, request: Request, title: str
             _tell_unseen(samples, title)
             return samples
         given = {_key(name): role for name, role in request.columns}
-        known = {_key(name) for name in (*(own.name for own in schema.layout), *schema.columns)}
+        known = {_key(name) for name in (*(column.name for column in schema.layout), *schema.columns)}
         if absent := [name for name, _ in request.columns if _key(name) not in known]:
             raise InputError(f"has no column {listing(absent)}, which --column names")
         label = next(iter(schema.named("label")), None)
@@ -46,19 +46,23 @@ def settled(samples: Samples, y: np.ndarray | None, request: Request, title: str
 
 
 def _key(name: str) -> str:
-    """The entries of a vector go by the name of its column."""
+    """A column's name for comparing. The entries of a vector go by the name of its column."""
     return plain_name(name).partition("[")[0]
 
 
 def _refuse_bare_texts(samples: Samples) -> None:
     beside = samples.schema.beside
-    if beside and not beside.optional and not all(isinstance(own, Record) for own in samples[:1].fetch()[0]):
+    if (
+        beside
+        and not beside.optional
+        and not all(isinstance(text, Record) for text in samples[:1].fetch()[0])
+    ):
         names = listing(beside.columns + beside.categories)
         raise InputError(f"holds only texts, but the model also takes the columns {names}; give a table")
 
 
 def _with_levels(samples: Samples) -> Samples:
-    """With the values of its categories in the schema."""
+    """The samples with the values of their categories in the schema."""
     if samples.schema.beside:
         beside = _with_levels(rows_beside(samples)).schema
         return samples.with_schema(replace(samples.schema, beside=beside))
@@ -77,8 +81,8 @@ def _tell_unseen(samples: Samples, title: object) -> None:
         return
     unseen: list[Counter[str]] = [Counter() for _ in levels]
     for rows in row_blocks(len(samples), min(_MOST_ROWS, max(1, _MOST_CELLS // samples.shape[1]))):
-        for counts, column, own in zip(unseen, samples[rows].fetch()[0].categories.T, levels, strict=True):
-            others = unknown(column, own)
+        for counts, column, known in zip(unseen, samples[rows].fetch()[0].categories.T, levels, strict=True):
+            others = unknown(column, known)
             found = [value for value in column.tolist() if value in others] if others else []
             counts.update(found if len(counts) < _MOST_ROWS else {"...": len(found)})
     parts = [

@@ -15,7 +15,7 @@ from selftaught.reading.survey import probes
 
 
 def item_samples(source: Source, count: int, kind: str, request: Request) -> Samples:
-    """The schema is the one that most items have; any that differs is unreadable later."""
+    """Samples with the schema that most items have. An item that differs is unreadable later."""
     request.check_kind(kind)
     if request.like and (request.like.width or request.like.traits.is_picture):
         _check_fit(probes(source, count), request.like, request.encoding)

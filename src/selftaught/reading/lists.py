@@ -16,7 +16,7 @@ _PROBES = 20
 
 
 def listed(source: Any) -> Any:
-    """Tuples, series and 1-D arrays of texts or objects count as lists."""
+    """A tuple, a series or a 1-D array of texts or objects as a list; anything else as it is."""
     if isinstance(source, tuple):
         return list(source)
     if getattr(source, "ndim", 0) == 1 and getattr(source.dtype, "kind", "") in ("O", "U", "T"):
@@ -50,7 +50,7 @@ def _looks_like_path(text: str) -> bool:
 
 
 def is_single_file(source: Any, request: Request, alone: bool) -> bool:
-    """A CSV or .npy file in a list is one recording only among others, and if signals are expected."""
+    """Whether a list's item is one sample's file. A CSV or .npy file is so only among others of its kind."""
     if not isinstance(source, str | os.PathLike):
         return False
     name = os.fspath(source)

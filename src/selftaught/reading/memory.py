@@ -48,7 +48,7 @@ def _is_a_frames_array(X: np.ndarray, like: Schema | None) -> bool:
 
 
 def _kind_of_items(items: list[Any], request: Request) -> str | None:
-    """None if the items are the rows of one array."""
+    """The kind of a list's items; None if they are the rows of one array."""
     first = next((item for item in items if not _is_missing(item)), None)
     if isinstance(first, str):
         return "text"
@@ -88,7 +88,7 @@ def _as_array(X: Any) -> np.ndarray:
 
 
 def _checked(X: Any) -> Any:
-    """Plain finite matrices pass at once; scikit-learn words the refusals, as its checks require."""
+    """Refuse what is no matrix of numbers, in scikit-learn's words, which its checks require."""
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         with np.errstate(all="ignore"):
             if isinstance(X, np.memmap) or np.isfinite(X.sum()):

@@ -19,7 +19,7 @@ from selftaught.reading.tables.unnamed import with_names
 
 
 class OwnColumns:
-    """Reads the tables again as a stream, since samples keep only what a model takes."""
+    """The user's columns, read again as a stream, since samples keep only what a model takes."""
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
@@ -28,12 +28,12 @@ class OwnColumns:
         source = listed(source)
         self.tables: list[tuple[Any, Request]] = []
         # A list of anything else is the samples themselves.
-        for own in source if isinstance(source, list) and source and _is_source(source[0]) else [source]:
-            self.tables += self._tables_in(own, request)
+        for part in source if isinstance(source, list) and source and _is_source(source[0]) else [source]:
+            self.tables += self._tables_in(part, request)
 
     @cached_property
     def names(self) -> list[str]:
-        """Of all the tables' columns, in order."""
+        """The names of all the tables' columns, in order."""
         return list(dict.fromkeys(name for sheet in self._sheets() for name in sheet.names))
 
     @cached_property
@@ -68,7 +68,7 @@ class OwnColumns:
         return [(shard, replace(request, root=path)) for shard in shards]
 
     def _is_table(self, path: Path) -> bool:
-        """A .csv file may be one recording, and a .txt file one text."""
+        """Whether a file's rows are samples. A .csv file may be one recording, and a .txt file one text."""
         return path in self._holders or (suffix(path.name) != ".txt" and self.samples.locate(0)[0] != path)
 
     @cached_property

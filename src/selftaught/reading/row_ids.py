@@ -31,7 +31,7 @@ def is_named_row_id(name: str, distinct: int, count: int) -> bool:
 
 
 def is_row_id(name: str, values: np.ndarray, numeric: bool) -> bool:
-    """`values` are the column's first numbers, or codes of its categories; NaN where missing.
+    """Whether a column is an id, from its first numbers or category codes, with NaN where missing.
 
     Numbers are an id by their name only, so the order of the rows plays no part.
     """

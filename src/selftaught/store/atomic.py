@@ -56,7 +56,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def _is_locked(path: Path) -> bool:
-    """Windows will not replace a file that is open, as in Excel, nor rename it to its own name."""
+    """Whether Windows holds the file open for another program, which a rename to the same name shows."""
     try:
         path.rename(path)
     except OSError as error:

@@ -31,14 +31,14 @@ def table_rows(events: Iterable[Any]) -> Iterator[list[str]]:
 
 
 def audacity_lines(recordings: Iterable[Searched]) -> Iterator[str]:
-    """A label track has no column for the confidence, so that follows the label."""
+    """The lines of a label track. It has no column for the confidence, so that follows the label."""
     for recording in recordings:
         for _, start, end, label, confidence in recording.events:
             yield f"{start:.4f}\t{end:.4f}\t{_in_one_cell(label)} ({confidence:.2f})\n"
 
 
 def raven_lines(recordings: Iterable[Searched]) -> Iterator[str]:
-    """Times run on through the files, as in a file sequence; the file offset counts from each one's start."""
+    """The lines of a selection table. Times run on through the files; each file offset starts anew."""
     yield RAVEN_COLUMNS
     before, numbers = 0.0, count(1)
     for path, seconds, rate, events in recordings:

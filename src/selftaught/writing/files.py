@@ -25,7 +25,7 @@ _NEEDS_CARE = re.compile(r"""[,"\t\r\n]|\0['\s=+\-@]""")  # in cells joined by N
 
 @contextmanager
 def staged(path: Path) -> Iterator[IO[bytes]]:
-    """For output that takes long: it has no name until it is whole, so not even a kill leaves a trace."""
+    """A file for slow output. It has no name until it is whole, so not even a kill leaves a trace."""
     with _scratch(path) as draft:
         yield draft
         draft.seek(0)
@@ -45,7 +45,7 @@ def delimiter_for(path: Path) -> str:
 def write_csv(
     file: IO[bytes], rows: Iterable[Sequence[str]], delimiter: str = ",", encoding: str | None = None
 ) -> None:
-    """With no cell that a spreadsheet would run."""
+    """Write rows as CSV, with no cell that a spreadsheet would run."""
     encoder = codecs.getincrementalencoder(encoding or "utf-8")("backslashreplace")
     rows = iter(rows)
     while block := list(islice(rows, 256)):
@@ -104,21 +104,23 @@ def _feature_arrays(blocks: Iterable[Any], unreadable: dict[str, str]) -> Iterat
 
 
 def _with_matrices(blocks: Iterable[Any]) -> Iterator[Any]:
-    """A block with nothing readable has no matrix; it gets an empty one, as wide as the others."""
+    """Give each block with nothing readable an empty matrix, as wide as the others."""
     waiting, empty = [], None
     for block in blocks:
         waiting.append(block)
         if empty is None and block[1] is not None:
             empty = block[1][:0]
         if empty is not None:
-            yield from ((names, empty if own is None else own, problems) for names, own, problems in waiting)
+            yield from (
+                (names, empty if matrix is None else matrix, problems) for names, matrix, problems in waiting
+            )
             waiting.clear()
     if waiting:
         raise InputError(f"no sample can be read; the first is {waiting[0][0][0]}: {waiting[0][2][0]}")
 
 
 class _GrowingArray:
-    """Pieces wait on disk, since a .npy file starts with the length and type of the whole."""
+    """An array whose pieces wait on disk, since a .npy file starts with the length of the whole."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
@@ -130,15 +132,15 @@ class _GrowingArray:
     def write(self, out: IO[bytes]) -> None:
         dtypes, shapes, _ = zip(*self.pieces, strict=True)
         dtype = np.result_type(*set(dtypes))
-        shape = shapes[0] and (sum(own[0] for own in shapes), *shapes[0][1:])
+        shape = shapes[0] and (sum(piece[0] for piece in shapes), *shapes[0][1:])
         header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(out, header)
         self.file.seek(0)
-        for own, _, size in self.pieces:
-            out.write(np.frombuffer(self.file.read(size), own).astype(dtype, copy=False).tobytes())
+        for piece_type, _, size in self.pieces:
+            out.write(np.frombuffer(self.file.read(size), piece_type).astype(dtype, copy=False).tobytes())
 
 
 def _scratch(output: Path) -> IO[bytes]:
-    """On the output's own disk, since the system's temporary folder may be held in memory."""
+    """A temporary file on the output's disk, since the system's temporary folder may be held in memory."""
     is_stream = output.exists() and not output.is_file()
     return TemporaryFile(dir=None if is_stream else output.resolve().parent)

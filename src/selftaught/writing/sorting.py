@@ -24,7 +24,7 @@ _LONGEST_NAME = 120  # bytes; file systems allow 255, which leaves room for a nu
 
 
 class Sorter:
-    """Checks all that it can at once, and writes nothing before the first `copy`."""
+    """Copies files into class folders. It checks all that it can at once, before it writes anything."""
 
     def __init__(self, folder: Path, samples: Samples, classes: Iterable[Any]) -> None:
         files = [file for file, row in map(samples.locate, range(len(samples))) if file and row is None]
@@ -46,13 +46,13 @@ class Sorter:
         self.unlabelled = folder / no_label
 
     def copy(self, position: int, labels: Sequence[Any]) -> None:
-        """Into the folder of each label. A copy that is there already is not made again."""
-        file, own = self.files[position], Path(self.names[position])
+        """Copy a file into the folder of each label, unless the copy is there already."""
+        file, copy_name = self.files[position], Path(self.names[position])
         for folder in [self.folders[label] for label in labels] or [self.unlabelled]:
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                if not _copied(file, folder / own):
-                    stem = f"{_shortened(own.stem)}-{checksum(self.samples[position])}"
+                if not _copied(file, folder / copy_name):
+                    stem = f"{_shortened(copy_name.stem)}-{checksum(self.samples[position])}"
                     names = (f"{stem}{f'-{n}' if n > 1 else ''}{file.suffix}" for n in count(1))
                     next(name for name in names if _copied(file, folder / name))
             except OSError as error:
@@ -73,7 +73,7 @@ def folder_names(labels: Sequence[str]) -> list[str]:
 
 
 def _file_names(files: list[Path]) -> list[str]:
-    """Files that share a name also get those of their folders, as in day1-0.png."""
+    """A name for each copy. Files that share a name also get those of their folders, as in day1-0.png."""
     repeats = Counter(file.name for file in set(files))
     if max(repeats.values()) == 1:
         return [file.name for file in files]
@@ -91,7 +91,7 @@ def _shortened(name: str) -> str:
 
 
 def _copied(source: Path, target: Path) -> bool:
-    """False if something else has that name."""
+    """Copy a file; False if something else has that name."""
     try:
         copy = target.open("xb")
     except FileExistsError:

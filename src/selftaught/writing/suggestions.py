@@ -43,21 +43,25 @@ def id_cells(pool: Samples, wanted: Container[int]) -> dict[int, dict[str, str]]
     """The cells that tell these rows apart in the user's own table."""
     from selftaught.reading.own_columns import OwnColumns  # Arrow is slow to import
 
-    own, schema = OwnColumns(pool), pool.schema
+    columns, schema = OwnColumns(pool), pool.schema
     declared = [name for name, role in pool.origin[1].columns if role == "id"] if pool.origin else []
     known = set(map(plain_name, [*schema.named("id"), *declared]))
     # Where the samples are files, or the pool has more columns than the model, only the name tells.
-    unused = [name for name in own.names if not (column := schema.column(name)) or column.role == "ignore"]
+    unused = [
+        name for name in columns.names if not (column := schema.column(name)) or column.role == "ignore"
+    ]
     names = [
         name
-        for name in own.names
+        for name in columns.names
         if plain_name(name) in known
         or (name in unused and name not in schema.columns and is_named_row_id(name, 1, 1))
     ]
-    if not names or not own.are_per_sample:
+    if not names or not columns.are_per_sample:
         return {}
     titles = [f"{name}_id".lstrip("_") if plain_name(name) in _TELLING_NAMES else name for name in names]
-    return {at: dict(zip(titles, row, strict=True)) for at, row in enumerate(own.rows(names)) if at in wanted}
+    return {
+        at: dict(zip(titles, row, strict=True)) for at, row in enumerate(columns.rows(names)) if at in wanted
+    }
 
 
 def content_cells(sample: Samples) -> dict[str, str]:
@@ -80,10 +84,8 @@ def _cells(row: Table, schema: Schema) -> dict[str, str]:
     from selftaught.reading.sheets.times import as_text  # Arrow is slow to import
 
     numbers: Any = row.numbers
-    values, dates = (
-        (numbers.toarray() if sparse.issparse(numbers) else numbers)[0].tolist(),
-        schema.named("time"),
-    )
+    values = (numbers.toarray() if sparse.issparse(numbers) else numbers)[0].tolist()
+    dates = schema.named("time")
     cells = {
         name: "" if value != value else as_text(value) if name in dates else label_text(value)
         for name, value in zip(schema.columns, values, strict=True)

@@ -35,7 +35,7 @@ class Encoder:
 
     @property
     def network(self) -> Any:
-        """On the current device. Every front end with this encoder shares it."""
+        """The network on the current device. Every front end with this encoder shares it."""
         with _loading:
             return _opened(self, current_device())
 
@@ -53,7 +53,7 @@ class Encoder:
         return self._cached(size, inputs, lambda new: self.network.embed(new, size))
 
     def embed_names(self, texts: list[str]) -> np.ndarray:
-        """Classes, by name or description, in the space of `embed`. Only if the encoder `reads_text`."""
+        """Embed names or descriptions of classes in the space of `embed`, if the encoder `reads_text`."""
         if kind_named(self.kind).is_text:
             return self.embed(texts, self.size)
 
@@ -87,7 +87,7 @@ def _opened(encoder: Encoder, device: Any) -> Network:
 
 @contextmanager
 def _refusing(encoder: Encoder) -> Iterator[None]:
-    """A model that cannot serve may fail in any way, anywhere in its library."""
+    """Turn any failure of the model's library into an `InputError`."""
     try:
         with silenced():
             yield

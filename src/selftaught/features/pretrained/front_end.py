@@ -23,7 +23,7 @@ _FOR_CENTRE = 256  # samples
 @stored("pretrained-front-end", size=48_000, recipe=RECIPE)
 @dataclass
 class PretrainedFrontEnd(FrontEnd):
-    """Augmentations change the features of `base` only, so the encoder sees each sample once."""
+    """`base` and an embedding. Augmentations change only `base`, so the encoder sees each sample once."""
 
     base: Any
     source: Source
@@ -107,7 +107,7 @@ class PretrainedFrontEnd(FrontEnd):
         return self.encoder.embed(inputs, self.size)
 
     def with_products(self, samples: Samples, n_jobs: int | None) -> "PretrainedFrontEnd":
-        """With the block of products, centred on some of `samples`."""
+        """The same front end with a block of products, centred on some of `samples`."""
         some = samples[random_rows(len(samples), _FOR_CENTRE, np.random.default_rng(0))]
         batches = map_batches(self, some, lambda values: [self.embed(values)], n_jobs=n_jobs)
         centre = np.vstack([batch.result[0] for batch in batches if batch.result]).mean(axis=0)

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from selftaught.execution import device_work, import_extra, to_numpy
+from selftaught.features.scaling import unit_dense_rows
 
 LOCAL = {"local_files_only": True, "trust_remote_code": False}
 
 
 class Network:
-    """Subclasses load a model in `__init__`, and raise any exception if it is not of their kind."""
+    """A loaded model. Subclasses load it in `__init__`, and raise any exception if it is not their kind."""
 
     size: int  # the side of a picture, the most tokens of a text, or the rate of a sound
     reads_text = False
@@ -30,7 +31,7 @@ class Network:
         raise NotImplementedError
 
     def load(self, architecture: Any = None) -> Any:
-        """In float32, since with fewer digits a row would depend on the others in its batch."""
+        """Load the model in float32: with fewer digits, a row would depend on the others in its batch."""
         model, report = (architecture or self.transformers.AutoModel).from_pretrained(
             self.folder, use_safetensors=True, output_loading_info=True, dtype=self.torch.float32, **LOCAL
         )
@@ -61,19 +62,19 @@ def require_input(model: Any, *names: str) -> None:
 
 
 def require_vocabulary(tokenizer: Any) -> None:
-    """Without its files, transformers makes a tokenizer to which every word is unknown."""
+    """Refuse a tokenizer that knows no word, as transformers makes one when its files are absent."""
     if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
         raise ValueError("it has no tokenizer files")
 
 
 def unit(rows: Any) -> np.ndarray:
-    rows = to_numpy(rows)
-    return rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12)
+    """An array or a tensor as an array whose rows have length 1."""
+    return unit_dense_rows(to_numpy(rows))
 
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Without Hugging Face's progress bars and loading reports."""
+    """Turn off Hugging Face's progress bars and loading reports."""
     reports = import_extra("transformers", "pretrained").utils.logging
     loggers = [reports.get_logger(), logging.getLogger("sentence_transformers")]
     levels, with_bars = [logger.level for logger in loggers], reports.is_progress_bar_enabled()

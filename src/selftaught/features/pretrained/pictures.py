@@ -38,7 +38,7 @@ class PictureNetwork(Network):
         self.embed([squared(blank, self.size)], self.size)
 
     def embed(self, inputs: list[np.ndarray], size: int) -> np.ndarray:
-        """In the space shared with text; or else the class token, if there is one, beside the mean patch."""
+        """Embed in the space shared with text; or else as any class token beside the mean patch."""
         with self.running():
             if self.reads_text:
                 return unit(self.model.get_image_features(**self._inputs(inputs)).pooler_output)

@@ -25,6 +25,6 @@ class Products:
 
     @cached_property
     def _directions(self) -> np.ndarray:
-        """Not stored, since NumPy promises never to change this generator's stream."""
+        """The random directions. They are not stored, since NumPy never changes this generator's stream."""
         shape = 2, len(self.centre), self.n_features
         return np.random.RandomState(0).standard_normal(shape).astype(np.float32)

@@ -26,7 +26,7 @@ class SoundNetwork(Network):
         self.embed([np.zeros(self.size // 4, np.float32)], self.size)
 
     def embed(self, inputs: list[np.ndarray], size: int) -> np.ndarray:
-        """Each clip by itself, since padding changes what these models hear."""
+        """Embed each clip by itself, since padding changes what these models hear."""
         return np.array([_pooled(self.layers(wave)) for wave in inputs])
 
     def layers(self, wave: np.ndarray) -> list[np.ndarray]:
@@ -39,10 +39,10 @@ class SoundNetwork(Network):
                 states = self._whisper_layers(inputs["input_features"])
             else:
                 states = self.model(**inputs, output_hidden_states=True).hidden_states[1:]
-        return [to_numpy(own[0] if own.ndim == 3 else own[0].flatten(1).T) for own in states]
+        return [to_numpy(state[0] if state.ndim == 3 else state[0].flatten(1).T) for state in states]
 
     def _whisper_layers(self, spectrogram: Any) -> list[Any]:
-        """Whisper's own `forward` insists on 30 seconds, which is thirty times the work for a word."""
+        """Run Whisper's layers on a clip of any length. Its `forward` always works on 30 seconds."""
         model, gelu = self.model, self.torch.nn.functional.gelu
         frames = gelu(model.conv2(gelu(model.conv1(spectrogram)))).transpose(1, 2)
         states = [frames + model.embed_positions.weight[: frames.shape[1]]]
@@ -63,4 +63,4 @@ def heard(clip: Clip, rate: int) -> np.ndarray:
 def _pooled(layers: list[np.ndarray]) -> np.ndarray:
     """The mean and spread over time of an early layer, which tells of timbre, and the last, of words."""
     chosen = layers[(len(layers) - 1) // 3], layers[-1]
-    return np.concatenate([unit(np.append(own.mean(axis=0), own.std(axis=0))) for own in chosen])
+    return np.concatenate([unit(np.append(layer.mean(axis=0), layer.std(axis=0))) for layer in chosen])

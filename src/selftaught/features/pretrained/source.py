@@ -26,7 +26,7 @@ class HubSource:
 
     @classmethod
     def fetch(cls, name: str) -> "HubSource":
-        """The only step that may download."""
+        """Find a model on the hub. This is the only step that may download."""
         hub = import_extra("huggingface_hub", "pretrained")
         try:
             folder = _download(hub, name)
@@ -55,7 +55,7 @@ class HubSource:
 @stored("folder-encoder")
 @dataclass(frozen=True)
 class FolderSource:
-    """`revision` is a digest of the files. Where they lie is noted on this machine, not in the model."""
+    """An encoder in a folder. `revision` is a digest of its files; only this machine knows their path."""
 
     name: str
     revision: str
@@ -95,13 +95,13 @@ Source: TypeAlias = HubSource | FolderSource
 
 
 def locate(encoder: str | os.PathLike[str]) -> Source:
-    """An existing folder wins over a name on the hub."""
+    """Find an encoder. An existing folder wins over a name on the hub."""
     given = Path(encoder)
     return FolderSource.find(given) if given.expanduser().is_dir() else HubSource.fetch(os.fspath(encoder))
 
 
 def _download(hub: Any, name: str) -> str:
-    """In silence if the files are here already."""
+    """Download a model, in silence if its files are here already."""
     patterns = [*_FILES, _MODULE_WEIGHTS]
     if not isinstance(hub.try_to_load_from_cache(name, "config.json"), str):
         logging.getLogger("selftaught").info(f"fetching the encoder {name}")
@@ -113,7 +113,7 @@ def _download(hub: Any, name: str) -> str:
 def _digest(folder: Path, weights_only: bool) -> str:
     patterns = ["*.safetensors"] if weights_only else [*_FILES, "[0-9]*_*/*.json", _MODULE_WEIGHTS]
     digest = hashlib.sha256()
-    for path in sorted((path for own in patterns for path in folder.glob(own)), key=Path.as_posix):
+    for path in sorted((path for pattern in patterns for path in folder.glob(pattern)), key=Path.as_posix):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

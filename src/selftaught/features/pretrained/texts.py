@@ -56,7 +56,7 @@ class TextNetwork(Network):
 
 
 def clipped(text: str, most_tokens: int) -> str:
-    """Without lone surrogates, which tokenizers refuse."""
+    """The start of a text, without lone surrogates, which tokenizers refuse."""
     return text[: _CHARACTERS_PER_TOKEN * most_tokens].encode(errors="replace").decode()
 
 

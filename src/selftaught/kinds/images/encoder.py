@@ -11,6 +11,7 @@ from selftaught.features.pretrained.format_1 import Format1Pictures
 from selftaught.features.pretrained.network import Network
 from selftaught.features.pretrained.pictures import PictureNetwork, squared
 from selftaught.features.pretrained.use import EncoderUse
+from selftaught.features.scaling import unit_dense_rows
 from selftaught.kinds.images.intensity import Intensity
 from selftaught.store import stored
 
@@ -54,7 +55,7 @@ class EncoderPatches:
         for depth in self.depths:
             states = layers[round(depth * (len(layers) - 1))]
             states = states - states.mean(axis=2, keepdims=True)
-            found.append(states / np.linalg.norm(states, axis=2, keepdims=True).clip(1e-12))
+            found.append(unit_dense_rows(states))
         return found
 
 

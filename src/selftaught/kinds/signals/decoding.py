@@ -15,29 +15,28 @@ from selftaught.reading.sound.files import SOUND_SUFFIXES, read_sound
 
 
 def decode_signal(item: Any, schema: Schema, encoding: str | None) -> np.ndarray:
-    signal, own = _load(item, Request("signal", schema, encoding=encoding, labelled=False))
-    check_width(own.width, schema)
+    signal, found = _load(item, Request("signal", schema, encoding=encoding, labelled=False))
+    check_width(found.width, schema)
     if np.isinf(signal).any():
         raise InputError("holds an infinite number")
     if not (filled := ~np.isnan(signal).all(axis=0)).any():
         raise InputError("holds no values")
     signal = signal[:, : len(filled) - filled[::-1].argmax()]  # NaN at the end pads a shorter recording
-    if schema.rate and own.rate and own.rate != schema.rate:
+    if schema.rate and found.rate and found.rate != schema.rate:
         import soxr
 
-        limits.check(signal.size * schema.rate // own.rate, limits.RECORDING_VALUES, "values")
-        return np.ascontiguousarray(soxr.resample(signal.T, own.rate, schema.rate).T)
+        limits.check(signal.size * schema.rate // found.rate, limits.RECORDING_VALUES, "values")
+        return np.ascontiguousarray(soxr.resample(signal.T, found.rate, schema.rate).T)
     return signal
 
 
 def signal_schema(item: Any, request: Request) -> Schema:
-    return _load(item, Request("signal", encoding=request.encoding, labelled=False, columns=request.columns))[
-        1
-    ]
+    plain = Request("signal", encoding=request.encoding, labelled=False, columns=request.columns)
+    return _load(item, plain)[1]
 
 
 def _load(item: Any, request: Request) -> tuple[np.ndarray, Schema]:
-    own, rate = Schema("signal"), None
+    schema, rate = Schema("signal"), None
     if isinstance(item, Path) and suffix(item.name) in SOUND_SUFFIXES:
         frames, rate = read_sound(item, np.asarray)
         signal = frames.T
@@ -46,7 +45,7 @@ def _load(item: Any, request: Request) -> tuple[np.ndarray, Schema]:
     elif isinstance(item, Path) or hasattr(item, "columns"):
         from selftaught.reading.sheets.recording import read_recording
 
-        signal, own = read_recording(item, request)
+        signal, schema = read_recording(item, request)
     else:
         signal = np.atleast_2d(unmasked(item))
     if signal.ndim != 2 or signal.dtype.kind not in "biufO":
@@ -57,4 +56,4 @@ def _load(item: Any, request: Request) -> tuple[np.ndarray, Schema]:
         )
     limits.check(signal.size, limits.RECORDING_VALUES, "values")
     dtype = np.float32 if signal.dtype == np.float32 else np.float64
-    return np.array(signal, dtype=dtype, order="C"), replace(own, width=len(signal), rate=rate)
+    return np.array(signal, dtype=dtype, order="C"), replace(schema, width=len(signal), rate=rate)

@@ -32,20 +32,20 @@ def usual_signals(items: Iterable[Any], request: Request) -> Survey:
     if not found:
         return Schema("signal"), ()
     # Neither the order of the channels nor the rate makes a recording another kind of thing.
-    channels = most_common([(own.width, frozenset(own.columns)) for own in found], None)
-    usual = [own for own in found if (own.width, frozenset(own.columns)) == channels]
-    rates = [own.rate for own in usual if own.rate]
+    channels = most_common([(item.width, frozenset(item.columns)) for item in found], None)
+    usual = [item for item in found if (item.width, frozenset(item.columns)) == channels]
+    rates = [item.rate for item in usual if item.rate]
     schema = replace(usual[0], rate=most_common(rates, None), axes=axes)
     guesses = [f"arrays: {_AXES[axes]}"] if axes else []
     if len(set(rates)) > 1:
         guesses.append(f"rate: {schema.rate:,} Hz, to which the other recordings are resampled")
-    if extra := sorted({name for own in found for name in own.columns} - set(schema.columns)):
+    if extra := sorted({name for item in found for name in item.columns} - set(schema.columns)):
         guesses.append(f"not used: {listing(extra)}, which only some recordings have")
     return schema, tuple(guesses)
 
 
 def _signal_axes(shapes: list[tuple[int, ...]]) -> str:
-    """Time is the axis whose length varies, or else the one that is mostly longer."""
+    """The order of the axes. Time is the one whose length varies, or else that is mostly longer."""
     return _steady(shapes) or most_common(["tc" if rows > columns else "ct" for rows, columns in shapes], "")
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from selftaught.features.scaling import unit_dense_rows
 from selftaught.features.sparse_rows import scaled_columns, unit_rows, with_entries
 from selftaught.kinds.text.terms import N_COLUMNS
 from selftaught.kinds.text.weights import POOL_IDF_FLOOR, document_frequency, idf
@@ -54,14 +55,15 @@ class WordVectors:
         balanced = unit_rows(
             scaled_columns(documents, (frequency + _FREQUENCY_PRIOR) ** -_FREQUENCY_POWER), power=0.5
         )
-        directions = _unit(_loadings(balanced, seed)[:, 1:])  # the first axis only follows frequency
+        # The first axis only follows frequency.
+        directions = unit_dense_rows(_loadings(balanced, seed)[:, 1:])
         directions -= np.average(directions, axis=0, weights=frequency * weights).astype(np.float32)
-        lengths = weights * _topicality(counts, _unit(documents @ directions))
+        lengths = weights * _topicality(counts, unit_dense_rows(documents @ directions))
         return cls(columns.astype(np.int32), (directions * lengths[:, None]).astype(np.float16), n_buckets)
 
     def embed(self, counts: sparse.csr_array) -> np.ndarray:
         """Each text's summed word vectors, at length 1."""
-        return _unit(self._known(counts) @ self._vectors)
+        return unit_dense_rows(self._known(counts) @ self._vectors)
 
     def coherence(self, counts: sparse.csr_array) -> float:
         """How much closer two different words are within one of these texts than across two of them.
@@ -128,7 +130,3 @@ def _topicality(counts: sparse.csr_array, embedded: np.ndarray) -> np.ndarray:
     """How far from the average document lie, on average, those that hold each word."""
     presence = unit_rows(with_entries(counts, np.ones_like(counts.data)))
     return np.linalg.norm(presence.T @ (embedded - embedded.mean(axis=0)), axis=1) / presence.sum(axis=0)
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)

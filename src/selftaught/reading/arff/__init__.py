@@ -31,14 +31,12 @@ def read_arff(path: Path, request: Request, read_each: ReadEach) -> Labelled:
     if not others:
         raise InputError("has labels, but nothing to learn them from")
     roles = {place: role for place, role in request.declared(names).items() if place not in labels}
-    if request.traits.is_signal or any(relation.attributes[own].type == "relational" for own in others):
+    if request.traits.is_signal or any(relation.attributes[at].type == "relational" for at in others):
         if set(roles.values()) - {"number", "id", "ignore"}:
             raise InputError("holds series, so --column can only leave attributes out, as id or ignore")
-        roles |= {
-            own: "ignore" for own in others if request.like and names[own] in request.like.named("ignore")
-        }
+        roles |= {at: "ignore" for at in others if request.like and names[at] in request.like.named("ignore")}
         samples = read_series(
-            path, relation, [own for own in others if roles.get(own) in (None, "number")], request
+            path, relation, [at for at in others if roles.get(at) in (None, "number")], request
         )
         layout = [Column(names[place], "ignore") for place, role in sorted(roles.items()) if role != "number"]
     else:
@@ -83,7 +81,7 @@ def _holds_marks(relation: Relation, column: int) -> bool:
 
 
 def _mulan_labels(path: Path, attributes: set[str]) -> set[str]:
-    """From an XML file beside the ARFF; one that is named like it comes first, and must fit."""
+    """The labels listed in an XML file beside the ARFF. One that is named like it must fit."""
     files = sorted(path.parent.glob("*.[xX][mM][lL]"), key=lambda file: (-_shared_stem(file, path), file))
     for file in files[:20]:
         try:

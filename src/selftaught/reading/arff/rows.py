@@ -24,7 +24,7 @@ from selftaught.reading.tables.files import ReadEach
 def read_rows(
     path: Path, relation: Relation, columns: list[int], request: Request, read_each: ReadEach
 ) -> Samples:
-    """`columns` are the attributes that are no labels."""
+    """The rows as samples. `columns` are the attributes that are not labels."""
     attributes = [relation.attributes[column] for column in columns]
     names = [attribute.name for attribute in attributes]
     is_text = len(columns) == 1 and attributes[0].type == "string"
@@ -32,10 +32,14 @@ def read_rows(
         return _sparse_rows(path, relation, columns, request)
     if not request.kind and not request.columns and is_text:
         request = replace(request, kind="text")
-    for own in () if request.like or request.text else attributes:  # a declared type outweighs a name
-        if plain_name(own.name) in ("text", "file") and own.type != "string" and len(own.codes) <= FEW_LEVELS:
-            role = "number" if _is_number(own) else "category"
-            request = replace(request, columns=((own.name, role), *request.columns))
+    for attribute in () if request.like or request.text else attributes:  # a declared type outweighs a name
+        if (
+            plain_name(attribute.name) in ("text", "file")
+            and attribute.type != "string"
+            and len(attribute.codes) <= FEW_LEVELS
+        ):
+            role = "number" if _is_number(attribute) else "category"
+            request = replace(request, columns=((attribute.name, role), *request.columns))
     sheet = Sheet.of(names, iter([[_array(relation, column) for column in columns]]))
     return read_sheet(sheet, path, replace(request, label=None, labelled=False), read_each)[0]
 

@@ -21,7 +21,7 @@ _MOMENT = re.compile(r"(att|t|time)_?\d+", re.IGNORECASE)
 
 
 def read_series(path: Path, relation: Relation, columns: list[int], request: Request) -> Samples:
-    """`columns` are the attributes that may be used."""
+    """The rows as signals. `columns` are the attributes that may be used."""
     request.check_kind("signal")
     attributes, like = relation.attributes, request.like
     matrix = relation.numbers(list(range(len(attributes))))
@@ -30,7 +30,7 @@ def read_series(path: Path, relation: Relation, columns: list[int], request: Req
     if used:
         axes = (like and like.axes) or _axes([attributes[column] for column in used])
         parts = [_signals(attributes[column], matrix[:, column], axes) for column in used]
-        signals = [padded([channel for part in own for channel in part]) for own in zip(*parts, strict=True)]
+        signals = [padded([channel for part in row for channel in part]) for row in zip(*parts, strict=True)]
         if axes == "tc" and len(used) == 1:
             names = tuple(inner.name for inner in attributes[used[0]].inner)
         if names and like and like.columns:
@@ -44,11 +44,8 @@ def read_series(path: Path, relation: Relation, columns: list[int], request: Req
         used = [c for c in numeric if not is_named_row_id(attributes[c].name, 0, len(matrix))]
         if not used:
             raise InputError("has no numeric attributes to read as a series")
-        axes, signals, guesses = (
-            "",
-            list(matrix[:, None, used]),
-            [f"series: {len(used):,} numeric attributes"],
-        )
+        axes, signals = "", list(matrix[:, None, used])
+        guesses = [f"series: {len(used):,} numeric attributes"]
     if unused := [attributes[column].name for column in sorted(set(columns) - set(used))]:
         guesses.append(f"not used: {listing(unused)}")
     samples = item_samples(Held(signals, path=path.absolute()), len(signals), "signal", request)
@@ -57,7 +54,7 @@ def read_series(path: Path, relation: Relation, columns: list[int], request: Req
 
 
 def _axes(attributes: list[Attribute]) -> str:
-    """Weka has an attribute per channel and a line per moment; the UEA archive has the reverse."""
+    """The order of the axes: "tc" for Weka's attribute per channel, "ct" for the UEA archive's reverse."""
     lines = {len(bag) for attribute in attributes for bag in attribute.bags}
     names = [inner.name for inner in attributes[0].inner]
     if len(lines) != 1 or len(names) == 1:

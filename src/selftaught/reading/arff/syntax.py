@@ -58,12 +58,12 @@ class Relation:
         """The cells as text, which is empty where one is missing."""
         codes = self.numbers(columns)
         cells = np.full(codes.shape, "", dtype=object)
-        for column, own, out in zip(columns, codes.T, cells.T, strict=True):
-            attribute, known = self.attributes[column], ~np.isnan(own)
+        for column, values, out in zip(columns, codes.T, cells.T, strict=True):
+            attribute, known = self.attributes[column], ~np.isnan(values)
             if attribute.type == "numeric":
-                out[known] = [label_text(value) for value in own[known].tolist()]
+                out[known] = [label_text(value) for value in values[known].tolist()]
             else:
-                out[known] = np.array(list(attribute.codes), dtype=object)[own[known].astype(int)]
+                out[known] = np.array(list(attribute.codes), dtype=object)[values[known].astype(int)]
         return cells
 
 

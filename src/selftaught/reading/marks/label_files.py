@@ -42,7 +42,7 @@ class _Mark(NamedTuple):
 def read_label_files(
     files: dict[Path, str], folder: Path, sounds: list[Path], request: Request, read_each: ReadEach
 ) -> Labelled:
-    """`files` have their formats. Their recordings are sought among `sounds`, and named from `folder`."""
+    """Read `files`, given with their formats. Recordings are sought in `sounds`, named from `folder`."""
     marks: list[_Mark] = []
     for file, form in files.items():
         read = _audacity if form == "audacity" else _raven
@@ -70,7 +70,7 @@ def read_label_files(
 
 
 def _audacity(path: Path, sounds: list[Path], request: Request) -> list[_Mark]:
-    """A line is a start, an end and a text, between tabs. One that starts with \\ holds frequencies."""
+    """Read lines of a start, an end and a text, between tabs. One that starts with \\ holds frequencies."""
     with open_text(path, request.encoding) as file:
         lines = [(number, line.strip()) for number, line in enumerate(file, 1)]
     rows = [(number, [*line.split("\t"), ""]) for number, line in lines if line and not line.startswith("\\")]
@@ -79,18 +79,19 @@ def _audacity(path: Path, sounds: list[Path], request: Request) -> list[_Mark]:
     starts, ends = (_times([row[at] for _, row in rows], name) for at, name in enumerate(("start", "end")))
     recording = recording_of(path, sounds)
     labels = (_OUR_CONFIDENCE.sub("", " ".join(row[2:]).strip()) for _, row in rows)
-    return [_Mark(recording, *own) for own in zip(starts, ends, labels, strict=True)]
+    return [_Mark(recording, *mark) for mark in zip(starts, ends, labels, strict=True)]
 
 
 def _raven(path: Path, sounds: list[Path], request: Request) -> list[_Mark]:
-    """A selection has a row for each view. In a sequence of files, its times run on from file to file."""
+    """Read a selection table. It has a row for each view, and its times run on from file to file."""
     with open_text(path, request.encoding) as file:
         if sum(bool(line.strip()) for line in file) < 2:
             return []
     with open_sheet(path, Request(label="Begin Time (s)", encoding=request.encoding)) as sheet:
         names, parts = sheet.names, zip(*sheet.batches(), strict=True)
         columns = [
-            cells.strings(pa.concat_arrays(list(map(cells.text, own))), str.strip).tolist() for own in parts
+            cells.strings(pa.concat_arrays(list(map(cells.text, arrays))), str.strip).tolist()
+            for arrays in parts
         ]
     begin, end = match_columns(["Begin Time (s)", "End Time (s)"], names, owner="a selection table has")
     starts, ends = (_times(columns[at], names[at]) for at in (begin, end))
@@ -104,17 +105,17 @@ def _raven(path: Path, sounds: list[Path], request: Request) -> list[_Mark]:
         files = [recording_of(path, sounds)] * len(starts)
     label = _label_column(names, columns, request)
     labels = [""] * len(starts) if label is None else columns[label]
-    return [_Mark(*own) for own in zip(files, starts, ends, labels, strict=True)]
+    return [_Mark(*mark) for mark in zip(files, starts, ends, labels, strict=True)]
 
 
 def _listed_files(names: list[str], table: Path, sounds: list[Path], kind: str) -> list[Path]:
-    """Raven writes paths as they were on the machine where the table was made."""
+    """Find the files that a table names by their paths on the machine where it was made."""
     nearby: dict[str, list[Path]] = {}
     for sound in sounds:
         nearby.setdefault(sound.name, []).append(sound)
     found = [nearby.get(re.split(r"[\\/]", name)[-1], []) for name in names]
-    if all(len(own) == 1 for own in found) and not os.path.isfile(names[0]):  # noqa: PTH113  (odd names)
-        return [own[0] for own in found]
+    if all(len(paths) == 1 for paths in found) and not os.path.isfile(names[0]):  # noqa: PTH113  (odd names)
+        return [paths[0] for paths in found]
     return resolve(names, table, kind)
 
 

@@ -19,7 +19,7 @@ _LEAST_UNMARKED = 0.1  # of the recordings; with less, the stretches are pieces 
 
 @dataclass(frozen=True)
 class Marks:
-    """Times are in seconds for sound, and else in points."""
+    """Marked stretches of recordings. Times are in seconds for sound, and else in points."""
 
     samples: Samples  # the recordings
     recordings: list[Recording]
@@ -29,7 +29,7 @@ class Marks:
 
     @classmethod
     def of(cls, samples: Samples, y: np.ndarray) -> "Marks | None":
-        """None unless some of the samples are marks, and leave room for a background."""
+        """The marks among labelled samples; None if there are none, or no room for a background."""
         if not samples.traits.is_recording:
             return None
         places: dict[Any, int] = {}
@@ -54,7 +54,9 @@ class Marks:
             except InputError:  # the classifier names all that cannot be read
                 return None
             unit = (recordings[place].rate or 1) if samples.traits.is_sound else 1
-            rows += [(place, start / unit, end / unit, str(own)) for own in labels if not is_background(own)]
+            rows += [
+                (place, start / unit, end / unit, str(label)) for label in labels if not is_background(label)
+            ]
         if not rows:
             return None
         homes, starts, ends, names = map(np.array, zip(*sorted(set(rows)), strict=True))
@@ -65,9 +67,11 @@ class Marks:
 
     @property
     def durations(self) -> np.ndarray:
-        """Of the recordings."""
+        """The length of each recording."""
         is_sound = self.samples.traits.is_sound
-        return np.array([own.length / ((own.rate or 1) if is_sound else 1) for own in self.recordings])
+        return np.array(
+            [recording.length / ((recording.rate or 1) if is_sound else 1) for recording in self.recordings]
+        )
 
     @property
     def unmarked_share(self) -> float:
@@ -105,7 +109,7 @@ def stretches_of(
 
 
 def given_marks(recordings: Samples, marks: Sequence[Sequence[Any]]) -> tuple[Samples, np.ndarray]:
-    """From rows of (recording's number, start, end, label). With one recording the number may be left out."""
+    """Stretches from rows of (recording's number, start, end, label). A lone recording needs no number."""
     rows = [(0, *mark) if len(mark) == 3 and len(recordings) == 1 else tuple(mark) for mark in marks]
     if not rows or any(len(row) != 4 or row[0] not in range(len(recordings)) for row in rows):
         raise InputError(

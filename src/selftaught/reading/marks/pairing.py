@@ -20,7 +20,7 @@ _MOST_SIBLINGS = 100  # folders beside that of a label file, in which its record
 
 
 def label_files_among(paths: list[Path], request: Request) -> dict[Path, str]:
-    """With the format of each: "audacity" or "raven"."""
+    """The files that hold marks, each with its format: "audacity" or "raven"."""
     if (request.kind and not request.traits.is_recording) or request.text:
         return {}
     return {path: form for path in paths if (form := _format_of(path, request.encoding))}
@@ -31,10 +31,10 @@ def sounds_among(paths: list[Path]) -> list[Path]:
 
 
 def sounds_near(file: Path) -> list[Path]:
-    """In its own folder and the one above, and one level below either."""
+    """The sounds in a file's folder and the one above, and one level below either."""
     above = file.parent.parent
-    below = (islice(filter(Path.is_dir, _entries(own)), _MOST_SIBLINGS) for own in (file.parent, above))
-    folders = dict.fromkeys([file.parent, above, *(folder for own in below for folder in own)])
+    below = (islice(filter(Path.is_dir, _entries(parent)), _MOST_SIBLINGS) for parent in (file.parent, above))
+    folders = dict.fromkeys([file.parent, above, *(folder for children in below for folder in children)])
     return sounds_among([path for folder in folders for path in _entries(folder)])
 
 
@@ -42,7 +42,7 @@ def recording_of(file: Path, sounds: list[Path]) -> Path:
     """The sound that it is named after, or else the only one beside it."""
     name = file.stem.casefold()
     alike = [
-        (max(len(own) for own in (sound.stem, sound.name) if name.startswith(own.casefold())), sound)
+        (max(len(prefix) for prefix in (sound.stem, sound.name) if name.startswith(prefix.casefold())), sound)
         for sound in sounds
         if name.startswith(stem := sound.stem.casefold()) and _ADDITION.match(name, len(stem))
     ]
@@ -61,8 +61,9 @@ def recording_of(file: Path, sounds: list[Path]) -> Path:
     }
     best = [sound for sound in fits if fits[sound] == max(fits.values())]
     if len(best) > 1:
+        names = [f"{sound.parent.name}/{sound.name}" for sound in best]
         raise InputError(
-            f"its recording could be any of {listing([f'{own.parent.name}/{own.name}' for own in best], 3)}; "
+            f"its recording could be any of {listing(names, 3)}; "
             f"keep only one beside it, or name it {best[0].name}.txt"
         )
     return best[0]

@@ -50,7 +50,7 @@ def is_file_content(column: pa.Array) -> bool:
 
 
 def text(column: pa.Array) -> pa.Array:
-    """Without nulls. A list becomes its items, joined."""
+    """A column as text without nulls. A list becomes its items, joined."""
     if pa.types.is_floating(column.type):
         column = nulled(column, np.isnan(to_numpy(column)))
     if is_list(column) and not pa.types.is_nested(column.type.value_type):
@@ -81,7 +81,7 @@ def is_missing(lower_case: pa.Array) -> np.ndarray:
 
 
 def category(cell: str) -> str:
-    """Code 3 is written 3.0 by pandas once its column has a gap."""
+    """A cell as a category. pandas writes the code 3 as 3.0 once its column has a gap."""
     cell = "" if cell == SEPARATOR else tidy(cell)  # an empty list
     return cell[:-2] if cell.endswith(".0") and re.fullmatch(r"-?\d+\.0", cell) else cell
 

@@ -58,9 +58,9 @@ def _blocks(file: IO[str], dialect: Dialect) -> Iterator[Rows]:
 def _read_on(file: IO[str], count: int) -> str:
     """About `count` characters, up to the end of a line."""
     text = file.read(count)
-    own = len(text) - 1 - max(text.rfind("\n"), text.rfind("\r"))
+    begun = len(text) - 1 - max(text.rfind("\n"), text.rfind("\r"))
     text += (rest := file.readline(limits.LINE_CHARACTERS))
-    if own + len(rest) >= limits.LINE_CHARACTERS:
+    if begun + len(rest) >= limits.LINE_CHARACTERS:
         raise InputError(f"has a line longer than the limit of {limits.LINE_CHARACTERS:,} characters")
     return text + "\n" if text[-1:] not in "\r\n" else text
 
@@ -84,7 +84,10 @@ def _whole_rows(text: str, dialect: Dialect, line: int, is_last: bool) -> tuple[
 
 
 def _row_pattern(dialect: Dialect) -> str:
-    """A stray quotation mark is harmless within a line, but across lines it would swallow rows."""
+    """A regular expression for a row whose quotation marks are sound.
+
+    Arrow does not report a mark that is never closed, and would swallow the rows after it.
+    """
     mark = re.escape(dialect.delimiter)
     rest = f"[^{mark}\r\n]*+"
     cell = f'(?> *{_QUOTED}(?=[{mark}\r\n])| *{_QUOTED_IN_A_LINE}{rest}|(?! *"){rest})'
@@ -107,14 +110,13 @@ def _is_plain(text: str, dialect: Dialect) -> bool:
 
 
 def _split(text: str, dialect: Dialect, line: int, quoting: bool = True, count: int = 0) -> Rows | None:
-    """None if a `count` of rows is expected, and not met."""
+    """Split text into rows; None if a `count` of rows is expected, and not met."""
     locate = partial(_line_of, text, _row_pattern(dialect) if quoting else r"[^\r\n]*+(?:\r\n?|\n)", line)
     mark = dialect.delimiter
     if mark == " ":
         text = re.sub(r"(?m)^ +| +(?= |\r|$)", "", text)
-    elif (
-        quoting and ' "' in text and (f'{mark} "' in text or f"{mark}  " in text)
-    ):  # Arrow takes no space there
+    elif quoting and ' "' in text and (f'{mark} "' in text or f"{mark}  " in text):
+        # Arrow allows no space before a quotation mark.
         text = re.sub(f"(?<![^{re.escape(mark)}\r\n]) *({_QUOTED})", r"\1", text)
     odd: list[csv.InvalidRow] = []
     columns = _parsed(text, mark, dialect.width, quoting, odd)

@@ -32,10 +32,10 @@ def find_dialect(sample: str, tabs_expected: bool, request: Request) -> Dialect:
     elif not request.traits.is_text and _are_spaced_numbers(lines):
         choices = " "
     else:
-        is_misnamed = "\t" not in sample and any(_score(lines[:1], own, telling)[0] for own in ";,")
+        is_misnamed = "\t" not in sample and any(_score(lines[:1], mark, telling)[0] for mark in ";,")
         choices = "\t" if tabs_expected and not is_misnamed else "\t;,|"
-    scores = {own: _score(lines, own, telling) for own in choices if own in bare}
-    found = max(scores, key=lambda own: scores[own][:2], default=None)
+    scores = {mark: _score(lines, mark, telling) for mark in choices if mark in bare}
+    found = max(scores, key=lambda mark: scores[mark][:2], default=None)
     if found is None or not scores[found][1]:
         return Dialect(choices if len(choices) == 1 else ",", 1)
     delimiter, width = found, scores[found][2]
@@ -49,7 +49,7 @@ def _are_spaced_numbers(lines: list[str]) -> bool:
     numeric = [
         row
         for row in rows
-        if len(row) > 1 and 2 * sum(bool(_NUMBER.fullmatch(own)) for own in row) > len(row)
+        if len(row) > 1 and 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in row) > len(row)
     ]
     return 2 * len(numeric) > len(lines[-20:]) > 1
 

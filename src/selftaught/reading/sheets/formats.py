@@ -25,7 +25,7 @@ _OPENERS: dict[str, tuple[str, Callable[[Path, Request, ExitStack], Sheet]]] = {
 
 @contextmanager
 def open_sheet(source: Any, request: Request) -> Iterator[Sheet]:
-    """`source` is a path, a data frame or a 2-D array of objects."""
+    """Open a path, a data frame or a 2-D array of objects."""
     if not isinstance(source, Path):
         yield frame_sheet(source, request)
         return
@@ -38,7 +38,7 @@ def open_sheet(source: Any, request: Request) -> Iterator[Sheet]:
 
 
 def _with_partitions(sheet: Sheet, path: Path, root: Path) -> Sheet:
-    """In a folder of tables, Hive and Spark write a column as subfolders such as `label=cat`."""
+    """Add the columns that Hive and Spark write as subfolders, such as `label=cat`."""
     pairs = (part.partition("=") for part in path.relative_to(root).parts[:-1])
     values = {unquote(name): unquote(value) for name, sign, value in pairs if name and sign}
     return sheet.with_constants({name: value.replace(_NO_PARTITION, "") for name, value in values.items()})

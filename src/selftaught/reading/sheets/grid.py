@@ -74,7 +74,7 @@ def _body(blocks: Iterator[Rows], header: Header, request: Request) -> Iterator[
 
 
 def _holds(batch: Batch, row: list[str]) -> np.ndarray:
-    """Which rows are this one. Most differ in their last cell, so the others are seldom looked at."""
+    """Which rows equal `row`. Most differ in their last cell, so the others are seldom looked at."""
     found = np.ones(len(batch[0]), dtype=bool)
     for column, cell in zip(batch[::-1], row[::-1], strict=True):
         found &= equals(pc.utf8_trim(column, " \ufeff"), cell)
@@ -98,7 +98,7 @@ def _refuse_long_rows(block: Rows, kept: np.ndarray, width: int, notes_allowed: 
 
 
 def _refuse_text_as_name(names: list[str], request: Request) -> None:
-    """In a bare list of texts, the first would be lost and the others would move up a row."""
+    """Refuse a header that may be a text: it would be lost, and the other texts would move up a row."""
     sentences = [name for name in names if len(name.split()) >= 4]
     if sentences and not telling_names(request).intersection(map(plain_name, names)):
         raise InputError(

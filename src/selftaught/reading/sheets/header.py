@@ -31,14 +31,14 @@ class Header(NamedTuple):
 
 
 def find_header(head: Head, request: Request) -> Header:
-    """The values start where the rows take the shape of the last ones. The names are the best row above."""
+    """Find the values, where rows take the shape of the last ones, and the best row of names above."""
     if all(set(_shape(cells)) == {"v"} for cells in head[_ENOUGH_ROWS // 2 : _ENOUGH_ROWS]):
         head = head[:_ENOUGH_ROWS]  # the values have begun
     if skipped := _preamble(head, telling_names(request)):
         header = find_header(head[skipped:], request)
         return header._replace(start=skipped + header.start)
     shapes = [_shape(cells) for cells in head]
-    places = _usual([tuple(at for at, own in enumerate(shape) if own == "v") for shape in shapes], ())
+    places = _usual([tuple(at for at, letter in enumerate(shape) if letter == "v") for shape in shapes], ())
     fits = [set(_at(shape, places)) - {" "} == {"v"} for shape in shapes]
     width = _usual([extent(cells) for cells, fit in zip(head, fits, strict=True) if fit or not places], 1)
     runs = (at for at, below in enumerate([*shapes[1:], ""]) if fits[at] and "w" not in _at(below, places))
@@ -48,8 +48,10 @@ def find_header(head: Head, request: Request) -> Header:
         first = first if places else next(at for at, cells in enumerate(head) if extent(cells) >= width)
         while first and "w" not in shapes[first - 1] and len(head[first - 1]) == len(head[first]):
             first -= 1  # rows whose values are missing
-        own = (cells for cells, fit in zip(head[first:], fits[first:], strict=True) if fit or not places)
-        return Header(numbered_names(max(map(extent, own))), False, first)
+        value_rows = (
+            cells for cells, fit in zip(head[first:], fits[first:], strict=True) if fit or not places
+        )
+        return Header(numbered_names(max(map(extent, value_rows))), False, first)
     names, start = _names(head, at, first if places else at + 1)
     while start < first and _is_about_columns(head[start], shapes[start], places, request):
         start += 1
@@ -84,7 +86,7 @@ def _at(shape: str, places: tuple[int, ...]) -> str:
 
 
 def _usual(traits: list[Trait], default: Trait) -> Trait:
-    """Later and fuller rows count for more, since a long preamble may stand above a short table."""
+    """The commonest trait. Later and fuller rows count for more, since a preamble may be long."""
     votes: Counter[Trait] = Counter()
     for at, trait in enumerate(traits, 1):
         votes[trait] += at * (len(trait) if isinstance(trait, tuple) else min(trait, 1))
@@ -98,8 +100,8 @@ def _row_of_names(
     top = next((at for at, cells in enumerate(head) if extent(cells) >= width), 0)
     scores: dict[int, tuple[int, float, int]] = {}
     for at, (cells, shape) in enumerate(zip(head[: first + 1], shapes, strict=False)):
-        names = {cell.strip(): own for cell, own in zip(cells, shape, strict=True) if cell.strip()}
-        told = [own for name, own in names.items() if len(name) < 200 and plain_name(name) in telling]
+        names = {cell.strip(): letter for cell, letter in zip(cells, shape, strict=True) if cell.strip()}
+        told = [letter for name, letter in names.items() if len(name) < 200 and plain_name(name) in telling]
         tells = len(told) if "w" in told or 2 * len(told) > len(cells) else 0
         spans = extent(cells) >= min(width, max(places, default=width) + 1)
         is_last_above = not any(map(extent, head[at + 1 : top]))
@@ -108,10 +110,10 @@ def _row_of_names(
         if at > top and not is_recording and (not tells or _recurs(at, head)) and (scores or not places):
             continue
         if tells or _may_be_names(at, head, shape, is_values=at == (first if places else top)):
-            worth = [0.5 if own != "w" or _UNIT.fullmatch(name) else 1 for name, own in names.items()]
+            worth = [0.5 if letter != "w" or _UNIT.fullmatch(name) else 1 for name, letter in names.items()]
             scores[at] = (tells, sum(worth[:width]), at if is_recording else -at)
     if not scores and first == 1 and len(head[0]) == 1 and width == 2 and shapes[0] == "w":
-        return 0  # one name over "1,5", which has a decimal comma
+        return 0  # one column, whose decimal commas were taken for separators
     return max(scores, key=scores.__getitem__, default=None)
 
 
@@ -123,7 +125,7 @@ def _may_be_names(at: int, head: Head, shape: str, is_values: bool) -> bool:
         return False
     if is_values:  # it has the shape of the rows below, though even numbers may be names
         later = head[(at + len(head)) // 2 :]
-        words = [place for place, own in enumerate(shape) if own == "w"]
+        words = [place for place, letter in enumerate(shape) if letter == "w"]
         are_notes = "v" in shape and not any(
             "".join(row[place : place + 1]) for row in later for place in words
         )
@@ -132,7 +134,7 @@ def _may_be_names(at: int, head: Head, shape: str, is_values: bool) -> bool:
 
 
 def _recurs(at: int, head: Head) -> bool:
-    """A category may be called "text" too, but unlike names its row shares words with others."""
+    """Whether a word of this row comes again lower in its column, as values do and names do not."""
     words = [(place, cell) for place, cell in enumerate(head[at]) if _shape([cell]) == "w"]
     others = [cells for cells in head[at + 1 :] if cells != head[at]]
     return any(cells[place : place + 1] == [word] for cells in others for place, word in words)
@@ -152,8 +154,8 @@ def _names(head: Head, at: int, first: int) -> tuple[list[str], int]:
     return names, at + 1
 
 
-def _carried(before: str, own: str) -> str:
-    return own or before
+def _carried(before: str, cell: str) -> str:
+    return cell or before
 
 
 def _is_about_columns(cells: list[str], shape: str, places: tuple[int, ...], request: Request) -> bool:
@@ -168,16 +170,18 @@ def _is_about_columns(cells: list[str], shape: str, places: tuple[int, ...], req
 
 
 def _lacks_first_name(names: list[str], rows: Head) -> bool:
-    """R writes a name for each row, and none above them."""
+    """Whether the first column has no name, as when R writes the names of the rows there."""
     names = names[: extent(names)]
     if len(names) < 2 or len(rows) < 2 or any(len(cells) != len(names) + 1 for cells in rows):
         return False
     ids = [cells[0].strip() for cells in rows]
     if len(set(ids) - {""}) < len(ids) or 2 * sum(extent(cells) > len(names) for cells in rows) <= len(rows):
         return False
-    if any(_VALUE.fullmatch(own) and not own.isdecimal() for own in ids) or is_named_row_id(names[0], 0, 1):
+    if any(_VALUE.fullmatch(cell) and not cell.isdecimal() for cell in ids) or is_named_row_id(
+        names[0], 0, 1
+    ):
         return False  # then it is the last name that is missing
-    if all(own.isdecimal() and len(own) < 16 for own in ids) and all(cells[1].isdigit() for cells in rows):
+    if all(cell.isdecimal() and len(cell) < 16 for cell in ids) and all(cells[1].isdigit() for cells in rows):
         return all(int(b) == int(a) + 1 for a, b in pairwise(ids))  # else they may be 12,5 without quotes
     spaced = [any(" " in cells[at].strip() for cells in rows) for at in (0, 1)]
     return not all(spaced)  # or they are the halves of a text that holds the separator

@@ -15,7 +15,7 @@ _JUDGED_CELLS = 1000
 
 
 class NumberReader:
-    """`forms` holds the decimal mark or the order of dates for each column whose cells need one.
+    """Reads columns as numbers. `forms` holds the decimal mark or order of dates where one is needed.
 
     `known` are the model's columns by their place in `sheet`. Their forms hold, unless all the cells that
     could tell show that this table is written the other way.
@@ -26,15 +26,18 @@ class NumberReader:
     ) -> None:
         self.sheet, self.known = sheet, known or {}
         self.times: set[int] = set()
-        self.forms = {place: own.form for place, own in self.known.items() if own.form in (".", ",")}
+        self.forms = {place: column.form for place, column in self.known.items() if column.form in (".", ",")}
         if self.forms or any(cells.has_marks(sheet.head[column]) for column in columns):
             self._settle_marks(columns)
 
     def add_time(self, column: int, request: Request) -> None:
         name, known = self.sheet.names[column], self.known.get(column)
-        given, own = request.declared(self.sheet.names).get(column), times.date_order(self.sheet.head[column])
-        order = given if given in DATE_ORDERS else own or (known.form if known else "")
-        if own is None and not order:
+        given, shown = (
+            request.declared(self.sheet.names).get(column),
+            times.date_order(self.sheet.head[column]),
+        )
+        order = given if given in DATE_ORDERS else shown or (known.form if known else "")
+        if shown is None and not order:
             raise InputError(self.open_date(column))
         self.times.add(column)
         self.forms[column] = order or ""

@@ -42,7 +42,7 @@ def sheet_recording(sheet: Sheet, request: Request) -> tuple[np.ndarray, Schema]
 
 
 def is_clock_name(name: str) -> bool:
-    """A capital T is a temperature, unless it is given in seconds."""
+    """Whether a name suggests a time. A capital T is a temperature, unless it is given in seconds."""
     words = name_words(name)
     if words[0] == "t" and name.lstrip("# ").startswith("T"):
         return any(word.strip(")]") in ("s", "ms", "sec") for word in words[1:])
@@ -72,19 +72,19 @@ class Channels:
         layout = [
             Column.of(name, roles.get(at, "ignore"), forms.get(at, "")) for at, name in enumerate(names)
         ]
-        own = tuple(names[place] for place in self.places if self.sheet.named)
-        return Schema("signal", len(self.places), own, layout=tuple(layout))
+        channels = tuple(names[place] for place in self.places if self.sheet.named)
+        return Schema("signal", len(self.places), channels, layout=tuple(layout))
 
     def read(self, columns: Collection[int]) -> np.ndarray:
-        """A row per moment. Closing lines, such as "END" or the means, are left out."""
+        """The columns' values, a row per moment. Closing lines, such as "END" or the means, are left out."""
         blocks: list[np.ndarray] = []
         problems: dict[int, str] = {}
         count = end = 0
         for batch in self.sheet.batches():
-            block, own = self.reader.matrix(batch, list(columns))
-            problems |= {count + row: why for row, why in own.items()}
+            block, faults = self.reader.matrix(batch, list(columns))
+            problems |= {count + row: why for row, why in faults.items()}
             is_moment = ~np.isnan(block).all(axis=1)
-            is_moment[list(own)], is_moment[self._remarks(batch)] = True, False
+            is_moment[list(faults)], is_moment[self._remarks(batch)] = True, False
             end = count + np.flatnonzero(is_moment)[-1] + 1 if is_moment.any() else end
             blocks.append(block)
             limits.check((count := count + len(block)) * len(columns), limits.RECORDING_VALUES, "values")
@@ -128,7 +128,7 @@ class Channels:
         return sorted(chosen + [column for column in numeric if column not in self.roles])
 
     def _is_clock(self, column: int, values: np.ndarray, first: bool, one_too_many: bool) -> bool:
-        """A rising column is a clock if its name says so, or if it is the first and can be nothing else."""
+        """Whether a column rises, and either is named as a clock or is the first and can be nothing else."""
         name, steps = self.sheet.names[column], np.diff(values[np.isfinite(values)])
         if 20 * (steps < 0).sum() >= (steps > 0).sum():  # a logger's clock now and then steps back
             return False
@@ -141,6 +141,6 @@ class Channels:
 
 
 def _is_about(name: str, values: np.ndarray) -> bool:
-    """A code for the whole recording, repeated on each row. As a channel it would give the class away."""
+    """Whether a column is a code for the whole recording. As a channel it would give the class away."""
     plain, constant = plain_name(name), len(np.unique(values)) == 1
     return plain in ("label", "group") or (constant and (plain in WHOSE | CLASS_CODES or is_id_name(name)))

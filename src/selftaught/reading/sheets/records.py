@@ -17,7 +17,7 @@ from selftaught.reading.sheets.typed import object_array
 
 
 def json_sheet(path: Path, request: Request, files: ExitStack) -> Sheet:
-    """Objects need not all have the same keys, and a label may first appear on the last line."""
+    """Open JSON objects as rows. Their keys may differ, and a label may first appear on the last line."""
     scanned = islice(_objects(path, request), None if request.labelled else 20_000)
     names = _column_of_keys(dict.fromkeys(key for record in scanned for key in record))
     columns = list(dict.fromkeys(names.values()))
@@ -55,10 +55,12 @@ def _objects(path: Path, request: Request) -> Iterator[dict[str, Any]]:
 
 
 def _task_as_row(record: dict[str, Any]) -> dict[str, Any]:
-    """A labelling tool's task holds the sample under "data". Its last annotation counts."""
+    """A labelling tool's task as a row: its "data", and the label of its last annotation."""
     if not isinstance(record.get("data"), dict) or not isinstance(record.get("annotations"), list):
         return record
-    done = [own for own in record["annotations"] if isinstance(own, dict) and not own.get("was_cancelled")]
+    done = [
+        note for note in record["annotations"] if isinstance(note, dict) and not note.get("was_cancelled")
+    ]
     labels = list(dict.fromkeys(chosen_labels(done[-1:])))
     return record["data"] | {"label": labels if len(labels) > 1 else next(iter(labels), None)}
 

@@ -20,7 +20,7 @@ _BATCH_BYTES = 1 << 24
 
 @dataclass
 class Sheet:
-    """What each column holds is judged from `head`, the first rows."""
+    """An open table. What each column holds is judged from `head`, its first rows."""
 
     names: list[str]
     head: Batch
@@ -67,7 +67,7 @@ class Sheet:
         return self.changed(self.names, keep), kept
 
     def with_constants(self, values: dict[str, str]) -> "Sheet":
-        """With a column for each of these names that it lacks."""
+        """The sheet with a constant column for each of these names that it lacks."""
         places = find_columns(list(values), self.names)
         new = {name: values[name] for name, place in zip(values, places, strict=True) if place is None}
         return self.changed(

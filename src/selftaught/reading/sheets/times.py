@@ -67,7 +67,7 @@ def days(column: pa.Array, order: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def as_text(days: float) -> str:
-    """For people to read, and to be read back."""
+    """Days as an ISO 8601 date and time, which people can read and which reads back."""
     if not 1 <= days < 1e6:
         return repr(days)
     moment = _DAY_ZERO + timedelta(milliseconds=round(days * 86_400_000))
@@ -75,7 +75,7 @@ def as_text(days: float) -> str:
 
 
 def _standard_days(column: pa.Array) -> np.ndarray | None:
-    """Of typed times, and of text in ISO 8601, which Arrow reads quickly."""
+    """The days of typed times or of text in ISO 8601, which Arrow reads quickly; else None."""
     if cells.is_typed_number(column):
         return None
     if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
@@ -94,7 +94,7 @@ def _standard_days(column: pa.Array) -> np.ndarray | None:
 
 
 def _counted_days(numbers: np.ndarray) -> np.ndarray:
-    """Bare numbers are told apart by their size: 20240301, seconds to nanoseconds since 1970, or days."""
+    """Bare numbers as days. Their size tells 20240301 from days, and from (nano)seconds since 1970."""
     values = numbers.astype(float)
     for least, per_day in (1e8, 86_400), (1e11, 86_400e3), (1e14, 86_400e6), (1e17, 86_400e9):
         values = np.where(np.abs(numbers) >= least, _UNIX_DAY + numbers / per_day, values)

@@ -53,11 +53,13 @@ def frame_sheet(frame: Any, request: Request) -> Sheet:
 
 def object_array(values: Sequence[Any]) -> pa.Array:
     """Python's values as a column: of lists if they all are lists of numbers, and else of text."""
-    values = [own.to_numpy() if hasattr(own, "iloc") else own for own in values]
+    values = [value.to_numpy() if hasattr(value, "iloc") else value for value in values]
     first = next((value for value in values if isinstance(value, list | np.ndarray) and len(value)), [""])
     if not isinstance(first[0], str | dict):
         with suppress(*_NOT_CONVERTED):
-            return _plain(pa.array([own.tolist() if isinstance(own, np.ndarray) else own for own in values]))
+            return _plain(
+                pa.array([value.tolist() if isinstance(value, np.ndarray) else value for value in values])
+            )
     return text_array([_text(value) for value in values])
 
 
@@ -74,7 +76,11 @@ def _array(column: Any) -> pa.Array:
 
 
 def _column(array: pa.Array, request: Request) -> pa.Array:
-    """A model without roles took durations in their own unit, and bytes as Python prints them."""
+    """A column in a plain type.
+
+    Old models, whose schema has no layout, took durations in the column's unit, and bytes as Python
+    prints them.
+    """
     like = request.like
     if like and like.traits.is_written and (like.columns or like.categories) and not like.layout:
         if pa.types.is_duration(array.type):
@@ -96,7 +102,9 @@ def _plain(array: pa.Array) -> pa.Array:
     if isinstance(kind, pa.BaseExtensionType):
         return _plain(array.storage)
     if types.is_struct(kind):
-        return _of_struct(array, {field.name: own for field, own in zip(kind, array.flatten(), strict=True)})
+        return _of_struct(
+            array, {field.name: child for field, child in zip(kind, array.flatten(), strict=True)}
+        )
     if types.is_list(kind) or types.is_fixed_size_list(kind):
         return array.cast(pa.large_list(kind.value_type))
     if types.is_duration(kind):
@@ -118,7 +126,7 @@ def _plain(array: pa.Array) -> pa.Array:
 
 def _of_struct(array: pa.Array, fields: dict[str, pa.Array]) -> pa.Array:
     if fields.keys() == {"left", "right"}:  # a bin of pandas.cut, spelled as pandas spells it
-        return text_array([own and f"({own['left']}, {own['right']}]" for own in array.to_pylist()])
+        return text_array([ends and f"({ends['left']}, {ends['right']}]" for ends in array.to_pylist()])
     if "bytes" in fields and fields.keys() <= {"bytes", "path"}:  # a file, as Hugging Face stores it
         if "path" in fields and fields["bytes"].null_count == len(array):
             return _plain(fields["path"])

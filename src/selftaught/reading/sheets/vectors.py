@@ -38,7 +38,7 @@ def holds_vectors(column: pa.Array) -> bool:
 
 
 def vectors(column: pa.Array, name: str) -> pa.Array:
-    """As lists, with null for a blank cell."""
+    """A column as lists of numbers, with null for a blank cell."""
     if cells.is_list(column):
         return column
     text = pc.utf8_trim(cells.text(column), "[] \n")
@@ -49,32 +49,32 @@ def vectors(column: pa.Array, name: str) -> pa.Array:
 
 
 def common_length(column: pa.Array, name: str) -> int:
-    """0 if the lists differ in length, or hold lists."""
+    """The length of a column's lists; 0 if they differ in length, or hold lists."""
     lists = vectors(column, name)
     lengths = set(pc.list_value_length(lists).to_pylist()) - {None, 0}
     return lengths.pop() if len(lengths) == 1 and not pa.types.is_nested(lists.type.value_type) else 0
 
 
 def spread_out(sheet: Sheet, sizes: dict[int, int]) -> Sheet:
-    """Each column that has a size as `name[0]`, `name[1]`, ..."""
+    """Replace each column that has a size with the columns `name[0]`, `name[1]`, ..."""
     names = [
-        own
+        entry
         for column, name in enumerate(sheet.names)
-        for own in [f"{name}[{place}]" for place in range(sizes.get(column, 0))] or [name]
+        for entry in [f"{name}[{place}]" for place in range(sizes.get(column, 0))] or [name]
     ]
 
     def change(batch: Batch) -> Batch:
         return [
-            own
+            entry
             for column, (array, name) in enumerate(zip(batch, sheet.names, strict=True))
-            for own in (_entries(vectors(array, name), sizes[column]) if sizes.get(column) else [array])
+            for entry in (_entries(vectors(array, name), sizes[column]) if sizes.get(column) else [array])
         ]
 
     return sheet.changed(names, change) if any(sizes.values()) else sheet
 
 
 def _entries(lists: pa.Array, size: int) -> Batch:
-    """A list of another length leaves a remark in the first column, which makes its row unreadable."""
+    """A column for each entry. A list of another length leaves a remark that makes its row unreadable."""
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     values = cells.numbers(lists.filter(lengths == size).flatten(), None)[0]
     matrix = np.full(

@@ -66,7 +66,7 @@ class SoundReader:
 
     @classmethod
     def of(cls, path: Path) -> "SoundReader | None":
-        """None for a file that does not say its length, and so must be decoded whole."""
+        """Open a file; None if it does not say its length, and so must be decoded whole."""
         if not path.stat().st_size:
             return None
         with _decoding():
@@ -108,8 +108,8 @@ class _UnderHeader(io.FileIO):
 
     def readinto(self, buffer: Any) -> int:
         start, count = self.tell(), super().readinto(buffer) or 0
-        own = self.header[start : start + count]
-        buffer[: len(own)] = own
+        overlap = self.header[start : start + count]
+        buffer[: len(overlap)] = overlap
         return count
 
     def __del__(self) -> None:

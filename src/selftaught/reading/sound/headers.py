@@ -37,8 +37,8 @@ def mended_wav(content: Any) -> bytes | None:
             if not _sound_goes_on(content, end) or not _sound_goes_on(content, end + size % 2):
                 break
             limits.check(len(content), 2**32, "bytes in a WAV file")
-            whole, own = (struct.pack("<I", len(content) - at) for at in (8, start + 8))
-            return b"".join([b"RIFF", whole, content[8 : start + 4], own])
+            whole, sound = (struct.pack("<I", len(content) - at) for at in (8, start + 8))
+            return b"".join([b"RIFF", whole, content[8 : start + 4], sound])
         start = end + size % 2
     return None
 
@@ -99,6 +99,6 @@ def _frame_bytes(header: bytes) -> int:
 
 
 def _xing_place(header: bytes) -> int:
-    """It follows the header and the side information."""
+    """Where a Xing tag starts in its frame: after the header and the side information."""
     is_mpeg1, is_mono = header[1] >> 3 & 3 == 3, header[3] >> 6 == 3
     return 4 + ((17 if is_mono else 32) if is_mpeg1 else (9 if is_mono else 17))

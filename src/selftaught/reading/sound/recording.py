@@ -16,7 +16,7 @@ class SoundFile(Recording):
 
     @classmethod
     def of(cls, sample: Samples, as_signal: bool) -> "SoundFile | None":
-        """None unless the sample is a whole sound file that needs no resampling, and allows seeking."""
+        """Open a sample; None unless it is a whole sound file that allows seeking and has the right rate."""
         (path, row), schema = sample.locate(0), sample.schema
         if not path or row is not None or suffix(path.name) not in SOUND_SUFFIXES:
             return None

@@ -22,7 +22,7 @@ from selftaught.reading.tables.stretches import grouped_by_file
 
 
 def read_table(source: Any, request: Request, read_each: ReadEach) -> Labelled:
-    """`source` is a path, a data frame or a 2-D array of objects. It is read once, as a stream.
+    """Read a path, a data frame or a 2-D array of objects once, as a stream.
 
     `read_each` reads the files whose rows a table points to.
     """
@@ -59,13 +59,13 @@ def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: Rea
 
 def _whole(parts: list[pa.Array], rows: np.ndarray | None) -> pa.Array:
     column = pa.concat_arrays(
-        parts if len({own.type for own in parts}) == 1 else list(map(cells.text, parts))
+        parts if len({part.type for part in parts}) == 1 else list(map(cells.text, parts))
     )
     return column if rows is None else column.take(from_numpy(rows))
 
 
 def _schema(schema: Schema, roles: Roles, request: Request) -> Schema:
-    """With what each column was taken for. A list of recordings keeps their columns too."""
+    """The schema with what each column was taken for. A list of recordings keeps their columns too."""
     schema = replace(schema, label=request.label) if request.label else schema
     if request.like:
         return schema
@@ -79,7 +79,7 @@ def _schema(schema: Schema, roles: Roles, request: Request) -> Schema:
 
 
 def _groups(columns: list[pa.Array]) -> np.ndarray:
-    """A row without a group is a group by itself."""
-    names = ["/".join(filter(None, own)) for own in zip(*map(cells.strings, columns), strict=True)]
+    """Each row's group. A row without one is a group by itself."""
+    names = ["/".join(filter(None, row)) for row in zip(*map(cells.strings, columns), strict=True)]
     limits.check(max(map(len, names)), limits.LABEL_CHARACTERS, "characters in a group's name")
     return np.array([name or f"row {row}" for row, name in enumerate(names)])

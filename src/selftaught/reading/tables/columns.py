@@ -36,7 +36,7 @@ def choose_features(roles: Roles, request: Request, title: object) -> Features:
         numeric = places[: like.width]
         known = like.columns_at(like.columns, numeric)
         reader = NumberReader(sheet, [c for c in numeric if c not in known or known[c].role != "time"], known)
-        for column in (column for column, own in known.items() if own.role == "time"):
+        for column in (column for column, held in known.items() if held.role == "time"):
             reader.add_time(column, request)
         return Features(like, numeric, places[like.width :], reader)
     roles.give("id", request.like.named("id") if request.like else [])
@@ -57,13 +57,15 @@ def choose_features(roles: Roles, request: Request, title: object) -> Features:
     for column in set(numeric) - set(roles.of("number")):
         reader.add_time(column, request)
     keep_names = sheet.named or categorical or reader.times
-    names = [tuple(sheet.names[column] for column in own if keep_names) for own in (numeric, categorical)]
+    names = [
+        tuple(sheet.names[column] for column in places if keep_names) for places in (numeric, categorical)
+    ]
     match_columns(names[0] + names[1], sheet.names)  # refuses a name that is there twice
     return Features(Schema("table", len(numeric), names[0], names[1]), numeric, categorical, reader)
 
 
 def features_beside_text(roles: Roles, request: Request, title: object) -> Features:
-    """Until a model has found that they help, a table may lack any of them."""
+    """The columns beside a text. Until a model has found that they help, a table may lack any of them."""
     like = request.like and request.like.beside
     if request.like and not like:
         return Features(Schema("table"), [], [], NumberReader(roles.sheet, []))
@@ -101,7 +103,7 @@ def _guess(roles: Roles, reader: NumberReader, request: Request, title: object) 
 
 
 def _role_of(column: int, reader: NumberReader, request: Request, title: object) -> str | None:
-    """None if it is empty, and could be anything."""
+    """Guess a column's role; None if it is empty, and could be anything."""
     sheet = reader.sheet
     name, head = sheet.names[column], sheet.head[column]
     if cells.is_file_content(head) or pa.types.is_struct(head.type):
@@ -120,7 +122,8 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
         if sheet.named and is_row_id(name, values, numeric=True):
             return "id"
         if sheet.named and not request.like and counts_rows(values):
-            if request.traits.is_signal or request.traits.is_text:  # it is no point, nor about a text
+            # A row's number is no point of a series, and says nothing of a text.
+            if request.traits.is_signal or request.traits.is_text:
                 return "id"
             notice(
                 f"{title}: {name!r} counts up, and is used as a number; "
@@ -136,7 +139,7 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
 
 
 def _without_counter(roles: Roles, reader: NumberReader, columns: list[int], width: int) -> list[int]:
-    """Where columns are matched by position, one too many may be a row number under any name."""
+    """Drop a column that counts the rows, where columns go by position and there is one too many."""
     for column in columns if len(columns) == width + 1 else ():
         values = reader.column(roles.sheet.head, column)[0]
         if counts_rows(values) or (
@@ -147,7 +150,7 @@ def _without_counter(roles: Roles, reader: NumberReader, columns: list[int], wid
 
 
 def _is_measured(known: np.ndarray, others: int) -> bool:
-    """A few words among many different numbers are slips; among 2, 3 and 4, "5 or more" is a level."""
+    """Whether a column is numbers despite a few words. Among 2, 3 and 4, "5 or more" is a level."""
     if not others:
         return True
     levels = len(np.unique(known)) <= _MOST_LEVELS and are_whole(known) and others > 1

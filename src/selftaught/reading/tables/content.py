@@ -104,7 +104,7 @@ def _feature_rows(roles: Roles, request: Request, path: Path | None, title: obje
 
 
 def _remark_on_names(roles: Roles, request: Request, title: object) -> None:
-    """Where a table may have been meant in another way."""
+    """Tell the user where a table may have been meant in another way."""
     names = roles.sheet.names
     for name in (names[column] for column in set(roles.of("group")) - set(request.declared(names))):
         notice(

@@ -44,11 +44,11 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
     span = roles.of("start")[:1] + roles.of("end")[:1]
     parts: dict[int, list[pa.Array]] = {c: [] for c in (file, row, checksum, *span) if c is not None}
     for batch in sheet.batches():
-        for column, own in parts.items():
-            own.append(cells.text(batch[column]))
-    columns = {column: pa.concat_arrays(own) for column, own in parts.items()}
+        for column, arrays in parts.items():
+            arrays.append(cells.text(batch[column]))
+    columns = {column: pa.concat_arrays(arrays) for column, arrays in parts.items()}
     listed: dict[int | None, list[str]] = {
-        column: cells.strings(own, str.strip).tolist() for column, own in columns.items()
+        column: cells.strings(array, str.strip).tolist() for column, array in columns.items()
     }
     names, rows, checksums = listed[file], listed.get(row, []), listed.get(checksum, [])
     files = resolve(names, path, request.kind)
@@ -66,17 +66,17 @@ def file_rows(roles: Roles, request: Request, path: Path | None, read_each: Read
 
 
 def one_row_per_file(samples: Samples, y: np.ndarray, title: object) -> Labelled:
-    """Where files often come again under another label, each is one sample with all its labels."""
+    """Merge each file's rows into one sample, if files often come again under another label."""
     places = list(map(samples.locate, range(len(samples))))
     if len(set(places)) == len(places):
         return samples, y
-    own = label_sets(y, samples.label_names)
+    row_labels = label_sets(y, samples.label_names)
     labels: dict[Any, set[str]] = {}
     firsts: dict[Any, int] = {}
     for row, place in enumerate(places):
-        labels.setdefault(place, set()).update(own[row])
+        labels.setdefault(place, set()).update(row_labels[row])
         firsts.setdefault(place, row)
-    torn = [firsts[place] for place in labels if len(labels[place]) > len(own[firsts[place]])]
+    torn = [firsts[place] for place in labels if len(labels[place]) > len(row_labels[firsts[place]])]
     if len(torn) < max(2, _SEVERAL_LABELS_SHARE * len(labels)):
         if torn:
             notice(f"{title}: {listing(samples.names[torn], 3)} came more than once, with different labels")

@@ -30,7 +30,8 @@ def label_cells(column: pa.Array) -> pa.Array:
         return column
     if pa.types.is_nested(column.type):  # the separator marks even an empty list as a list
         lists = [
-            own if own is None else joined(chosen_labels(own)) or SEPARATOR for own in column.to_pylist()
+            value if value is None else joined(chosen_labels(value)) or SEPARATOR
+            for value in column.to_pylist()
         ]
         column = text_array(lists)
     return cells.text(column)
@@ -39,7 +40,7 @@ def label_cells(column: pa.Array) -> pa.Array:
 def with_label_cells(
     samples: Samples, columns: dict[str, pa.Array], joiner: str, title: object
 ) -> tuple[Labelled, str]:
-    """Also what joins the labels in a cell. `joiner` did so in the model's table."""
+    """The labelled samples, and what joins the labels in a cell. `joiner` did so in the model's table."""
     if len(columns) > 1:
         ticks = np.column_stack([cells.strings(column) for column in columns.values()])
         return with_label_columns(samples, ticks, list(columns), title), ""
@@ -64,29 +65,29 @@ def with_label_cells(
     if gaps := [cell for cell in distinct if cell.lower() in _LIKE_GAPS]:
         notice(f"{title}: {listing(gaps)} counts as a class; if it means no label, leave those cells blank")
     lists, known = [split_labels(cell, joiner) for cell in distinct], distinct != ""
-    if marks := _by_position([own for own, filled in zip(lists, known, strict=True) if filled]):
+    if marks := _by_position([row for row, filled in zip(lists, known, strict=True) if filled]):
         y = np.zeros((len(lists), len(marks[0])), dtype=np.int8)
         y[known] = marks
         samples = replace(samples, label_names=tuple(map(str, range(y.shape[1]))))
-    elif any(len(own) != 1 for own, filled in zip(lists, known, strict=True) if filled) or (
+    elif any(len(row) != 1 for row, filled in zip(lists, known, strict=True) if filled) or (
         plain_name(name) == "labels" and known.any() and not known.all()
     ):
-        names = tuple(sorted({label for own in lists for label in own}))
+        names = tuple(sorted({label for row in lists for label in row}))
         samples, y = replace(samples, label_names=names), label_matrix(lists, names)
         known |= plain_name(name) == "labels"  # there a blank means none of them
     else:
-        y = np.array([_whole(own[0]) if own else "" for own in lists])
+        y = np.array([_whole(row[0]) if row else "" for row in lists])
     return with_known_labels(samples, y[codes], known[codes], title), joiner
 
 
 def _by_position(lists: list[list[str]]) -> list[list[int]]:
-    """Lists of one length that hold only 0 and 1 have a place for each label."""
+    """The lists as rows of 0 and 1, if they have one length and hold only those; else nothing."""
     if len(set(map(len, lists))) != 1 or len(lists[0]) < 2:
         return []
     try:
-        return [[_MARKS[mark.lower()] for mark in own] for own in lists]
+        return [[_MARKS[mark.lower()] for mark in row] for row in lists]
     except KeyError:
-        if all(re.fullmatch(r"[01](\.\d*)?(e-\d+)?", mark) for own in lists for mark in own):
+        if all(re.fullmatch(r"[01](\.\d*)?(e-\d+)?", mark) for row in lists for mark in row):
             raise InputError(
                 "its labels are lists of shares; round them to 0 or 1, or keep the largest"
             ) from None
@@ -94,7 +95,7 @@ def _by_position(lists: list[list[str]]) -> list[list[int]]:
 
 
 def _whole(label: str) -> str:
-    """NumPy saves the class 1 as 1.000000e+00."""
+    """A label such as 1.000000e+00, which is how NumPy saves a class, as a whole number."""
     if re.fullmatch(r"-?\d\.\d{6,20}e\+0\d", label) and float(label).is_integer():
         return str(int(float(label)))
     return label

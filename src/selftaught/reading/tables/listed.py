@@ -14,6 +14,7 @@ from selftaught.errors import InputError
 
 _PROBES = 20
 _DEEPEST, _MOST_SEARCHED = 4, 2_000_000  # folders and files below a table
+_UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")  # which labelling tools put before a name
 _ELSEWHERE = re.compile(r"/|[A-Za-z]:/|\w+://")  # a path on another machine, or an address
 
 
@@ -27,7 +28,7 @@ def resolve(names: list[str], table: Path | None, kind: str | None) -> list[Path
 
 
 def find_files(names: list[str], table: Path | None, kind: str | None) -> list[Path]:
-    """Relative names start at the table's folder; failing that, at the working folder, or further down."""
+    """Find the named files from the table's folder; failing that, the working folder, or further down."""
     names = [name.replace("\\", "/") if "\\" in name else name for name in names]
     home = table.absolute().parent if table else Path.cwd()
     probes = [name for name in names[:: max(1, len(names) // _PROBES)] if name]
@@ -38,8 +39,8 @@ def find_files(names: list[str], table: Path | None, kind: str | None) -> list[P
     found = [_matches(name, index) for name in names]
     if not any(found):
         return []
-    own = table.name.split(".")[0] if table else ""
-    chosen = _preferred(found, own)
+    table_name = table.name.split(".")[0] if table else ""
+    chosen = _preferred(found, table_name)
     if twice := next((paths for paths in chosen if len(paths) > 1), None):
         raise InputError(f"its files could be any of {listing(sorted(twice), 3)}; give their paths in full")
     return [home / (paths[0] if paths else name) for name, paths in zip(names, chosen, strict=True)]
@@ -50,7 +51,7 @@ def _files_below(home: Path, kind: str | None) -> dict[str, list[str]]:
     index = defaultdict(list)
     for folder, name in islice(_walk(home), _MOST_SEARCHED):
         index[name].append(folder + name)
-        if (own := kind_of_file(name, kind)) and own == (kind or own):
+        if (found := kind_of_file(name, kind)) and found == (kind or found):
             stem = name.rpartition(".")[0]
             for key in {stem, stem.lstrip("0") or "0" if stem.isdecimal() else stem}:  # 007 is saved as 7
                 index[key].append(folder + name)
@@ -75,16 +76,14 @@ def _matches(name: str, index: dict[str, list[str]]) -> list[str]:
             if f"/{path}".rpartition("/")[0].endswith(f"/{folder}" if folder else "")
         ]
     parts = re.split("[/=]", unquote(name))
-    paths = index.get(parts[-1]) or index.get(
-        re.sub("^[0-9a-f]{8}-", "", parts[-1]), []
-    )  # an upload's prefix
+    paths = index.get(parts[-1]) or index.get(_UPLOAD_PREFIX.sub("", parts[-1]), [])
     pairs = (zip(parts[-2::-1], path.split("/")[-2::-1], strict=False) for path in paths)
-    shared = [sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], own)) for own in pairs]
+    shared = [sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], folders)) for folders in pairs]
     return [path for path, count in zip(paths, shared, strict=True) if count == max(shared)]
 
 
 def _preferred(found: list[list[str]], table: str) -> list[list[str]]:
-    """Those under a folder named like the table, if there are any; and pictures or sounds before notes."""
+    """Narrow the matches to a folder named like the table, and then to pictures and sounds over notes."""
     for is_better in (
         lambda path: any(part.split("_")[0] == table or part == table for part in path.split("/")[:-1]),
         lambda path: traits_of_file(path).is_media,

@@ -46,7 +46,10 @@ def file_column(
 def _named_files(
     sheet: Sheet, others: list[int], named: list[int], kind: str | None, path: Path | None, beside_text: bool
 ) -> list[int]:
-    """Files that are absent, or stand beside texts or many measurements, only say where a row is from."""
+    """The columns whose files are the samples.
+
+    Files that are absent, or stand beside texts or many measurements, only say where a row is from.
+    """
     present = [column for column in named if finds_files(sheet, column, path, kind)]
     if kind or (not beside_text and (len(others) <= 2 or stand_alone(sheet, others, named))):
         return present or named
@@ -59,7 +62,7 @@ def _named_files(
 
 
 def prose_columns(sheet: Sheet, others: list[int], expected: bool) -> list[int]:
-    """Beside other columns it takes whole phrases to make a text, unless one is `expected`."""
+    """The columns of texts. Beside other columns a text needs whole phrases, unless one is `expected`."""
     wordy = {column: count for column in others if (count := _words_per_cell(sheet, column))}
     phrases = [c for c, count in wordy.items() if count >= _PROSE_WORDS and not _is_row_id(sheet, c)]
     is_the_one = len(wordy) == 1 and (expected or stand_alone(sheet, others, list(wordy)))
@@ -67,7 +70,7 @@ def prose_columns(sheet: Sheet, others: list[int], expected: bool) -> list[int]:
 
 
 def _words_per_cell(sheet: Sheet, column: int) -> float:
-    """0 unless most cells differ and have many letters. Ids, dates, objects and notes on labels have none."""
+    """The mean number of words in a column of prose; 0 for ids, dates, objects and notes on labels."""
     name, head = sheet.names[column], sheet.head[column][:_JUDGED_CELLS]
     if cells.is_file_content(head) or cells.is_list(head) or cells.are_numbers(head):
         return 0

@@ -31,14 +31,14 @@ class Roles:
     suggested: bool = False  # the table came from `suggest`
 
     def of(self, role: str) -> list[int]:
-        return [column for column, own in self.found.items() if own == role]
+        return [column for column, given in self.found.items() if given == role]
 
     @property
     def open(self) -> list[int]:
         return [column for column in range(len(self.sheet.names)) if column not in self.found]
 
     def give(self, role: str, names: list[str]) -> None:
-        """To the columns of these names that have no role yet."""
+        """Give `role` to the columns of these names that have none yet."""
         if wanted := set(map(plain_name, names)):
             self.found |= {
                 column: role for column in self.open if plain_name(self.sheet.names[column]) in wanted
@@ -46,13 +46,13 @@ class Roles:
 
 
 def find_roles(sheet: Sheet, request: Request, path: Path | None) -> Roles:
-    """Its `sheet` has the columns of vectors spread out."""
+    """Find the roles of a sheet's columns. The result's `sheet` has its columns of vectors spread out."""
     sheet = sheet if sheet.named else with_names(sheet, request, path)
     roles = _by_name(sheet, request)
     sizes = _vector_sizes(roles, request) if not request.kind or request.traits.is_written else {}
     if any(sizes.values()):
         spread = vectors.spread_out(sheet, sizes)
-        declared = [own for own in request.columns if find_columns(own[:1], spread.names) != [None]]
+        declared = [pair for pair in request.columns if find_columns(pair[:1], spread.names) != [None]]
         roles = _by_name(spread, replace(request, columns=tuple(declared)))
     if not request.traits.is_tabular or roles.suggested:
         _find_content(roles, request, path)
@@ -72,8 +72,10 @@ def _by_name(sheet: Sheet, request: Request) -> Roles:
         roles.found[match_columns([request.text], sheet.names, owner="--text names")[0]] = "text"
     if not roles.of("group"):
         roles.give("group", like.named("group") if like else [])
-    own = like and (like.beside or like)
-    if not roles.of("group") and not (own and "group" in map(plain_name, own.columns + own.categories)):
+    features = like and (like.beside or like)
+    if not roles.of("group") and not (
+        features and "group" in map(plain_name, features.columns + features.categories)
+    ):
         roles.give("group", ["group"])
     if like is None and find_columns(_OF_ANNOTATORS[:1], sheet.names) != [None]:
         roles.give("ignore", _OF_ANNOTATORS)  # they tell of the labelling, not of the sample
@@ -141,7 +143,7 @@ def _find_content(roles: Roles, request: Request, path: Path | None) -> None:
 
 
 def _series(roles: Roles, request: Request) -> list[int]:
-    """Lists that were not spread out are signals, if those are expected or there is nothing else."""
+    """The columns of lists that are signals: if those are expected, or there is nothing else."""
     lists = [c for c in roles.open + roles.of("number") if vectors.holds_vectors(roles.sheet.head[c])]
     stand_alone = not request.kind and looks.stand_alone(roles.sheet, roles.open, lists)
     return lists if request.traits.is_signal or stand_alone else []

@@ -47,7 +47,7 @@ def series_keys(roles: Roles, request: Request) -> list[int]:
 
 
 def _changing_with_clock(roles: Roles) -> list[int]:
-    """Under any name: the first column that changes just where the time starts anew."""
+    """The first column, of any name, that changes just where the time starts anew."""
     head = roles.sheet.head
     for clock in clocks(roles)[:1]:
         restarts = np.diff(times.days(head[clock], times.DAY_FIRST)[0]) < 0
@@ -66,7 +66,7 @@ def clocks(roles: Roles) -> list[int]:
 
 
 def rows_are_series(roles: Roles, request: Request) -> bool:
-    """As in the UCR archive. Otherwise each row is a moment, with a channel per column."""
+    """Whether each row is a series, as in the UCR archive, and not a moment with a channel per column."""
     sheet, like, others = roles.sheet, request.like, roles.open + roles.of("number")
     if len(others) < SHORTEST_SERIES:
         return False
@@ -88,7 +88,9 @@ def looks_long(roles: Roles, request: Request) -> bool:
     if len(roles.sheet.names) > _MOST_CHANNELS or not (keys := series_keys(roles, request)):
         return False
     head = [cells.text(column) for column in roles.sheet.head]
-    ids, both = (_codes([head[c] for c in own], len(head[0])).max() for own in (keys, keys + roles.labels))
+    ids, both = (
+        _codes([head[c] for c in columns], len(head[0])).max() for columns in (keys, keys + roles.labels)
+    )
     return bool(ids == both and (ids + 1) * SHORTEST_SERIES <= len(head[0]) and _has_ticking_clock(roles))
 
 
@@ -99,11 +101,11 @@ def _repeating(roles: Roles, columns: list[int]) -> list[int]:
 
 def _has_ticking_clock(roles: Roles) -> bool:
     steps = (np.diff(times.days(roles.sheet.head[column], times.DAY_FIRST)[0]) for column in clocks(roles))
-    return any(len(own) >= SHORTEST_SERIES and np.mean(own > 0) > 0.8 for own in steps)
+    return any(len(step) >= SHORTEST_SERIES and np.mean(step > 0) > 0.8 for step in steps)
 
 
 def cell_series(roles: Roles, request: Request) -> list[np.ndarray]:
-    """A column of lists is a channel; a list of lists has the channels in it."""
+    """Each row's signal. A column of lists is a channel; a list of lists has the channels in it."""
     sheet, like = roles.sheet, request.like
     places = (
         match_columns(like.columns, sheet.names)
@@ -115,7 +117,9 @@ def cell_series(roles: Roles, request: Request) -> list[np.ndarray]:
         lists = [vectors.vectors(batch[column], sheet.names[column]).to_pylist() for column in places]
         for row in zip(*lists, strict=True):
             channels = [
-                line for own in row for line in (own if own and isinstance(own[0], list) else [own or []])
+                line
+                for cell in row
+                for line in (cell if cell and isinstance(cell[0], list) else [cell or []])
             ]
             try:
                 items.append(signal := padded([np.array(line or [np.nan], dtype=float) for line in channels]))
@@ -140,14 +144,14 @@ def long_series(roles: Roles, request: Request, path: Path | None) -> tuple[Samp
         check_width(schema.width, like)
     columns = {column: pa.concat_arrays(parts)[: len(values)] for column, parts in kept.items()}
     when = [times.days(columns[c], times.date_order(columns[c]) or "")[0] for c in ticks]
-    when = [own for own in when if not np.isnan(own).any()]
-    runs = _runs(*(_codes([columns[c] for c in own], len(values)) for own in (keys, labels)))
+    when = [days for days in when if not np.isnan(days).any()]
+    runs = _runs(*(_codes([columns[c] for c in places], len(values)) for places in (keys, labels)))
     if np.median([len(rows) for rows in runs]) < _FEWEST_POINTS < len(values):
         raise InputError(
             "its ids or labels change from row to row, so it holds no series; name the column that tells "
             "the series apart, as in --column trial=id, or leave out --kind signal"
         )
-    runs = [rows[np.lexsort([own[rows] for own in when[::-1]])] if when and keys else rows for rows in runs]
+    runs = [rows[np.lexsort([days[rows] for days in when[::-1]])] if when and keys else rows for rows in runs]
     if when and keys and schema.width == 1:
         moments = np.sum(when, axis=0)
         if 2 * sum(len(np.unique(moments[rows])) for rows in runs) <= len(values) and len(runs[0]) > 1:

@@ -21,7 +21,7 @@ _CHUNK_BYTES = 1 << 18
 
 
 class Spool(Source):
-    """Rows are kept in small chunks, so that any few of them are cheap to fetch."""
+    """Rows kept in small chunks, so that any few of them are cheap to fetch."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
@@ -66,8 +66,8 @@ class FileSpool(Spool):
 
     def _items(self, batch: pa.RecordBatch) -> Fetched:
         contents = batch["content"].to_pylist()
-        problems = {position: "holds no file" for position, own in enumerate(contents) if not own}
-        return [own or b"" for own in contents], problems
+        problems = {position: "holds no file" for position, content in enumerate(contents) if not content}
+        return [content or b"" for content in contents], problems
 
 
 class RowSpool(Spool):

@@ -25,15 +25,15 @@ _FEWEST_FILES = 3  # below that, no score is estimated
 
 
 def span_columns(sheet: Sheet, others: list[int], found: dict[int, str]) -> dict[int, str]:
-    """A start with an end or a duration, by their names."""
+    """Find the columns of a start, and of an end or a duration, by their names."""
     words = {column: _words(sheet.names[column]) for column in others}
     others = [column for column in others if not words[column] & _OTHER_SCALES]
     named = [
-        [column for column in others if words[column] & own and _holds_offsets(sheet.head[column])]
-        for own in (_STARTS, _ENDS, {"offset"}, _LENGTHS)
+        [column for column in others if words[column] & telling and _holds_offsets(sheet.head[column])]
+        for telling in (_STARTS, _ENDS, {"offset"}, _LENGTHS)
     ]
-    for own in named:  # "Begin Time" before "Begin Sample"
-        own.sort(key=lambda column: len(words[column] - _SECONDS.keys()))
+    for candidates in named:  # "Begin Time" before "Begin Sample"
+        candidates.sort(key=lambda column: len(words[column] - _SECONDS.keys()))
     starts, ends = ([column for column in found if found[column] == role] for role in ("start", "end"))
     for start, end in (starts or named[0], ends or named[1] or named[3]), (named[2], ends or named[3]):
         if start and end:
@@ -46,7 +46,7 @@ def span_columns(sheet: Sheet, others: list[int], found: dict[int, str]) -> dict
 def stretches(
     files: Samples, of_row: np.ndarray, columns: dict[str, pa.Array], table: Path | None, picked: bool
 ) -> Samples:
-    """`columns` are the starts and the ends, by their names. A blank is the start or the end of the file."""
+    """The stretches that two `columns` of starts and ends give. A blank is the file's start or end."""
     (first, starts), (last, ends) = columns.items()
     units = [_unit(name, files) for name in (first, last)]
     spans = np.column_stack([offsets(starts, first) * (units[0] or 1), offsets(ends, last) * (units[1] or 1)])
@@ -59,11 +59,11 @@ def stretches(
 
 
 def grouped_by_file(samples: Samples, y: np.ndarray) -> Samples:
-    """Stretches of one file are alike, so they are held out together where each class has files enough."""
+    """Group stretches by their file, since they are alike, if each class is in enough files."""
     assert isinstance(samples.source, Stretches)
     files = samples.source.of_row[samples.rows]
     classes = y.T.astype(bool) if y.ndim > 1 else (y == label for label in np.unique(y))
-    if any(len(np.unique(files[own])) < _FEWEST_FILES for own in classes):
+    if any(len(np.unique(files[members])) < _FEWEST_FILES for members in classes):
         return replace(
             samples, guesses=(*samples.guesses, "groups: none, since some class is in too few files")
         )
@@ -81,7 +81,9 @@ class Stretches(Excerpts):
         self.of_row, self.spans, self.in_seconds = of_row, spans, in_seconds
 
     def name(self, row: int) -> str:
-        start, end = ("" if np.isnan(own) else f"{round(float(own), 6):.14g}" for own in self.spans[row])
+        start, end = (
+            "" if np.isnan(bound) else f"{round(float(bound), 6):.14g}" for bound in self.spans[row]
+        )
         return f"{self.recordings.samples.names[self.of_row[row]]}[{start}:{end}]"
 
     def homes(self, rows: np.ndarray) -> np.ndarray:
@@ -104,7 +106,7 @@ def _words(name: str) -> set[str]:
 
 
 def _unit(name: str, files: Samples) -> float:
-    """In seconds; 0 for points."""
+    """A column's unit in seconds; 0 for points."""
     words = _words(name)
     seconds = min((_SECONDS[word] for word in words & _SECONDS.keys()), default=0.0)
     if files.traits.is_sound:
@@ -118,7 +120,7 @@ def _unit(name: str, files: Samples) -> float:
 
 
 def _holds_offsets(column: pa.Array) -> bool:
-    """And not words, or the dates on which the recordings were made."""
+    """Whether a column holds times within a file, and not words or the dates of the recordings."""
     return bool(cells.matching(cells.filled(column, 20), r"^\d*(:\d\d?){0,2}([.,]\d*)?(e-?\d+)?$").all())
 
 
@@ -127,9 +129,9 @@ def offsets(column: pa.Array, name: str) -> np.ndarray:
     values = np.zeros(len(column))
     parts = [cell.split(":") for cell in cells.text(column).to_pylist()]
     for place in range(min(3, max(map(len, parts)))):
-        own = text_array([part[-1 - place] if place < len(part) else "0" for part in parts])
+        digits = text_array([part[-1 - place] if place < len(part) else "0" for part in parts])
         numbers, bad = cells.numbers(
-            own, bool(cells.matching(own, ",").any() > cells.matching(own, r"\.").any())
+            digits, bool(cells.matching(digits, ",").any() > cells.matching(digits, r"\.").any())
         )
         if bad.any():
             raise InputError(f"{':'.join(parts[bad.argmax()])[:40]!r} in {name!r} is not a number")

@@ -13,7 +13,7 @@ from selftaught.reading.sheets.sheet import Sheet
 
 
 def with_names(sheet: Sheet, request: Request, path: Path | None) -> Sheet:
-    """The model's, if it has as many columns; or "label" for the first, where a series follows it."""
+    """Name the columns as the model's, if it has as many; or the first "label", if a series follows."""
     like = request.like
     layout = like.layout if like and not like.traits.is_signal else ()
     for columns in layout, [column for column in layout if column.role != "label"]:
@@ -27,7 +27,7 @@ def with_names(sheet: Sheet, request: Request, path: Path | None) -> Sheet:
 
 
 def _starts_with_labels(sheet: Sheet, like: Schema | None) -> bool:
-    """As in the UCR archive: a few words or whole numbers, unlike the points that follow."""
+    """Whether the first column holds a few words or whole numbers, unlike the points that follow."""
     if len(sheet.names) <= SHORTEST_SERIES or (like and like.width > 1):
         return False
     if like and like.layout and len(sheet.names) in (len(like.layout), len(like.named("number"))):

@@ -26,7 +26,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "PPM", "JPEG2000", "AVI
 
 
 def decode_image(item: Any, schema: Schema, min_side: int | None) -> np.ndarray:
-    """`item` is a path, a file's content, an array or a Pillow image."""
+    """Decode a path, a file's content, an array or a Pillow image."""
     if hasattr(item, "getexif"):
         return _from_pillow(item, min_side)
     if (planes := raw_planes(item, schema, min_side)) is not None:
@@ -36,7 +36,7 @@ def decode_image(item: Any, schema: Schema, min_side: int | None) -> np.ndarray:
 
 
 def raw_planes(item: Any, schema: Schema | None, min_side: int | None = None) -> Planes | None:
-    """Of an array or a TIFF, whose channels may be anything. Other pictures give None at once."""
+    """The planes of an array or a TIFF, whose channels may be anything; None for other pictures."""
     if hasattr(item, "getexif"):
         return None
     if not isinstance(item, Path | bytes):
@@ -51,7 +51,7 @@ def raw_planes(item: Any, schema: Schema | None, min_side: int | None = None) ->
 
 
 def image_width(channels: int) -> int:
-    """As a schema has it: 0 for grey and colour, which mix freely."""
+    """The channels as a schema counts them: 0 for grey and colour, which mix freely."""
     return 0 if channels in (1, 3) else channels
 
 

@@ -21,7 +21,7 @@ class Planes(NamedTuple):
     axes: str = ""  # as an array had them
 
     def shows_alpha(self) -> bool:
-        """A real alpha channel is flat, or mostly fully opaque or clear."""
+        """Whether the last channel looks like alpha: flat, or mostly fully opaque or clear."""
         values, alpha = self.values, self.values[..., -1]
         if not self.may_have_alpha:
             return False
@@ -32,7 +32,7 @@ class Planes(NamedTuple):
         return bool(mostly_extreme or (values.dtype == np.uint8 and alpha.min() == alpha.max() > 0))
 
     def image(self, schema: Schema) -> np.ndarray:
-        """The last channel is alpha or not as in the labelled images. If none had it, its looks decide."""
+        """The upright image. Its last channel is alpha if the labelled images' was, or if it looks so."""
         values = self.values
         if self.may_have_alpha and values.shape[2] != schema.width and (schema.alpha or self.shows_alpha()):
             values = on_white(values, self.premultiplied)
@@ -40,7 +40,7 @@ class Planes(NamedTuple):
 
 
 def array_planes(array: np.ndarray, schema: Schema | None) -> Planes:
-    """Without a schema, the shape alone says which axis holds the channels."""
+    """An array's planes. Without a schema, the shape alone says which axis holds the channels."""
     if array.ndim not in (2, 3) or not array.size:
         raise InputError(f"an image must be (height, width) or (height, width, channels), not {array.shape}")
     first = array.ndim == 3 and _has_channels_first(array.shape, schema)
@@ -81,7 +81,7 @@ def _white(image: np.ndarray) -> int:
 
 
 def storable(image: np.ndarray) -> np.ndarray:
-    """As uint8, uint16 or finite float32; pixels that are masked or NaN take their channel's median."""
+    """An image as uint8, uint16 or finite float32. Masked and NaN pixels take their channel's median."""
     if image.dtype.kind not in "biuf":
         raise InputError(f"pixels must be real numbers, not {image.dtype}")
     missing: Any = np.ma.getmask(image)

@@ -26,7 +26,7 @@ def usual_images(items: Iterable[Any]) -> Survey:
     ordinary = sum(not image_width(channels) for channels, _ in found)
     alpha = any(votes) and 2 * (sum(votes) + ordinary) >= len(votes) + ordinary
     width = most_common([image_width(channels - (alpha and extra)) for channels, extra in found], 0)
-    axes = most_common([own for own in orders if own != "yx"] or orders, "")
+    axes = most_common([order for order in orders if order != "yx"] or orders, "")
     guesses = [f"arrays: {_AXES[axes]}"] if axes in _AXES else []
     if votes:
         guesses.append("last channel: " + ("transparency" if alpha else "measured values, not transparency"))

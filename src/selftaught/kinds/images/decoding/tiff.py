@@ -18,7 +18,7 @@ _LARGEST_PREVIEW = 0.5  # of the image's pixels; a pyramid's next level has a qu
 
 
 def tiff_planes(file: IO[bytes], whole: bool, pictures: Callable[[list[int]], np.ndarray]) -> Planes:
-    """`pictures` gives the numbered pages as they look; Pillow knows their colours better.
+    """A TIFF's planes. `pictures` decodes numbered pages with Pillow, which knows their colours better.
 
     For `whole`, see `Schema.whole_tiffs`.
     """
@@ -34,7 +34,7 @@ def tiff_planes(file: IO[bytes], whole: bool, pictures: Callable[[list[int]], np
         if not whole and _colours(page) not in _PLAIN:
             return Planes(pictures([0]))
         if _is_picture(page, alone):
-            return Planes(pictures([own.index for stack in stacks for own in stack.pages]))
+            return Planes(pictures([frame.index for stack in stacks for frame in stack.pages]))
         layers = [_channels(stack) for stack in stacks]
         palettes = [place for place, stack in enumerate(stacks) if _colours(stack.keyframe) == "PALETTE"]
         tables = [stacks[place].pages[0].aspage().colormap for place in palettes]
@@ -50,7 +50,7 @@ def tiff_planes(file: IO[bytes], whole: bool, pictures: Callable[[list[int]], np
 
 
 def _stacks(tiff: Any) -> list[Any]:
-    """Each page by itself, since metadata may miscount them, unless one page's tags stand for many."""
+    """The pages one by one, since metadata may miscount them, unless one page's tags stand for many."""
     from tifffile import TiffPageSeries
 
     if len(tiff.pages) == 1 or (
@@ -65,10 +65,12 @@ def _full_size(stacks: list[Any]) -> list[Any]:
     """All but thumbnails, pyramid levels and masks."""
     if not stacks:
         raise InputError("has no pages")
-    stacks = [own for own in stacks if not own.keyframe.is_reduced and not own.keyframe.is_mask] or stacks[:1]
+    stacks = [
+        stack for stack in stacks if not stack.keyframe.is_reduced and not stack.keyframe.is_mask
+    ] or stacks[:1]
     largest = max((stack.keyframe for stack in stacks), key=_pixels)
     kept = [stack for stack in stacks if _pixels(stack.keyframe) > _LARGEST_PREVIEW * _pixels(largest)]
-    if len(sizes := {f"{own.keyframe.imagewidth} x {own.keyframe.imagelength}" for own in kept}) > 1:
+    if len(sizes := {f"{stack.keyframe.imagewidth} x {stack.keyframe.imagelength}" for stack in kept}) > 1:
         some = ", ".join(sorted(sizes)[:3])
         raise InputError(f"its pages differ in size ({some}), so they are no channels; save them apart")
     return kept
@@ -86,7 +88,7 @@ def _pixels(page: Any) -> int:
 def _colours(page: Any) -> str:
     from tifffile import PHOTOMETRIC
 
-    return next((own.name for own in PHOTOMETRIC if own == page.photometric), "")
+    return next((model.name for model in PHOTOMETRIC if model == page.photometric), "")
 
 
 def _is_picture(page: Any, alone: bool) -> bool:
@@ -111,7 +113,7 @@ def _channels(stack: Any) -> np.ndarray:
 
 
 def _is_ramp(table: np.ndarray) -> bool:
-    """A table that only rises from dark to bright tints measured values for display."""
+    """Whether a palette only rises from dark to bright, and so just tints measured values for display."""
     return bool((table[:, 1:] >= table[:, :-1]).all() and (table[:, -1] > table[:, 0]).any())
 
 
