@@ -33,11 +33,8 @@ def read_rows(
     if not request.kind and not request.columns and is_text:
         request = replace(request, kind="text")
     for attribute in () if request.like or request.text else attributes:  # a declared type outweighs a name
-        if (
-            plain_name(attribute.name) in ("text", "file")
-            and attribute.type != "string"
-            and len(attribute.codes) <= FEW_LEVELS
-        ):
+        is_feature = attribute.type != "string" and len(attribute.codes) <= FEW_LEVELS
+        if is_feature and plain_name(attribute.name) in ("text", "file"):
             role = "number" if _is_number(attribute) else "category"
             request = replace(request, columns=((attribute.name, role), *request.columns))
     sheet = Sheet.of(names, iter([[_array(relation, column) for column in columns]]))
