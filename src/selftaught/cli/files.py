@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from selftaught.cli.console import problem_list
 from selftaught.errors import InputError
-from selftaught.writing.checks import check_not_among
+from selftaught.writing.checks import check_outputs
 
 if TYPE_CHECKING:
     from selftaught.models.model import Model
@@ -26,7 +26,7 @@ def read_for(model: "Model | None", sources: list[str], output: Path | None, **o
 
     like = None if model is None else model.schema
     samples = as_samples(as_paths(sources) if sources[1:] else sources[0], like=like, **options)
-    check_not_among(output, sources, samples)
+    check_outputs([output], sources, samples=samples)
     return samples
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import limits
+from selftaught.data.kind import traits_of
 from selftaught.data.labels import with_labels
 from selftaught.data.messages import listing, notice, parsing
 from selftaught.data.samples import Labelled, Samples
@@ -21,7 +22,7 @@ _SMALLEST_IMAGE = 8  # pixels a side
 
 
 def array_samples(X: Any, request: Request, source: Source | None = None) -> Samples:
-    """`X` has a sample per row, except where it can only be one recording or image."""
+    """The rows of `X` as samples, except where all of it can only be one recording or image."""
     if X.dtype.kind not in "biuf":
         raise InputError(f"holds values of type {X.dtype}, not real numbers")
     if not X.ndim or 0 in X.shape:
@@ -33,9 +34,9 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
     elif _is_one_image(X, request, in_file=isinstance(source, Mapped)):
         return _one_sample(X, "image", request, source)
     kind = _kind_of(X, request)
-    if kind == "signal":
+    if traits_of(kind).is_signal:
         check_signal_shape(X.shape[1:], request)
-    if kind != "table":
+    if not traits_of(kind).is_tabular:
         return item_samples(source or Held(X), len(X), kind, request)
     request.check_kind(kind)
     if request.like:
@@ -46,7 +47,7 @@ def array_samples(X: Any, request: Request, source: Source | None = None) -> Sam
 
 
 def check_signal_shape(shape: tuple[int, ...], request: Request) -> None:
-    """Of one sample, which its type alone has made a signal."""
+    """Refuse or remark on the shape of a sample that was taken for a signal by its type alone."""
     request.check_time_is_last(shape)
     if request.kind is None and len(shape) == 2 and min(shape) >= max(_SMALLEST_IMAGE, max(shape) / 2):
         notice(
@@ -130,11 +131,11 @@ def _one_sample(array: np.ndarray, kind: str, request: Request, source: Source |
 
 
 def _is_one_image(X: np.ndarray, request: Request, in_file: bool) -> bool:
-    """Read as a set of grey images, one in colour would be hundreds of stripes."""
+    """Whether `X` is one image. Read as a set of grey ones, a colour image would be many stripes."""
     like = request.like or Schema("image")
     if X.ndim == 2:  # in memory, this is more likely a flattened image per row
         return in_file and like.axes == "yx"
-    if X.ndim != 3 or _kind_of(X, request) != "image":
+    if X.ndim != 3 or not traits_of(_kind_of(X, request)).is_picture:
         return False
     if like.width or (like.axes == "cyx" and len(X) in (1, 3, 4)):
         return True
@@ -142,7 +143,7 @@ def _is_one_image(X: np.ndarray, request: Request, in_file: bool) -> bool:
 
 
 def _is_one_recording(X: np.ndarray, request: Request) -> bool:
-    if request.kind != "signal" or X.ndim > 2:
+    if not request.traits.is_signal or X.ndim > 2:
         return False
     if X.ndim == 1 or not request.like:
         return X.ndim == 1 or X.shape[1] < SHORTEST_SERIES <= len(X)
@@ -151,9 +152,9 @@ def _is_one_recording(X: np.ndarray, request: Request) -> bool:
 
 def _kind_of(X: Any, request: Request) -> str:
     if X.ndim == 2:
-        return "signal" if request.kind == "signal" else "table"
-    if X.ndim == 3 and request.kind in ("image", "signal"):
-        return request.kind
+        return "signal" if request.traits.is_signal else "table"
+    if X.ndim == 3 and (request.traits.is_picture or request.traits.is_signal):
+        return str(request.kind)
     if X.ndim in (3, 4):
         return "image" if X.ndim == 4 or X.dtype in (np.uint8, bool) else "signal"
     hint = "; one recording needs --kind signal" if X.ndim == 1 else ""

@@ -15,7 +15,7 @@ from selftaught.reading.survey import probes
 
 
 def item_samples(source: Source, count: int, kind: str, request: Request) -> Samples:
-    """The schema is the one that most items have; any that differs is unreadable later."""
+    """Samples with the schema that most items have. An item that differs is unreadable later."""
     request.check_kind(kind)
     if request.like and (request.like.width or request.like.traits.is_picture):
         _check_fit(probes(source, count), request.like, request.encoding)
@@ -29,9 +29,9 @@ def file_samples(paths: list[Path], names: Sequence[str], request: Request) -> S
     kinds = Counter(kind_of_file(path.name, request.kind) for path in paths)
     kind = max(KINDS, key=lambda kind: kinds[kind])
     if not kinds[kind]:
-        if request.kind in (None, "table"):
+        if not request.kind or request.traits.is_tabular:
             raise InputError(f"cannot tell what kind of file {names[0]!r} is; say it with --kind")
-        kind = str(request.kind)
+        kind = request.kind
     return item_samples(Held(paths, names), len(paths), kind, request)
 
 

@@ -13,11 +13,10 @@ from selftaught.data.suffixes import COLLECTIONS, TABLES, kind_of_file, suffix
 from selftaught.errors import InputError
 
 _PROBES = 20
-_AXES = {"table": 2, "signal": 3, "image": 4}  # of an array that holds many samples
 
 
 def listed(source: Any) -> Any:
-    """Tuples, series and 1-D arrays of texts or objects count as lists."""
+    """A tuple, a series or a 1-D array of texts or objects as a list; anything else as it is."""
     if isinstance(source, tuple):
         return list(source)
     if getattr(source, "ndim", 0) == 1 and getattr(source.dtype, "kind", "") in ("O", "U", "T"):
@@ -28,8 +27,8 @@ def listed(source: Any) -> Any:
 def are_sources(items: list[Any], request: Request) -> bool:
     """Whether a list names where the samples are, and is not itself the samples."""
     if not items or not all(isinstance(item, str) for item in items):
-        frames = request.kind != "signal" and any(hasattr(item, "columns") for item in items[:1])
-        blocks = all(getattr(item, "ndim", 0) == _AXES.get(request.kind or "") for item in items)
+        frames = not request.traits.is_signal and any(hasattr(item, "columns") for item in items[:1])
+        blocks = all(getattr(item, "ndim", 0) == request.traits.set_axes for item in items)
         return bool(items) and (
             frames or blocks or any(isinstance(i, os.PathLike | Samples | Pool) for i in items)
         )
@@ -37,7 +36,7 @@ def are_sources(items: list[Any], request: Request) -> bool:
     # Whatever their endings, the names of existing files would make a model of nothing but names.
     if len(set(probes)) > 1 and 2 * sum(map(os.path.isfile, probes)) > len(probes):
         return True
-    if request.kind != "text":
+    if not request.traits.is_text:
         return (any if request.kind else all)(map(_looks_like_path, items))
     if not all(map(_looks_like_path, items)) or (len(items) == 1 and items[0].isalnum()):
         return False  # a lone word is a text, even if a folder is called that
@@ -51,14 +50,15 @@ def _looks_like_path(text: str) -> bool:
 
 
 def is_single_file(source: Any, request: Request, alone: bool) -> bool:
-    """A CSV or .npy file in a list is one recording only among others, and if signals are expected."""
+    """Whether a list's item is one sample's file. A CSV or .npy file is so only among others of its kind."""
     if not isinstance(source, str | os.PathLike):
         return False
     name = os.fspath(source)
     kind = kind_of_file(name, request.kind)
     if suffix(name) in COLLECTIONS:
         return bool(kind) and kind == request.kind and not alone and not holds_many(Path(name), request)
-    return bool(kind) or (request.kind in ("image", "audio", "text") and os.path.isfile(name))  # noqa: PTH113
+    takes_any_file = request.traits.is_media or request.traits.is_text
+    return bool(kind) or (takes_any_file and os.path.isfile(name))  # noqa: PTH113
 
 
 def holds_many(path: Path, request: Request, telling: tuple[str, ...] = ("text",)) -> bool:
@@ -69,7 +69,7 @@ def holds_many(path: Path, request: Request, telling: tuple[str, ...] = ("text",
     try:
         if suffix(path.name) == ".npy":
             with parsing("a .npy file"):
-                return np.load(path, mmap_mode="r").ndim >= _AXES.get(request.kind or "", 3)
+                return np.load(path, mmap_mode="r").ndim >= (request.traits.set_axes or 3)
         if request.kind:
             return False
         from selftaught.reading.sheets.formats import open_sheet

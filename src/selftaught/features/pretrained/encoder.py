@@ -14,10 +14,10 @@ import numpy as np
 from selftaught.data.kind import kind_named
 from selftaught.errors import InputError
 from selftaught.execution import current_device
-from selftaught.features.pretrained.cache import cached
 from selftaught.features.pretrained.network import Network, silenced
 from selftaught.features.pretrained.source import Source
 from selftaught.features.pretrained.use import encoder_use
+from selftaught.store.cache import cached_embeddings
 
 # A recipe is all that decides an embedding, besides the encoder's files. Model files and the cache go
 # by its number, so a change to any constant of a network needs a new one.
@@ -35,7 +35,7 @@ class Encoder:
 
     @property
     def network(self) -> Any:
-        """On the current device. Every front end with this encoder shares it."""
+        """The network on the current device. Every front end with this encoder shares it."""
         with _loading:
             return _opened(self, current_device())
 
@@ -53,7 +53,7 @@ class Encoder:
         return self._cached(size, inputs, lambda new: self.network.embed(new, size))
 
     def embed_names(self, texts: list[str]) -> np.ndarray:
-        """Classes, by name or description, in the space of `embed`. Only if the encoder `reads_text`."""
+        """Embed names or descriptions of classes in the space of `embed`, if the encoder `reads_text`."""
         if kind_named(self.kind).is_text:
             return self.embed(texts, self.size)
 
@@ -70,7 +70,7 @@ class Encoder:
     def _cached(self, what: Any, inputs: list[Any], embed: Any) -> np.ndarray:
         with _loading:
             _folder(self.source)  # a missing encoder is named at once, not at the first new sample
-        return cached((self.source.revision, self.kind, self.recipe, what), inputs, embed)
+        return cached_embeddings((self.source.revision, self.kind, self.recipe, what), inputs, embed)
 
 
 @lru_cache(maxsize=8)
@@ -87,7 +87,7 @@ def _opened(encoder: Encoder, device: Any) -> Network:
 
 @contextmanager
 def _refusing(encoder: Encoder) -> Iterator[None]:
-    """A model that cannot serve may fail in any way, anywhere in its library."""
+    """Turn any failure of the model's library into an `InputError`."""
     try:
         with silenced():
             yield

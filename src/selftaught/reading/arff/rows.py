@@ -15,7 +15,8 @@ from selftaught.data.sources import Held
 from selftaught.data.values import Table
 from selftaught.errors import InputError
 from selftaught.reading.arff.syntax import Attribute, Relation
-from selftaught.reading.sheets.sheet import Sheet, text_array
+from selftaught.reading.sheets.arrow import text_array
+from selftaught.reading.sheets.sheet import Sheet
 from selftaught.reading.tables import read_sheet
 from selftaught.reading.tables.files import ReadEach
 
@@ -23,18 +24,19 @@ from selftaught.reading.tables.files import ReadEach
 def read_rows(
     path: Path, relation: Relation, columns: list[int], request: Request, read_each: ReadEach
 ) -> Samples:
-    """`columns` are the attributes that are no labels."""
+    """The rows as samples. `columns` are the attributes that are not labels."""
     attributes = [relation.attributes[column] for column in columns]
     names = [attribute.name for attribute in attributes]
     is_text = len(columns) == 1 and attributes[0].type == "string"
-    if sparse.issparse(relation.matrix) and not is_text and request.kind != "text":
+    if sparse.issparse(relation.matrix) and not is_text and not request.traits.is_text:
         return _sparse_rows(path, relation, columns, request)
     if not request.kind and not request.columns and is_text:
         request = replace(request, kind="text")
-    for own in () if request.like or request.text else attributes:  # a declared type outweighs a name
-        if plain_name(own.name) in ("text", "file") and own.type != "string" and len(own.codes) <= FEW_LEVELS:
-            role = "number" if _is_number(own) else "category"
-            request = replace(request, columns=((own.name, role), *request.columns))
+    for attribute in () if request.like or request.text else attributes:  # a declared type outweighs a name
+        is_feature = attribute.type != "string" and len(attribute.codes) <= FEW_LEVELS
+        if is_feature and plain_name(attribute.name) in ("text", "file"):
+            role = "number" if _is_number(attribute) else "category"
+            request = replace(request, columns=((attribute.name, role), *request.columns))
     sheet = Sheet.of(names, iter([[_array(relation, column) for column in columns]]))
     return read_sheet(sheet, path, replace(request, label=None, labelled=False), read_each)[0]
 

@@ -17,6 +17,7 @@ from selftaught.data import limits
 from selftaught.data.schema import Request
 from selftaught.data.suffixes import open_text, suffix
 from selftaught.errors import InputError
+from selftaught.reading.sheets.arrow import from_numpy
 from selftaught.reading.sheets.dialect import NO_DELIMITER, Dialect, find_dialect
 from selftaught.reading.sheets.grid import Rows, grid_sheet, top_rows
 from selftaught.reading.sheets.header import find_header
@@ -57,9 +58,9 @@ def _blocks(file: IO[str], dialect: Dialect) -> Iterator[Rows]:
 def _read_on(file: IO[str], count: int) -> str:
     """About `count` characters, up to the end of a line."""
     text = file.read(count)
-    own = len(text) - 1 - max(text.rfind("\n"), text.rfind("\r"))
+    begun = len(text) - 1 - max(text.rfind("\n"), text.rfind("\r"))
     text += (rest := file.readline(limits.LINE_CHARACTERS))
-    if own + len(rest) >= limits.LINE_CHARACTERS:
+    if begun + len(rest) >= limits.LINE_CHARACTERS:
         raise InputError(f"has a line longer than the limit of {limits.LINE_CHARACTERS:,} characters")
     return text + "\n" if text[-1:] not in "\r\n" else text
 
@@ -83,7 +84,10 @@ def _whole_rows(text: str, dialect: Dialect, line: int, is_last: bool) -> tuple[
 
 
 def _row_pattern(dialect: Dialect) -> str:
-    """A stray quotation mark is harmless within a line, but across lines it would swallow rows."""
+    """A regular expression for a row whose quotation marks are sound.
+
+    Arrow does not report a mark that is never closed, and would swallow the rows after it.
+    """
     mark = re.escape(dialect.delimiter)
     rest = f"[^{mark}\r\n]*+"
     cell = f'(?> *{_QUOTED}(?=[{mark}\r\n])| *{_QUOTED_IN_A_LINE}{rest}|(?! *"){rest})'
@@ -106,14 +110,13 @@ def _is_plain(text: str, dialect: Dialect) -> bool:
 
 
 def _split(text: str, dialect: Dialect, line: int, quoting: bool = True, count: int = 0) -> Rows | None:
-    """None if a `count` of rows is expected, and not met."""
+    """Split text into rows; None if a `count` of rows is expected, and not met."""
     locate = partial(_line_of, text, _row_pattern(dialect) if quoting else r"[^\r\n]*+(?:\r\n?|\n)", line)
     mark = dialect.delimiter
     if mark == " ":
         text = re.sub(r"(?m)^ +| +(?= |\r|$)", "", text)
-    elif (
-        quoting and ' "' in text and (f'{mark} "' in text or f"{mark}  " in text)
-    ):  # Arrow takes no space there
+    elif quoting and ' "' in text and (f'{mark} "' in text or f"{mark}  " in text):
+        # Arrow allows no space before a quotation mark.
         text = re.sub(f"(?<![^{re.escape(mark)}\r\n]) *({_QUOTED})", r"\1", text)
     odd: list[csv.InvalidRow] = []
     columns = _parsed(text, mark, dialect.width, quoting, odd)
@@ -132,7 +135,7 @@ def _split(text: str, dialect: Dialect, line: int, quoting: bool = True, count: 
         columns += [blank(len(columns[0]))] * (width - dialect.width)
         order = np.argsort(np.append(np.delete(np.arange(len(lengths)), places), places))
         pairs = zip(columns, _parsed(filled, mark, width, quoting, []), strict=True)
-        columns = [pa.concat_arrays(pair).take(order) for pair in pairs]
+        columns = [pa.concat_arrays(pair).take(from_numpy(order)) for pair in pairs]
     if dialect.spaced:
         columns = [pc.utf8_ltrim(column, " ") for column in columns]
     return Rows(columns, lengths, locate)
@@ -157,7 +160,7 @@ def _parsed(text: str, delimiter: str, width: int, quoting: bool, odd: list[csv.
         ),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
-    return [column.combine_chunks() for column in table.columns]
+    return [pa.concat_arrays(column.chunks) if len(column) else blank(0) for column in table.columns]
 
 
 def _count_lines(text: str) -> int:

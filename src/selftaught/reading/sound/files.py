@@ -16,6 +16,9 @@ from selftaught.data.values import Clip
 from selftaught.errors import InputError
 from selftaught.reading.sound.headers import mended_mp3, mended_wav
 
+# M4A and the like are here so that they are reported as unreadable, not passed over.
+_SUFFIXES = ".wav .wave .flac .ogg .oga .opus .mp3 .aif .aiff .au .m4a .aac .wma"
+SOUND_SUFFIXES = tuple(_SUFFIXES.split())
 _BLOCK = 1 << 20
 _RATES = range(1, 1_000_001)
 _UNKNOWN_LENGTH = 1 << 62
@@ -63,7 +66,7 @@ class SoundReader:
 
     @classmethod
     def of(cls, path: Path) -> "SoundReader | None":
-        """None for a file that does not say its length, and so must be decoded whole."""
+        """Open a file; None if it does not say its length, and so must be decoded whole."""
         if not path.stat().st_size:
             return None
         with _decoding():
@@ -105,8 +108,8 @@ class _UnderHeader(io.FileIO):
 
     def readinto(self, buffer: Any) -> int:
         start, count = self.tell(), super().readinto(buffer) or 0
-        own = self.header[start : start + count]
-        buffer[: len(own)] = own
+        overlap = self.header[start : start + count]
+        buffer[: len(overlap)] = overlap
         return count
 
     def __del__(self) -> None:

@@ -11,8 +11,9 @@ from selftaught.data import limits
 from selftaught.data.samples import Labelled
 from selftaught.data.schema import Column, Request, Schema
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import from_numpy
 from selftaught.reading.sheets.formats import open_sheet
-from selftaught.reading.sheets.sheet import Batch, Sheet
+from selftaught.reading.sheets.sheet import Sheet
 from selftaught.reading.tables.content import read_content
 from selftaught.reading.tables.files import ReadEach, one_row_per_file
 from selftaught.reading.tables.label_cells import label_cells, with_label_cells
@@ -21,7 +22,7 @@ from selftaught.reading.tables.stretches import grouped_by_file
 
 
 def read_table(source: Any, request: Request, read_each: ReadEach) -> Labelled:
-    """`source` is a path, a data frame or a 2-D array of objects. It is read once, as a stream.
+    """Read a path, a data frame or a 2-D array of objects once, as a stream.
 
     `read_each` reads the files whose rows a table points to.
     """
@@ -35,8 +36,7 @@ def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: Rea
     names = roles.sheet.names
     request.check_not_a_feature([names[column] for column in roles.labels])
     labels, groups = roles.labels * request.labelled, roles.of("group") * request.grouped
-    kept: dict[int, list[pa.Array]] = {column: [] for column in labels + groups}
-    roles.sheet = roles.sheet.changed(names, lambda batch: _keep(batch, kept))
+    roles.sheet, kept = roles.sheet.keeping(labels + groups, label_cells)
     samples, rows = read_content(roles, request, path, title, read_each)
     columns = {column: _whole(parts, rows) for column, parts in kept.items()}
     if groups:
@@ -57,21 +57,15 @@ def read_sheet(sheet: Sheet, file: Path | None, request: Request, read_each: Rea
     return samples.with_schema(_schema(samples.schema, roles, request)), y
 
 
-def _keep(batch: Batch, kept: dict[int, list[pa.Array]]) -> Batch:
-    for column, parts in kept.items():
-        parts.append(label_cells(batch[column]))
-    return batch
-
-
 def _whole(parts: list[pa.Array], rows: np.ndarray | None) -> pa.Array:
     column = pa.concat_arrays(
-        parts if len({own.type for own in parts}) == 1 else list(map(cells.text, parts))
+        parts if len({part.type for part in parts}) == 1 else list(map(cells.text, parts))
     )
-    return column if rows is None else column.take(rows)
+    return column if rows is None else column.take(from_numpy(rows))
 
 
 def _schema(schema: Schema, roles: Roles, request: Request) -> Schema:
-    """With what each column was taken for. A list of recordings keeps their columns too."""
+    """The schema with what each column was taken for. A list of recordings keeps their columns too."""
     schema = replace(schema, label=request.label) if request.label else schema
     if request.like:
         return schema
@@ -85,7 +79,7 @@ def _schema(schema: Schema, roles: Roles, request: Request) -> Schema:
 
 
 def _groups(columns: list[pa.Array]) -> np.ndarray:
-    """A row without a group is a group by itself."""
-    names = ["/".join(filter(None, own)) for own in zip(*map(cells.strings, columns), strict=True)]
+    """Each row's group. A row without one is a group by itself."""
+    names = ["/".join(filter(None, row)) for row in zip(*map(cells.strings, columns), strict=True)]
     limits.check(max(map(len, names)), limits.LABEL_CHARACTERS, "characters in a group's name")
     return np.array([name or f"row {row}" for row, name in enumerate(names)])

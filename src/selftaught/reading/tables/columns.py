@@ -30,17 +30,17 @@ class Features:
 
 def choose_features(roles: Roles, request: Request, title: object) -> Features:
     """The model's columns by name, or else those that are left. `roles` gains what each was taken for."""
-    sheet, like = roles.sheet, None if request.kind == "signal" else request.like
+    sheet, like = roles.sheet, None if request.traits.is_signal else request.like
     if like and ((sheet.named and like.columns) or like.categories):
         places = match_columns(like.columns + like.categories, sheet.names)
         numeric = places[: like.width]
         known = like.columns_at(like.columns, numeric)
         reader = NumberReader(sheet, [c for c in numeric if c not in known or known[c].role != "time"], known)
-        for column in (column for column, own in known.items() if own.role == "time"):
+        for column in (column for column, held in known.items() if held.role == "time"):
             reader.add_time(column, request)
         return Features(like, numeric, places[like.width :], reader)
     roles.give("id", request.like.named("id") if request.like else [])
-    if request.kind == "signal" and (not request.like or request.like.layout):
+    if request.traits.is_signal and (not request.like or request.like.layout):
         roles.give("id", [*WHOSE, *CLASS_CODES])
     columns = sorted(roles.open + roles.of("number"))
     reader = NumberReader(sheet, columns)
@@ -48,7 +48,7 @@ def choose_features(roles: Roles, request: Request, title: object) -> Features:
         return Features(like, columns, [], reader)
     _guess(roles, reader, request, title)
     numeric = sorted(column for role in ("number", *_TIMES) for column in roles.of(role))
-    numeric = sorted(roles.of("number")) if request.kind == "signal" or like else numeric
+    numeric = sorted(roles.of("number")) if request.traits.is_signal or like else numeric
     categorical = sorted(roles.of("category"))
     if like:
         places = _without_counter(roles, reader, sorted(numeric + categorical), like.width)
@@ -57,13 +57,15 @@ def choose_features(roles: Roles, request: Request, title: object) -> Features:
     for column in set(numeric) - set(roles.of("number")):
         reader.add_time(column, request)
     keep_names = sheet.named or categorical or reader.times
-    names = [tuple(sheet.names[column] for column in own if keep_names) for own in (numeric, categorical)]
+    names = [
+        tuple(sheet.names[column] for column in places if keep_names) for places in (numeric, categorical)
+    ]
     match_columns(names[0] + names[1], sheet.names)  # refuses a name that is there twice
     return Features(Schema("table", len(numeric), names[0], names[1]), numeric, categorical, reader)
 
 
 def features_beside_text(roles: Roles, request: Request, title: object) -> Features:
-    """Until a model has found that they help, a table may lack any of them."""
+    """The columns beside a text. Until a model has found that they help, a table may lack any of them."""
     like = request.like and request.like.beside
     if request.like and not like:
         return Features(Schema("table"), [], [], NumberReader(roles.sheet, []))
@@ -81,19 +83,19 @@ def features_beside_text(roles: Roles, request: Request, title: object) -> Featu
 def _guess(roles: Roles, reader: NumberReader, request: Request, title: object) -> None:
     sheet, guessed = roles.sheet, {}
     # An empty column teaches nothing, and as numbers it would make later rows with a word there unreadable.
-    by_position = request.like or request.kind == "signal" or not sheet.named
+    by_position = request.like or request.traits.is_signal or not sheet.named
     if_empty = "ignore" if sheet.is_short and not by_position else "number"
     for column in roles.open:
         try:
             guessed[column] = _role_of(column, reader, request, title) or if_empty
         except InputError as error:
-            if request.kind != "text":
+            if not request.traits.is_text:
                 raise
             notice(f"{title}: {error}")
             guessed[column] = "ignore"
     roles.found |= guessed
     left_out = [sheet.names[column] for column, role in guessed.items() if role in ("id", "ignore")]
-    if (shown := list(filter(None, left_out))) and request.kind != "text" and not request.like:
+    if (shown := list(filter(None, left_out))) and not request.traits.is_text and not request.like:
         notice(
             f"{title}: did not use {listing(shown)} (empty, nested, or only an id); "
             "to use a column, give --column NAME=number or NAME=category"
@@ -101,7 +103,7 @@ def _guess(roles: Roles, reader: NumberReader, request: Request, title: object) 
 
 
 def _role_of(column: int, reader: NumberReader, request: Request, title: object) -> str | None:
-    """None if it is empty, and could be anything."""
+    """Guess a column's role; None if it is empty, and could be anything."""
     sheet = reader.sheet
     name, head = sheet.names[column], sheet.head[column]
     if cells.is_file_content(head) or pa.types.is_struct(head.type):
@@ -120,7 +122,8 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
         if sheet.named and is_row_id(name, values, numeric=True):
             return "id"
         if sheet.named and not request.like and counts_rows(values):
-            if request.kind in ("signal", "text"):  # it is no point of a series, and says nothing of a text
+            # A row's number is no point of a series, and says nothing of a text.
+            if request.traits.is_signal or request.traits.is_text:
                 return "id"
             notice(
                 f"{title}: {name!r} counts up, and is used as a number; "
@@ -128,7 +131,7 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
             )
         return "category" if is_id_name(name) and are_whole(known) else "number"
     texts = cells.strings(head)
-    codes = np.where(texts == "", np.nan, pa.array(texts, pa.large_string()).dictionary_encode().indices)
+    codes = np.where(texts == "", np.nan, np.unique(texts, return_inverse=True)[1])
     if np.nanmax(codes) >= _MOST_LEVELS and not is_id_name(name):
         _refuse_units(name, cells.text(head))
     is_prose = np.nanmax(codes) >= max(_MOST_LEVELS, 0.8 * len(texts)) and np.mean(list(map(len, texts))) > 40
@@ -136,7 +139,7 @@ def _role_of(column: int, reader: NumberReader, request: Request, title: object)
 
 
 def _without_counter(roles: Roles, reader: NumberReader, columns: list[int], width: int) -> list[int]:
-    """Where columns are matched by position, one too many may be a row number under any name."""
+    """Drop a column that counts the rows, where columns go by position and there is one too many."""
     for column in columns if len(columns) == width + 1 else ():
         values = reader.column(roles.sheet.head, column)[0]
         if counts_rows(values) or (
@@ -147,7 +150,7 @@ def _without_counter(roles: Roles, reader: NumberReader, columns: list[int], wid
 
 
 def _is_measured(known: np.ndarray, others: int) -> bool:
-    """A few words among many different numbers are slips; among 2, 3 and 4, "5 or more" is a level."""
+    """Whether a column is numbers despite a few words. Among 2, 3 and 4, "5 or more" is a level."""
     if not others:
         return True
     levels = len(np.unique(known)) <= _MOST_LEVELS and are_whole(known) and others > 1

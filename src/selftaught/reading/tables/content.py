@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from selftaught.data.kind import kind_named
@@ -15,6 +14,7 @@ from selftaught.data.sources import Held
 from selftaught.errors import InputError
 from selftaught.reading.items import item_samples
 from selftaught.reading.sheets import cells
+from selftaught.reading.sheets.arrow import text_scalar
 from selftaught.reading.sheets.recording import sheet_recording
 from selftaught.reading.tables import series
 from selftaught.reading.tables.columns import choose_features, features_beside_text
@@ -27,7 +27,7 @@ def read_content(
     roles: Roles, request: Request, path: Path | None, title: object, read_each: ReadEach
 ) -> tuple[Samples, np.ndarray | None]:
     """The samples, and a row that stands for each where they are not one per row."""
-    sheet, kind = roles.sheet, request.kind
+    sheet = roles.sheet
     if roles.of("file"):
         return file_rows(roles, request, path, read_each), None
     if roles.of("text"):
@@ -39,9 +39,9 @@ def read_content(
             sheet.names[column] for column in roles.series if 1 < len(roles.series) == samples.schema.width
         )
         return samples.with_schema(request.like or replace(samples.schema, columns=names)), None
-    if not kind and not sheet.named and sheet.names[0] == "label":  # as in the UCR archive
-        request = replace(request, kind=(kind := "signal"))
-    if kind == "signal" and not series.rows_are_series(roles, request):
+    if not request.kind and not sheet.named and sheet.names[0] == "label":  # as in the UCR archive
+        request = replace(request, kind="signal")
+    if request.traits.is_signal and not series.rows_are_series(roles, request):
         if (roles.labels and request.labelled) or series.series_keys(roles, request):
             return series.long_series(roles, request, path)
         signal, schema = sheet_recording(sheet, request)
@@ -50,10 +50,11 @@ def read_content(
             check_width(len(signal), request.like)
         source = Held([signal], [path.name if path else "0"], path=path)
         return Samples(request.like or schema, source, range(1)), np.zeros(1, dtype=int)
-    if kind not in (None, "table", "signal"):
-        needed = "'text' (or name yours with --text)" if kind == "text" else "'file' (or --column NAME=file)"
+    if request.kind and not (request.traits.is_tabular or request.traits.is_signal):
+        wanted = kind_named(request.kind)
+        needed = "'text' (or name yours with --text)" if wanted.is_text else "'file' (or --column NAME=file)"
         raise InputError(
-            f"holds table rows with the columns {listing(sheet.names)}; for {kind_named(str(kind)).plural} "
+            f"holds table rows with the columns {listing(sheet.names)}; for {wanted.plural} "
             f"it needs a column {needed}"
         )
     return _feature_rows(roles, request, path, title), None
@@ -71,9 +72,7 @@ def _texts(roles: Roles, request: Request, path: Path | None, title: object) -> 
     for batch in roles.sheet.batches():
         numbers, problems = features.reader.matrix(batch, features.numeric)
         parts = [cells.text(batch[column]) for column in texts]
-        text = (
-            pc.binary_join_element_wise(*parts, pa.scalar("\n", pa.large_string())) if parts[1:] else parts[0]
-        )
+        text = pc.binary_join_element_wise(*parts, text_scalar("\n")) if parts[1:] else parts[0]
         categories = [batch[column] for column in features.categorical]
         spool.add(numbers, categories, {} if features.schema.optional else problems, text)
     roles.forms |= features.reader.forms
@@ -85,7 +84,7 @@ def _texts(roles: Roles, request: Request, path: Path | None, title: object) -> 
 
 
 def _feature_rows(roles: Roles, request: Request, path: Path | None, title: object) -> Samples:
-    sheet, as_signals = roles.sheet, request.kind == "signal"
+    sheet, as_signals = roles.sheet, request.traits.is_signal
     if not as_signals and not request.like:
         _remark_on_names(roles, request, title)
     features = choose_features(roles, request, title)
@@ -105,7 +104,7 @@ def _feature_rows(roles: Roles, request: Request, path: Path | None, title: obje
 
 
 def _remark_on_names(roles: Roles, request: Request, title: object) -> None:
-    """Where a table may have been meant in another way."""
+    """Tell the user where a table may have been meant in another way."""
     names = roles.sheet.names
     for name in (names[column] for column in set(roles.of("group")) - set(request.declared(names))):
         notice(

@@ -31,14 +31,14 @@ class Roles:
     suggested: bool = False  # the table came from `suggest`
 
     def of(self, role: str) -> list[int]:
-        return [column for column, own in self.found.items() if own == role]
+        return [column for column, given in self.found.items() if given == role]
 
     @property
     def open(self) -> list[int]:
         return [column for column in range(len(self.sheet.names)) if column not in self.found]
 
     def give(self, role: str, names: list[str]) -> None:
-        """To the columns of these names that have no role yet."""
+        """Give `role` to the columns of these names that have none yet."""
         if wanted := set(map(plain_name, names)):
             self.found |= {
                 column: role for column in self.open if plain_name(self.sheet.names[column]) in wanted
@@ -46,15 +46,15 @@ class Roles:
 
 
 def find_roles(sheet: Sheet, request: Request, path: Path | None) -> Roles:
-    """Its `sheet` has the columns of vectors spread out."""
+    """Find the roles of a sheet's columns. The result's `sheet` has its columns of vectors spread out."""
     sheet = sheet if sheet.named else with_names(sheet, request, path)
     roles = _by_name(sheet, request)
-    sizes = _vector_sizes(roles, request) if request.kind in (None, "table", "text") else {}
+    sizes = _vector_sizes(roles, request) if not request.kind or request.traits.is_written else {}
     if any(sizes.values()):
         spread = vectors.spread_out(sheet, sizes)
-        declared = [own for own in request.columns if find_columns(own[:1], spread.names) != [None]]
+        declared = [pair for pair in request.columns if find_columns(pair[:1], spread.names) != [None]]
         roles = _by_name(spread, replace(request, columns=tuple(declared)))
-    if request.kind != "table" or roles.suggested:
+    if not request.traits.is_tabular or roles.suggested:
         _find_content(roles, request, path)
     roles.give("ignore", request.like.named("ignore") if request.like else [])
     if roles.of("file"):
@@ -72,8 +72,10 @@ def _by_name(sheet: Sheet, request: Request) -> Roles:
         roles.found[match_columns([request.text], sheet.names, owner="--text names")[0]] = "text"
     if not roles.of("group"):
         roles.give("group", like.named("group") if like else [])
-    own = like and (like.beside or like)
-    if not roles.of("group") and not (own and "group" in map(plain_name, own.columns + own.categories)):
+    features = like and (like.beside or like)
+    if not roles.of("group") and not (
+        features and "group" in map(plain_name, features.columns + features.categories)
+    ):
         roles.give("group", ["group"])
     if like is None and find_columns(_OF_ANNOTATORS[:1], sheet.names) != [None]:
         roles.give("ignore", _OF_ANNOTATORS)  # they tell of the labelling, not of the sample
@@ -109,45 +111,39 @@ def _vector_sizes(roles: Roles, request: Request) -> dict[int, int]:
 
 
 def _find_content(roles: Roles, request: Request, path: Path | None) -> None:
-    sheet, like, kind = roles.sheet, request.like, request.kind
+    sheet, like, kind, wanted = roles.sheet, request.like, request.kind, request.traits
     if like and not roles.of("file") and not roles.of("text"):
         roles.give("file", like.named("file"))
-        texts = find_columns(like.columns if like.kind == "text" else [], sheet.names)
+        texts = find_columns(like.columns if like.traits.is_text else [], sheet.names)
         roles.found |= {column: "text" for column in texts if column is not None}
     if roles.of("file") or roles.of("text"):
         return
     file, text = (at if at in roles.open else None for at in find_columns(["file", "text"], sheet.names))
     if not kind and len(roles.open) > 1:  # under these names, numbers are features like any others
         text = None if text is not None and looks.holds_numbers(sheet, text) else text
-        file = (
-            None
-            if file is not None
-            and looks.holds_numbers(sheet, file)
-            and not looks.finds_files(sheet, file, path, kind)
-            else file
-        )
-    text = text if kind in (None, "text") or (file is None and kind != "signal") else None
-    if file is not None and (text is None or looks.names_files(sheet, file, ("image", "audio"))):
+        if file is not None and looks.holds_numbers(sheet, file):
+            file = file if looks.finds_files(sheet, file, path, kind) else None
+    text = text if not kind or wanted.is_text or (file is None and not wanted.is_signal) else None
+    if file is not None and (text is None or looks.names_files(sheet, file, media_only=True)):
         roles.found[file] = "file"
-    elif kind == "table":
+    elif wanted.is_tabular:
         return
     elif (file := looks.file_column(sheet, roles.open, kind, path, beside_text=text is not None)) is not None:
         roles.found[file] = "file"
     elif text is not None:
         others = [] if like else looks.prose_columns(sheet, roles.open, expected=False)
         roles.found |= dict.fromkeys(sorted([text, *others]), "text")
-    elif series := _series(roles, kind):
+    elif series := _series(roles, request):
         roles.series, roles.found = series, roles.found | dict.fromkeys(series, "number")
-    elif kind == "text" and len(roles.open) == 1:
+    elif wanted.is_text and len(roles.open) == 1:
         roles.found[roles.open[0]] = "text"
-    elif kind in (None, "text"):
-        prose = looks.prose_columns(sheet, roles.open, expected=kind == "text")
+    elif not kind or wanted.is_text:
+        prose = looks.prose_columns(sheet, roles.open, expected=wanted.is_text)
         roles.found |= dict.fromkeys(prose if not like or len(prose) == 1 else (), "text")
 
 
-def _series(roles: Roles, kind: str | None) -> list[int]:
-    """Lists that were not spread out are signals, if those are expected or there is nothing else."""
+def _series(roles: Roles, request: Request) -> list[int]:
+    """The columns of lists that are signals: if those are expected, or there is nothing else."""
     lists = [c for c in roles.open + roles.of("number") if vectors.holds_vectors(roles.sheet.head[c])]
-    return (
-        lists if kind == "signal" or (not kind and looks.stand_alone(roles.sheet, roles.open, lists)) else []
-    )
+    stand_alone = not request.kind and looks.stand_alone(roles.sheet, roles.open, lists)
+    return lists if request.traits.is_signal or stand_alone else []

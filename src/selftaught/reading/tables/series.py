@@ -22,8 +22,8 @@ from selftaught.data.values import padded
 from selftaught.errors import InputError
 from selftaught.reading.row_ids import is_id_name
 from selftaught.reading.sheets import cells, times, vectors
+from selftaught.reading.sheets.arrow import from_numpy, to_numpy
 from selftaught.reading.sheets.recording import CLASS_CODES, WHOSE, Channels, is_clock_name
-from selftaught.reading.sheets.sheet import Batch
 from selftaught.reading.tables.roles import Roles
 
 _MOST_CHANNELS = 64  # with more columns and no ids, a time is when each row's series was taken
@@ -47,7 +47,7 @@ def series_keys(roles: Roles, request: Request) -> list[int]:
 
 
 def _changing_with_clock(roles: Roles) -> list[int]:
-    """Under any name: the first column that changes just where the time starts anew."""
+    """The first column, of any name, that changes just where the time starts anew."""
     head = roles.sheet.head
     for clock in clocks(roles)[:1]:
         restarts = np.diff(times.days(head[clock], times.DAY_FIRST)[0]) < 0
@@ -66,7 +66,7 @@ def clocks(roles: Roles) -> list[int]:
 
 
 def rows_are_series(roles: Roles, request: Request) -> bool:
-    """As in the UCR archive. Otherwise each row is a moment, with a channel per column."""
+    """Whether each row is a series, as in the UCR archive, and not a moment with a channel per column."""
     sheet, like, others = roles.sheet, request.like, roles.open + roles.of("number")
     if len(others) < SHORTEST_SERIES:
         return False
@@ -88,7 +88,9 @@ def looks_long(roles: Roles, request: Request) -> bool:
     if len(roles.sheet.names) > _MOST_CHANNELS or not (keys := series_keys(roles, request)):
         return False
     head = [cells.text(column) for column in roles.sheet.head]
-    ids, both = (_codes([head[c] for c in own], len(head[0])).max() for own in (keys, keys + roles.labels))
+    ids, both = (
+        _codes([head[c] for c in columns], len(head[0])).max() for columns in (keys, keys + roles.labels)
+    )
     return bool(ids == both and (ids + 1) * SHORTEST_SERIES <= len(head[0]) and _has_ticking_clock(roles))
 
 
@@ -99,11 +101,11 @@ def _repeating(roles: Roles, columns: list[int]) -> list[int]:
 
 def _has_ticking_clock(roles: Roles) -> bool:
     steps = (np.diff(times.days(roles.sheet.head[column], times.DAY_FIRST)[0]) for column in clocks(roles))
-    return any(len(own) >= SHORTEST_SERIES and np.mean(own > 0) > 0.8 for own in steps)
+    return any(len(step) >= SHORTEST_SERIES and np.mean(step > 0) > 0.8 for step in steps)
 
 
 def cell_series(roles: Roles, request: Request) -> list[np.ndarray]:
-    """A column of lists is a channel; a list of lists has the channels in it."""
+    """Each row's signal. A column of lists is a channel; a list of lists has the channels in it."""
     sheet, like = roles.sheet, request.like
     places = (
         match_columns(like.columns, sheet.names)
@@ -115,7 +117,9 @@ def cell_series(roles: Roles, request: Request) -> list[np.ndarray]:
         lists = [vectors.vectors(batch[column], sheet.names[column]).to_pylist() for column in places]
         for row in zip(*lists, strict=True):
             channels = [
-                line for own in row for line in (own if own and isinstance(own[0], list) else [own or []])
+                line
+                for cell in row
+                for line in (cell if cell and isinstance(cell[0], list) else [cell or []])
             ]
             try:
                 items.append(signal := padded([np.array(line or [np.nan], dtype=float) for line in channels]))
@@ -132,23 +136,22 @@ def long_series(roles: Roles, request: Request, path: Path | None) -> tuple[Samp
     roles.give("ignore", [name for name in sheet.names if plain_name(name) in CLASS_CODES])
     roles.found = dict.fromkeys(keys, "id") | dict.fromkeys(ticks, "time") | roles.found
     labels = roles.labels if request.labelled else []
-    kept: dict[int, list[pa.Array]] = {column: [] for column in keys + labels + ticks}
-    roles.sheet = sheet = sheet.changed(sheet.names, lambda batch: _keep(batch, kept))
-    channels = Channels(sheet, request, roles.found)
+    roles.sheet, kept = sheet.keeping(keys + labels + ticks, cells.text)
+    channels = Channels(roles.sheet, request, roles.found)
     values, schema = channels.read(channels.places), channels.schema()
     roles.found = channels.roles | dict.fromkeys(channels.places, "number")
     if like:
         check_width(schema.width, like)
     columns = {column: pa.concat_arrays(parts)[: len(values)] for column, parts in kept.items()}
     when = [times.days(columns[c], times.date_order(columns[c]) or "")[0] for c in ticks]
-    when = [own for own in when if not np.isnan(own).any()]
-    runs = _runs(*(_codes([columns[c] for c in own], len(values)) for own in (keys, labels)))
+    when = [days for days in when if not np.isnan(days).any()]
+    runs = _runs(*(_codes([columns[c] for c in places], len(values)) for places in (keys, labels)))
     if np.median([len(rows) for rows in runs]) < _FEWEST_POINTS < len(values):
         raise InputError(
             "its ids or labels change from row to row, so it holds no series; name the column that tells "
             "the series apart, as in --column trial=id, or leave out --kind signal"
         )
-    runs = [rows[np.lexsort([own[rows] for own in when[::-1]])] if when and keys else rows for rows in runs]
+    runs = [rows[np.lexsort([days[rows] for days in when[::-1]])] if when and keys else rows for rows in runs]
     if when and keys and schema.width == 1:
         moments = np.sum(when, axis=0)
         if 2 * sum(len(np.unique(moments[rows])) for rows in runs) <= len(values) and len(runs[0]) > 1:
@@ -160,19 +163,13 @@ def long_series(roles: Roles, request: Request, path: Path | None) -> tuple[Samp
     return Samples(like or schema, source, range(len(runs))), np.array([rows[0] for rows in runs])
 
 
-def _keep(batch: Batch, kept: dict[int, list[pa.Array]]) -> Batch:
-    for column, parts in kept.items():
-        parts.append(cells.text(batch[column]))
-    return batch
-
-
 def _codes(columns: list[pa.Array], count: int) -> np.ndarray:
     """A number for each row, in the order of first appearance, and equal for equal rows."""
     codes = np.zeros(count, dtype=np.int64)
     for column in columns:
-        own = column.dictionary_encode()
-        pairs = pa.array(codes * len(own.dictionary) + own.indices.to_numpy())
-        codes = pairs.dictionary_encode().indices.to_numpy().astype(np.int64)
+        coded = column.dictionary_encode()
+        pairs = from_numpy(codes * len(coded.dictionary) + to_numpy(coded.indices))
+        codes = to_numpy(pairs.dictionary_encode().indices).astype(np.int64)
     return codes
 
 

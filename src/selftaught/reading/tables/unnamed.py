@@ -13,21 +13,21 @@ from selftaught.reading.sheets.sheet import Sheet
 
 
 def with_names(sheet: Sheet, request: Request, path: Path | None) -> Sheet:
-    """The model's, if it has as many columns; or "label" for the first, where a series follows it."""
+    """Name the columns as the model's, if it has as many; or the first "label", if a series follows."""
     like = request.like
-    layout = like.layout if like and like.kind != "signal" else ()
+    layout = like.layout if like and not like.traits.is_signal else ()
     for columns in layout, [column for column in layout if column.role != "label"]:
         if len(columns) == len(sheet.names):
             return replace(sheet, names=[column.name for column in columns], named=True)
     is_tsv = path is not None and suffix(path.name) in (".tsv", ".txt")
-    may_be_series = request.kind == "signal" or (is_tsv and not request.kind)
+    may_be_series = request.traits.is_signal or (is_tsv and not request.kind)
     if may_be_series and not request.label and not request.columns and _starts_with_labels(sheet, like):
         return replace(sheet, names=["label", *sheet.names[1:]])
     return sheet
 
 
 def _starts_with_labels(sheet: Sheet, like: Schema | None) -> bool:
-    """As in the UCR archive: a few words or whole numbers, unlike the points that follow."""
+    """Whether the first column holds a few words or whole numbers, unlike the points that follow."""
     if len(sheet.names) <= SHORTEST_SERIES or (like and like.width > 1):
         return False
     if like and like.layout and len(sheet.names) in (len(like.layout), len(like.named("number"))):
