@@ -13,7 +13,7 @@ from selftaught.store import read_model, write_model
 def learned(kind, labelled, pool=None, encoder=None, **options):
     samples = as_samples(labelled, kind=kind)
     pool = None if pool is None else as_samples(pool, kind=kind)
-    return learn_front_end(samples, pool, Options(**options), encoder)
+    return learn_front_end(samples, pool, Options(encoder=encoder, **options))
 
 
 def named(front_end, values, augmentation=0):

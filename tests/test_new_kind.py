@@ -48,7 +48,7 @@ def test_one_class_of_it_finds_the_other(tmp_path):
 def test_it_shows_on_the_page(tmp_path):
     pool, _ = read(write_paths(tmp_path / "pool", 10, 0))
     page = make_app(prepared(pool, outputs_for(tmp_path / "labels.csv")), "paths", "token").test_client()
-    state = page.post("/token/state", json={}, base_url="http://127.0.0.1").json
+    state = page.post("/token/state", json={}).json["state"]
     assert (state["noun"], state["form"], state["size"]) == ("path", "drawing", 20)
-    picture = page.get("/token/samples/3/picture", base_url="http://127.0.0.1")
+    picture = page.get("/token/samples/3/picture")
     assert np.ptp(Image.open(io.BytesIO(picture.data))) > 100

@@ -131,8 +131,8 @@ def test_a_pool_that_clearly_hurts_is_set_aside(monkeypatch, tmp_path):
     assert model.evidence_.estimated_score == alone.evidence_.estimated_score
     np.testing.assert_allclose(model.predict_proba(X), alone.predict_proba(X), atol=1e-3)
     assert np.mean(model.score_samples(X[others[200:]]) < 0) > 0.9
-    assert "set aside" in fit_verdict(model)
-    assert "does without it" in evidence_lines(model)[2]
+    assert "set aside" in fit_verdict(model.model_)
+    assert "does without it" in evidence_lines(model.model_)[2]
 
 
 def test_classes_with_one_label_count_in_the_estimate():
@@ -144,8 +144,8 @@ def test_classes_with_one_label_count_in_the_estimate():
     score, truth = model.evidence_.estimated_score, balanced_accuracy_score(y[new], model.predict(X[new]))
     assert score.low < truth < score.high < 0.95
     assert score.value == pytest.approx(truth, abs=0.12)
-    assert evidence_lines(model)[2].startswith("Labels per class: 0 (1), 3 (1), 6 (1), 9 (1), 1 (15)")
-    assert evidence_lines(model)[3].endswith(": 0, 3, 6, 9.")
+    assert evidence_lines(model.model_)[2].startswith("Labels per class: 0 (1), 3 (1), 6 (1), 9 (1), 1 (15)")
+    assert evidence_lines(model.model_)[3].endswith(": 0, 3, 6, 9.")
 
 
 def test_the_estimate_does_not_jump_where_labels_begin_to_be_streamed(monkeypatch):

@@ -70,4 +70,4 @@ def test_the_columns_beside_a_text_are_weighed_too():
 
 def test_features_alone_are_refused():
     with pytest.raises(InputError, match="not a SelfTaughtFeatures"):
-        explain(SelfTaughtFeatures(), np.eye(3))
+        explain(SelfTaughtFeatures().fit(np.eye(3)), np.eye(3))

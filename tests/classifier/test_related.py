@@ -51,7 +51,7 @@ def test_one_recording_per_class_gives_no_estimate_and_says_why():
     X = [piece for _ in range(2) for piece in overlapping("signal", rng)]
     model = SelfTaughtClassifier().fit(X, np.arange(12) // 6)
     assert model.evidence_.estimated_score is None
-    assert "no independent test" in evidence_lines(model)[0]
+    assert "no independent test" in evidence_lines(model.model_)[0]
     new = [piece for _ in range(10) for piece in overlapping("signal", rng)]
     assert np.mean([answer.confidence for answer in model.predictions(new)]) < 0.7
 
@@ -94,7 +94,7 @@ def test_frames_in_order_do_not_inflate_the_estimate(kind):
     order = rng.permutation(120)
     model, shuffled = (SelfTaughtClassifier(kind=kind).fit(X[rows], y[rows]) for rows in (np.s_[:], order))
     assert model.evidence_.estimated_score.low < 0.5 < shuffled.evidence_.estimated_score.low
-    assert any("held out together" in line for line in evidence_lines(model))
+    assert any("held out together" in line for line in evidence_lines(model.model_))
 
 
 def test_a_pool_of_frames_links_the_labelled_frames_of_each_video():

@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits
 from toy_tasks import write_task
 
 from selftaught import InputError, SelfTaughtClassifier, read
-from selftaught.data import samples
+from selftaught.data.kind import kind_named
 from selftaught.features.decoded import fingerprints_of
 from selftaught.report import write_fit_report
 
@@ -17,10 +17,14 @@ from selftaught.report import write_fit_report
 @pytest.mark.parametrize("method", ["auto", "stl"])
 def test_each_file_is_decoded_once(tmp_path, monkeypatch, form, method):
     labelled, pool, _ = write_task(tmp_path, form)
-    decodes, decode = Counter(), samples.decode_item
-    monkeypatch.setattr(
-        samples, "decode_item", lambda item, *rest: decodes.update([item]) or decode(item, *rest)
-    )
+    kind = kind_named({"recordings": "signal"}.get(form, form))
+    decodes, decode = Counter(), kind.decode
+
+    def counted(item, *rest, **hints):
+        decodes.update([item] * (hints.get("min_side") != 1))  # that asks only for the channels
+        return decode(item, *rest, **hints)
+
+    monkeypatch.setattr(kind, "decode", counted)
     model = SelfTaughtClassifier(method)
     task = model.prepare(labelled, pool=pool)
     assert model.fit(task).evidence_.pool_effect is not None

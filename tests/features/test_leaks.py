@@ -130,7 +130,7 @@ def test_no_cell_of_a_sparse_table_comes_back(saved):
         alone = np.bincount(rows.indices)[rows.indices] == 1
         rows.data[alone] *= scale
         path = saved(rows, 20, "table")
-        arrays = {name: array for name, array in load_file(path).items() if "fingerprints" not in name}
+        arrays = {name: array for name, array in load_file(path).items() if "known" not in name}
         return arrays, set(rows.indices[alone].tolist())
 
     (arrays, alone), (others, _) = kept(1), kept(7)

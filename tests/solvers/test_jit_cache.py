@@ -65,6 +65,15 @@ def test_a_damaged_file_is_compiled_and_kept_again(start, tmp_path, suffix, dama
     assert start()
 
 
+def test_code_with_one_altered_byte_is_never_run(start, tmp_path):
+    assert [start(), start()] == [False, True]
+    [file] = tmp_path.rglob("*.nbc")
+    content = bytearray(file.read_bytes())
+    content[content.index(b"double")] ^= 0x20  # in a name, so that the file still unpickles
+    file.write_bytes(content)
+    assert [start(), start()] == [False, True]
+
+
 def test_the_code_for_arrays_of_another_precision_is_never_run(start, tmp_path):
     start(np.float32), start(np.float64)
     single, double = sorted(tmp_path.rglob("*.nbc"))

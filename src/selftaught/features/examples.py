@@ -30,7 +30,9 @@ def map_examples(
 
     def run(job: tuple[Samples, np.random.Generator]) -> list[Result]:
         some, generator = job
-        return [work(value, generator) for i in range(len(some)) for value in some[i : i + 1].decode(**hints)[0]]
+        return [
+            work(value, generator) for i in range(len(some)) for value in some[i : i + 1].decode(**hints)[0]
+        ]
 
     jobs = zip((chosen[rows] for rows in blocks), rng.spawn(len(blocks)), strict=True)
     for results in spread_blocks(run, jobs, n_jobs):

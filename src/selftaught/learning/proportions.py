@@ -22,15 +22,19 @@ class Interval:
     high: float
 
 
-def binomial_interval(hits: Any, misses: Any, caution: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
-    """The ends of a 90% interval for the share of hits. The counts need not be whole.
+def binomial_interval(hits: Any, misses: Any, cautious: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of Wilson's 90% interval for the share of hits. With no samples, it is from 0 to 1.
 
-    Each end adds `caution` to the count that draws it outward, and the rest of 1 to the other. A half gives
-    Jeffreys's interval, and 1 gives Clopper and Pearson's, which holds even for a few samples.
+    A `cautious` one has the continuity correction, and so holds even for a few samples with hardly a miss.
     """
-    low = betaincinv(hits + 1 - caution + 1e-9, misses + caution + 1e-9, RISK / 2)
-    high = betaincinv(hits + caution + 1e-9, misses + 1 - caution + 1e-9, 1 - RISK / 2)
-    return np.where(hits > 0, low, 0), np.where(misses > 0, high, 1)
+    size = np.maximum(hits + misses, 1e-9)
+
+    def end(side: int) -> np.ndarray:
+        count = np.clip(hits + side * cautious / 2, 0, size)
+        reach = Z * np.sqrt(count * (1 - count / size) + Z**2 / 4)
+        return (count + Z**2 / 2 + side * reach) / (size + Z**2)
+
+    return end(-1), end(1)
 
 
 def stratified_total(hits: np.ndarray, checked: np.ndarray, unchecked: np.ndarray, guess: Any) -> np.ndarray:

@@ -59,7 +59,9 @@ def _picks(outlook: Outlook, n: int, taken: list[int]) -> np.ndarray:
     working, labels, guesses = outlook
     held = {at: given or (NONE_OF_THESE,) for at, given in labels.items() if at in working.row_of}
     classes = guesses.classes if guesses else sorted({name for given in held.values() for name in given})
-    targets = label_matrix([set(given).intersection(classes) for given in held.values()], classes).astype(bool)
+    targets = label_matrix([set(given).intersection(classes) for given in held.values()], classes).astype(
+        bool
+    )
     answered, probabilities = working.rows(held), guesses.probabilities if guesses else None
     with single_threaded_blas():
         chosen = working.picker.pick(n, answered, targets, probabilities, sorted({*taken} - {*answered}))

@@ -1,5 +1,6 @@
 """Compiles functions with Numba: kernels, which Python calls, and the parts that they are made of."""
 
+import atexit
 import logging
 import sys
 import zlib
@@ -36,6 +37,9 @@ def kernel(function: Callable[..., Any]) -> Any:
     function.__qualname__ += f"_{watch(function.__globals__):08x}"
     try:
         compiled = _jit(function, cache=True)
+        check = partial(_drop_altered_code, Path(compiled.stats.cache_path), function.__qualname__)
+        check()
+        atexit.register(check)
     except RuntimeError:  # no cache folder is writable
         compiled = _jit(function)
     return _declare(run, lambda _: function, inline=False)
@@ -53,6 +57,20 @@ def compiled_for(run: Any, signature: tuple[Any, ...]) -> Any:
         with suppress(OSError, RuntimeError):
             _jit(function, cache=True).recompile()  # with nothing compiled yet, this only empties the cache
     return _jit([signature])(function)
+
+
+def _drop_altered_code(folder: Path, name: str) -> None:
+    """Keep a checksum beside each file of a kernel's code. Numba has none, and would run altered bytes."""
+    for path in folder.glob(f"*.{name}-*.nbc"):
+        with suppress(OSError):
+            # Numba replaces a file by a new one, so other bytes under the same inode are damage.
+            note, inode = path.with_suffix(".crc"), f"{path.stat().st_ino} ".encode()
+            now, then = inode + zlib.crc32(path.read_bytes()).to_bytes(4), note.exists() and note.read_bytes()
+            if not then or not then.startswith(inode):
+                note.write_bytes(now)
+            elif then != now:
+                path.unlink()
+                note.unlink()
 
 
 def part(function: Callable[..., Any]) -> Any:

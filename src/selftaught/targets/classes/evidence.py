@@ -85,7 +85,7 @@ class Bootstrap:
         size = self.size
         if self.multilabel:
             size = min(size, (value * (1 - value) + 1e-9) / (np.var(resampled) + 1e-12))
-        low, high = binomial_interval(value * size, max(1 - value, 0) * size, caution=1)
+        low, high = binomial_interval(value * size, max(1 - value, 0) * size, cautious=True)
         # The final model has more labels than a fold. With few, errors fall about as their square root.
         high = 1 - (1 - max(float(high), value)) * np.sqrt(trained_share)
         return Interval(float(value), float(min(float(low), value)), float(high))
