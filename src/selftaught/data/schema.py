@@ -62,7 +62,7 @@ class Schema:
     alpha: bool = False  # whether the images' last channel was transparency
     # Whether a TIFF is all its own pages. Models of 0.2.0 took just the first page of a stack that was
     # neither grey nor RGB, and for an OME-TIFF the pages of its whole set.
-    whole_tiffs: bool = field(default=False, compare=False)
+    whole_tiffs: bool = field(default=True, compare=False)
     folder_joiner: str = field(default="", compare=False)  # what joined several labels in a folder's name
 
     def __post_init__(self) -> None:

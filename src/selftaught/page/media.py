@@ -13,7 +13,8 @@ from selftaught.data.messages import shortened
 from selftaught.errors import InputError
 from selftaught.writing.suggestions import content_cells
 
-_SIZES = {False: (400, 250), True: (1200, 640)}  # on a card, and enlarged
+_SIDES = {False: 400, True: 2400}  # of a picture on a card, and enlarged; in pixels of a dense screen
+_PLOTS = {False: (480, 300), True: (1200, 640)}
 _LOSSLESS_PIXELS = 250_000  # larger pictures go as JPEG, which is far quicker to write
 _MOST_CHARACTERS, _MOST_FIELDS = 20_000, 200
 _PLAYED_RATES, _USUAL_RATE = (8000, 96_000), 48_000  # what browsers must play
@@ -39,8 +40,8 @@ def contents(sample: Samples, ids: dict[str, str]) -> dict[str, Any]:
 
 def picture(sample: Samples, pool: Samples, large: bool) -> tuple[bytes, str]:
     """The image itself, a spectrogram or a plot; and its media type."""
-    size = _SIZES[large]
-    shown = sample.traits.screen_picture(_decoded(sample, 2 * size[0]), pool, size)
+    size = (_SIDES[large], _SIDES[large]) if sample.traits.is_picture else _PLOTS[large]
+    shown = sample.traits.screen_picture(_decoded(sample, size[0]), pool, size)
     if isinstance(shown, str):
         return shown.encode(), "image/svg+xml"
     form = "png" if sample.traits.is_picture and shown.width * shown.height <= _LOSSLESS_PIXELS else "jpeg"

@@ -4,7 +4,7 @@ from typing import Any
 
 Node = dict[str, Any]
 _ESTIMATORS = ("SelfTaughtClassifier", "SelfTaughtDetector", "SelfTaughtOneClass", "SelfTaughtFeatures")
-# By class, the fields that format 2 added, with what their absence means in format 1.
+# By class, what the absence of a field means in format 1, where that is not the field's default.
 _ADDED_IN_2: dict[str, Node] = {
     "SelfTaughtClassifier": {
         "fingerprint_side_": 64,  # pictures were shrunk to this side before they were hashed
@@ -13,15 +13,31 @@ _ADDED_IN_2: dict[str, Node] = {
         "novelty_": None,
         "longest_recording_": 0.0,
     },
+    "calibration": {"margin_weight": 1 / 3, "rival_weight": 0.0, "distance_weight": 0.0},
+    "folder-encoder": {"weights_only": True},
+    "pretrained-front-end": {"recipe": 1},
+    "schema": {"whole_tiffs": False},
 }
 
 
 def upgraded(tree: Any, version: int) -> Any:
-    """A field that is missing here takes its class's default, which must stay what older files meant."""
-    if not isinstance(tree, dict) or tree.get("class") not in _ESTIMATORS or version > 2:
-        return tree
-    added = _ADDED_IN_2.get(tree["class"], {}) if version == 1 else {}
-    return _model(tree["class"], added | tree["fields"])
+    """A field that is still missing takes its class's default, which must stay what older files meant."""
+    if version < 2:
+        tree = _with_fields(tree, _ADDED_IN_2)
+    if version < 3 and isinstance(tree, dict) and tree.get("class") in _ESTIMATORS:
+        tree = _model(tree["class"], tree["fields"])
+    return tree
+
+
+def _with_fields(node: Any, added: dict[str, Node]) -> Any:
+    if isinstance(node, list):
+        return [_with_fields(item, added) for item in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: _with_fields(value, added) for key, value in node.items()}
+    if isinstance(name := node.get("class"), str) and name in added:
+        node["fields"] = added[name] | node["fields"]
+    return node
 
 
 def _model(estimator: str, old: Node) -> Node:

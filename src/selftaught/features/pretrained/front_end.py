@@ -30,7 +30,7 @@ class PretrainedFrontEnd(FrontEnd):
     kind: str
     size: int  # the side of a picture, the most tokens of a text, or the rate of a sound
     weight: float
-    recipe: int = 1  # that of format 1, which did not record it
+    recipe: int
     products: Products | None = None  # a second block, which shares the weight
 
     @property

@@ -59,13 +59,13 @@ class FolderSource:
 
     name: str
     revision: str
-    weights_only: bool = True  # what the digest of a format-1 model covers
+    weights_only: bool = False  # whether the digest covers only the weights
 
     @classmethod
     def find(cls, given: Path) -> "FolderSource":
         folder = given.expanduser().resolve()
         name = given.name if given.is_absolute() else given.as_posix()
-        source = cls(name, _digest(folder, weights_only=False), weights_only=False)
+        source = cls(name, _digest(folder, weights_only=False))
         with suppress(OSError, RuntimeError):  # with no home to write to, the other two ways remain
             source._note().parent.mkdir(0o700, exist_ok=True)
             source._note().write_bytes(os.fsencode(folder))

@@ -82,7 +82,7 @@ class Images(Kind):
 
     def screen_picture(self, value: np.ndarray, pool: Samples, size: tuple[int, int]) -> Any:
         image = as_picture(value)
-        image.thumbnail((2 * size[0], 2 * size[0]))  # for a dense screen
+        image.thumbnail(size)
         return image
 
 

@@ -30,4 +30,4 @@ def usual_images(items: Iterable[Any]) -> Survey:
     guesses = [f"arrays: {_AXES[axes]}"] if axes in _AXES else []
     if votes:
         guesses.append("last channel: " + ("transparency" if alpha else "measured values, not transparency"))
-    return Schema("image", width, axes=axes, alpha=alpha, whole_tiffs=True), tuple(guesses)
+    return Schema("image", width, axes=axes, alpha=alpha), tuple(guesses)
