@@ -1,93 +1,73 @@
-"""CPU time of `fit` and `predict` beside another checkout, in one run; and the time to refit a head.
+"""CPU time of each command, as a whole process, beside another checkout in one run.
 
-python benchmarks/against_release.py ../shared WORK OTHER/src [--jobs 2] [--repeats 3]
+python benchmarks/against_release.py ../shared WORK OTHER/src [--only REGEX] [--repeats 3]
 """
 
-import json
+import argparse
 import os
-import subprocess
-import sys
-import time
+import re
 from pathlib import Path
+from unittest.mock import patch
 
-from scipy.stats import gmean
-from suite import HEAPS, LISTED, parser, part, print_table, task_folder
+from interfaces_data import WRITERS
+from suite import command, print_table
 
-FITS, PREDICTS = ["steel", "letters", "sounds", "usenet", "adult"], ["steel", "scenes"]
 SOURCE = Path(__file__).resolve().parents[1] / "src"
-# Prints the CPU seconds of the process up to the end of `fit`, of `fit` alone, and of `predict` alone.
-PROGRAM = """
-import json, sys, time
-from selftaught import SelfTaughtClassifier
-labelled, pool, test, jobs = sys.argv[1:]
-start = time.process_time()
-model = SelfTaughtClassifier(n_jobs=int(jobs)).fit(labelled, pool=pool or None)
-fitted = time.process_time()
-test and model.predict(test)
-print(json.dumps([fitted, fitted - start, time.process_time() - fitted]))
-"""
+INPUTS = [(data, 25, 80) for data in WRITERS] + [("newswire", 5000, 8000), ("table", 20_000, 200_000)]
 
 
-def cpu_seconds(args, name, pool, test):
-    """Of the other checkout and of this one, run in turn; the least of the repeats."""
-    folder, runs = task_folder(args, name, args.seeds[0]), {args.other: [], SOURCE: []}
-    paths = [
-        part(folder, "labelled"),
-        part(folder, "pool") if pool else "",
-        part(folder, "test") if test else "",
+def commands(labelled, pool, one, out):
+    """In an order in which each finds the model that it needs."""
+    model, usual = out / "model", out / "usual"
+    return {
+        "fit": ["fit", labelled, "--pool", pool, "-o", model],
+        "predict one": ["predict", model, one],
+        "predict": ["predict", model, pool],
+        "evaluate": ["evaluate", model, labelled],
+        "count": ["count", model, pool],
+        "suggest": ["suggest", model, pool],
+        "similar": ["similar", one, pool],
+        "explain": ["explain", model, one, "-o", out / "why.html"],
+        "learn": ["learn", pool, "-o", out / "features"],
+        "encode": ["encode", model, pool, "-o", out / "encoded.npz"],
+        "one class": ["fit", pool, "--one-class", "-o", usual],
+        "its predict": ["predict", usual, pool],
+    }
+
+
+def cpu_seconds(source, words):
+    with patch.dict(os.environ, PYTHONPATH=str(source)):
+        return command(*words, "--jobs", 1).cpu_seconds
+
+
+def rows(args, data, n_labelled, n_pool):
+    (home := args.work / f"{data}-{n_labelled}").mkdir(parents=True, exist_ok=True)
+    sizes = {"labelled": n_labelled, "pool": n_pool, "one": 1}
+    files = [
+        WRITERS[data](args.shared / "data", home / name, n, name == "labelled") for name, n in sizes.items()
     ]
-    for _ in range(args.repeats):
-        for source, found in runs.items():
-            line = [sys.executable, "-c", PROGRAM, *paths, str(args.jobs)]
-            done = subprocess.run(
-                line, check=True, capture_output=True, env=os.environ | {"PYTHONPATH": str(source)}
-            )
-            found.append(json.loads(done.stdout))
-    return [[min(times) for times in zip(*found, strict=True)] for found in runs.values()]
-
-
-def refit_seconds(args, name):
-    """With 100 labels, of which the last ten were just added, and the encoded pool."""
-    from selftaught import SelfTaughtClassifier
-
-    folder, model = task_folder(args, name, args.seeds[0]), SelfTaughtClassifier(n_jobs=args.jobs)
-    task, key = (
-        model.prepare(part(folder, "labelled"), pool=part(folder, "pool")),
-        json.loads((folder / "key.json").read_text()),
-    )
-    times, positions = [], task.pool.positions[: 100 - len(task.labelled)].tolist()
-    model.fit(task := task.with_labels(positions[10:], [key[i] for i in positions[10:]]), estimate=False)
-    for _ in range(args.repeats):
-        start = time.process_time()
-        model.fit(task.with_labels(positions[:10], [key[i] for i in positions[:10]]), estimate=False)
-        times.append(time.process_time() - start)
-    return [name, len(task.pool) - 10, min(times)]
+    lines = {}
+    for name, source in {"other": args.other, "this": SOURCE}.items():
+        (home / name).mkdir(exist_ok=True)
+        lines[source] = commands(*files, home / name)
+    for job in lines[SOURCE]:
+        if re.search(args.only, title := f"{data}, {n_labelled:,} + {n_pool:,}: {job}"):
+            runs = [
+                [cpu_seconds(source, lines[source][job]) for source in lines] for _ in range(args.repeats)
+            ]
+            other, this = map(min, zip(*runs, strict=True))
+            yield [title, other, this, other / this]
 
 
 def main():
-    options = parser(__doc__, LISTED | HEAPS)
+    options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    options.add_argument("shared", type=Path, help="the folder with data/")
+    options.add_argument("work", type=Path)
     options.add_argument("other", type=Path, help="the src folder of the checkout to compare with")
-    options.add_argument("--jobs", type=int, default=2)
-    options.add_argument("--repeats", type=int, default=3)
-    options.add_argument("--only", choices=["fit", "predict", "refit"])
+    options.add_argument("--only", default="", help="a regular expression for the rows' titles")
+    options.add_argument("--repeats", type=int, default=3, help="the least time counts")
     args = options.parse_args()
-    if args.only in (None, "fit"):
-        times = {name: cpu_seconds(args, name, True, False) for name in FITS if name in args.tasks}
-        rows = [
-            [name, old[1], new[1], old[1] / new[1], old[0] / new[0]] for name, (old, new) in times.items()
-        ]
-        rows.append(["geometric mean", None, None, *gmean([row[3:] for row in rows]).tolist()])
-        print_table(["fit", "Other", "This", "Ratio", "With imports"], rows)
-    if args.only in (None, "predict"):
-        times = {name: cpu_seconds(args, name, False, True) for name in PREDICTS}
-        print_table(
-            ["predict", "Other", "This", "Ratio"],
-            [[n, a[2], b[2], a[2] / b[2]] for n, (a, b) in times.items()],
-        )
-    if args.only in (None, "refit"):
-        print_table(
-            ["refit", "Pool", "CPU seconds"], [refit_seconds(args, name) for name in ("adult", "chinese")]
-        )
+    print_table(["Job", "Other", "This", "Ratio"], [row for sizes in INPUTS for row in rows(args, *sizes)])
 
 
 if __name__ == "__main__":

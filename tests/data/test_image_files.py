@@ -265,10 +265,10 @@ def test_an_ome_tiff_is_its_own_pages_whatever_lies_beside_it(ome_set):
 
 
 def test_a_schema_of_0_2_0_reads_tiffs_as_it_did(ome_set):
-    [whole], _ = as_samples(ome_set / "3.ome.tif", like=Schema("image", 5)).decode()
+    [whole], _ = as_samples(ome_set / "3.ome.tif", like=Schema("image", 5, whole_tiffs=False)).decode()
     np.testing.assert_array_equal(whole, np.dstack(INDICES))
     tifffile.imwrite(path := ome_set / "a.tif", INDICES, photometric="palette", colormap=np.array([RAMP] * 3))
-    [first], _ = as_samples(path, like=Schema("image")).decode()
+    [first], _ = as_samples(path, like=Schema("image", whole_tiffs=False)).decode()
     np.testing.assert_array_equal(first, np.dstack([INDICES[0]] * 3))
 
 
