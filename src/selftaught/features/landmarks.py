@@ -7,9 +7,10 @@ import numpy as np
 
 from selftaught.features.front_end import Matrix
 from selftaught.learning.kernels import gaussian_kernel
+from selftaught.learning.nystroem import nystroem_map
 from selftaught.store import stored
 
-_LEAST_EIGENVALUE = 1e-3  # weaker axes would magnify the rounding of float32
+_LEAST_PIVOT = 1e-3  # a landmark closer to the span of the others would magnify the rounding of float32
 _LEAST_VARIANCE = 1e-9  # below it the points are all the same
 
 
@@ -30,9 +31,8 @@ class Landmarks:
     def learn(cls, points: np.ndarray, width: float, power: float = 1.0) -> "Landmarks":
         points = np.unique(points, axis=0)
         precise = points.astype(np.float64)
-        eigenvalues, axes = np.linalg.eigh(gaussian_kernel(precise, precise, 1 / width, power))
-        kept = eigenvalues > _LEAST_EIGENVALUE
-        return cls(points, width, power, (axes[:, kept] / np.sqrt(eigenvalues[kept])).astype(np.float32))
+        mixing = nystroem_map(gaussian_kernel(precise, precise, 1 / width, power), _LEAST_PIVOT)
+        return cls(points, width, power, mixing.astype(np.float32))
 
     @staticmethod
     def usual_width(points: np.ndarray) -> float:

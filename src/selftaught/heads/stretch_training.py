@@ -8,6 +8,7 @@ import numpy as np
 from selftaught.execution import map_blocks
 from selftaught.heads.stretches import StretchHead, StretchShape
 from selftaught.learning.events import EVENT, events_of, matches, overlapping, suppressed
+from selftaught.learning.nystroem import nystroem_map
 from selftaught.learning.ridge import Ridge
 
 _OVERLAPS = (0.5, 0.9)  # with a mark, between which a stretch's target rises from 0 to 1
@@ -110,8 +111,9 @@ def _fit(
     rows, targets, folds = _examples(timeline, shape, sums, stretches, rng)
     count = min(len(rows), int(np.clip(4 * len(timeline.marks), *_LANDMARKS)))
     head = StretchHead(shape, _landmarks(rows, targets, count, rng), targets[:0])
-    sizes, axes = np.linalg.eigh(head.likeness(head.landmarks))
-    whitening = axes / np.sqrt(sizes.clip(0) + _DAMPING * sizes.mean())  # Nystroem's map
+    kernel = head.likeness(head.landmarks)
+    np.fill_diagonal(kernel, kernel.diagonal() + _DAMPING * kernel.diagonal().mean())
+    whitening = nystroem_map(kernel, least_pivot=0)
     features = head.likeness(rows) @ whitening
     gram, moments = features.T @ features, features.T @ targets
     penalty = _PENALTY * gram.trace() / len(gram)
