@@ -99,3 +99,22 @@ def test_confidence_from_few_labels_does_not_depend_on_the_scale_of_the_scores()
         for scored in (Scored.of(scores), Scored.of(0.2 * scores))
     )
     np.testing.assert_allclose(small, large, atol=0.03)
+
+
+def test_distances_are_those_between_the_scaled_rows():
+    rows = np.random.default_rng(0).normal(size=(40, 7)).astype(np.float32)
+    features, weights = (
+        BlockKernels([rows[:, :3], sparse.csr_array(rows[:, 3:])], 40, 1),
+        np.array([0.2, 0.8]),
+    )
+    variances = [rows[:, :3].var(axis=0).sum(), rows[:, 3:].var(axis=0).sum()]
+    scaled = rows * np.sqrt(weights / variances).repeat([3, 4])
+    expected, some, others = (
+        np.sum((scaled[:, None] - scaled) ** 2, axis=2),
+        np.arange(20),
+        np.arange(39, 19, -1),
+    )
+    for first in (some, some[:, None]):
+        np.testing.assert_allclose(
+            features.distances(weights, first, others), expected[first, others], atol=1e-4
+        )

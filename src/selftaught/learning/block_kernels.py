@@ -12,7 +12,7 @@ from selftaught.store import stored
 
 # A block whose variance is below this share of its mean square holds only float32's rounding.
 _LEAST_DENSE_VARIANCE, _LEAST_SPARSE_VARIANCE = 1e-10, 1e-5
-_COMMON_COLUMN = 1 / 30  # BLAS is quicker than a sparse product for columns that fill this share of the rows
+_COMMON_COLUMN = 1 / 12  # BLAS is quicker than a sparse product for columns that fill this share of the rows
 
 
 @stored("channel-weights")
@@ -35,7 +35,7 @@ class LinearMap:
     bias: np.ndarray
 
     def scores(self, blocks: list[Any]) -> np.ndarray:
-        return self.bias + sum(own.apply(block) for own, block in zip(self.channels, blocks, strict=True))
+        return self.bias + sum(part.apply(block) for part, block in zip(self.channels, blocks, strict=True))
 
 
 class LinearKernel:
@@ -91,36 +91,52 @@ class BlockKernels:
         self.blocks, self.n_reference, self.n_jobs = blocks, n_reference, n_jobs
         self.kernels = [LinearKernel(block, n_reference) for block in blocks]
 
+    @property
+    def n_rows(self) -> int:
+        return self.blocks[0].shape[0]
+
     @cached_property
     def grams(self) -> np.ndarray:
         """Blocks x rows x rows."""
-        n_rows = self.blocks[0].shape[0]
-        grams = np.empty((len(self.blocks), n_rows, n_rows), np.float32)
+        grams = np.empty((len(self.blocks), self.n_rows, self.n_rows), np.float32)
         for kernel, gram in zip(self.kernels, grams, strict=True):
             kernel.fill_gram(gram, self.n_jobs)
         return grams
 
-    def weighted(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The weighted sum of the kernels among `rows`."""
-        kernel = np.empty((len(rows), len(rows)), np.float32)
+    def weighted(self, weights: np.ndarray, rows: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
+        """The weighted sum of the kernels among `rows`, or between them and `others`."""
+        others = rows if others is None else others
+        kernel = np.empty((len(rows), len(others)), np.float32)
         for band in row_blocks(len(rows), 16):
             whole_rows = np.tensordot(weights.astype(np.float32), self.grams[:, rows[band]], 1)
-            whole_rows.take(rows, axis=1, out=kernel[band], mode="clip")
+            whole_rows.take(others, axis=1, out=kernel[band], mode="clip")
         return kernel
 
+    def against(self, weights: np.ndarray, blocks: list[Any]) -> np.ndarray:
+        """The weighted kernel between other samples' `blocks` and the rows."""
+        products = np.zeros((blocks[0].shape[0], self.n_rows), np.float32)
+        for weight, kernel, block in zip(weights.astype(np.float32), self.kernels, blocks, strict=True):
+            products += weight * kernel.against(block)
+        return products
+
     def distances(self, weights: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Squared, under the weighted kernel, between `rows` and `others`, which broadcast together."""
-        weights, products = weights.astype(np.float32), np.zeros(np.broadcast(rows, others).shape, np.float32)
-        for weight, gram in zip(weights, self.grams, strict=True):
-            products -= 2 * weight * gram[rows, others]
+        """Squared, under the weighted kernel: pair by pair, or between all if `rows` is a column."""
+        weights = weights.astype(np.float32)
+        if rows.ndim == 2:
+            distances = self.weighted(weights, rows[:, 0], others)
+        else:
+            distances = weights @ self.grams[:, rows, others]
         squares = weights @ self.grams.diagonal(axis1=1, axis2=2)
-        return products + (squares[rows] + squares[others])
+        distances *= -2
+        distances += squares[rows]
+        distances += squares[others]
+        return distances
 
     def linear_map(self, weights: np.ndarray, rows: np.ndarray, dual: np.ndarray, bias: Any) -> LinearMap:
         """The map that scores `weighted kernel against rows @ dual + bias`."""
         whole = self._over_all_rows(rows, dual)
         parts = [kernel.primal(weight * whole) for kernel, weight in zip(self.kernels, weights, strict=True)]
-        return LinearMap([own for own, _ in parts], bias + sum(shift for _, shift in parts))
+        return LinearMap([block for block, _ in parts], bias + sum(shift for _, shift in parts))
 
     def scores(
         self, some: np.ndarray, weights: np.ndarray, rows: np.ndarray, dual: np.ndarray, bias: Any
@@ -132,7 +148,7 @@ class BlockKernels:
         )
 
     def _over_all_rows(self, rows: np.ndarray, dual: np.ndarray) -> np.ndarray:
-        whole = np.zeros((self.blocks[0].shape[0], dual.shape[1]), np.float32)
+        whole = np.zeros((self.n_rows, dual.shape[1]), np.float32)
         whole[rows] = dual
         return whole
 
@@ -151,15 +167,19 @@ class _CentredProducts:
             return
         counts = np.bincount(rows.indices, minlength=rows.shape[1])
         self.common = counts > max(rows.shape[0] * _COMMON_COLUMN, 16)
-        self.dense, self.rare = rows[:, self.common].toarray(), rows[:, ~self.common].T.tocsr()
+        self.dense = rows[:, self.common].toarray()
+        self.rare = rows[:, ~self.common].T.tocsr().astype(np.float32, copy=False)
         self.along_mean = rows @ mean - mean @ mean
 
     def __call__(self, others: Any, n_rows: int | None = None) -> np.ndarray:
         """Of each of `others` with the first `n_rows`."""
         if self.common is None:
             return (others - self.mean) @ self.dense[:n_rows].T
+        from sklearn.utils.extmath import safe_sparse_dot
+
         products = others[:, self.common].toarray() @ self.dense[:n_rows].T
-        products += (others[:, ~self.common] @ self.rare).toarray()[:, :n_rows]
+        rare = others[:, ~self.common].astype(np.float32, copy=False)
+        products += safe_sparse_dot(rare, self.rare, dense_output=True)[:, :n_rows]
         products -= self.along_mean[:n_rows]
         products -= (others @ self.mean)[:, None]
         return products

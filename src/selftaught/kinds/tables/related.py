@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.data import Table
+from selftaught.execution import row_blocks
 from selftaught.learning.dependence import RawDependence, near_copies_among
 from selftaught.learning.kernels import squared_distances
 
+_ROWS_AT_ONCE = 256
 _FEW_VALUES = 10  # a column with no more than these is a category or a rating
 _FEW_DIFFERENCES = 3  # cells; where rows come this close to one another, equal ones are chance
 _BY_CHANCE = 0.5  # equal rows are no copies if independent columns would give this share of them
@@ -31,29 +33,31 @@ def copy_distances(table: Table) -> np.ndarray:
         cells = cells.astype(np.int16)
         return np.array([np.count_nonzero(cells != row, axis=1) + 1 for row in cells], np.float32)
     rounding = sum(np.diff(np.unique(column)).min() ** 2 for column in numbers.T)
-    return (squared_distances(numbers, numbers) + rounding).astype(np.float32)
+    return _distances(numbers, rounding)
 
 
 def row_distances(table: Table) -> np.ndarray:
     """Over every column. Two categories lie as far apart as two usual numbers."""
     numbers = _standardised(table)
-    distances = squared_distances(numbers, numbers).astype(np.float32)
+    distances = _distances(
+        numbers, 0 if numbers.shape[1] else 2
+    )  # or equal answers would seem infinitely close
     for column in _cell_codes(table).T[numbers.shape[1] :]:
         distances += 2 * (column[:, None] != column)
-    return distances + (0 if numbers.shape[1] else 2)  # or equal answers would seem infinitely close
+    return distances
 
 
 def order_distances(table: Table, targets: np.ndarray) -> np.ndarray:
     """Sorting makes neighbours alike too, so whatever a sorted column predicts is taken out."""
     numbers, classes = _standardised(table), targets.argmax(axis=1)
     for members in (classes == k for k in np.unique(classes)):
-        steps = np.diff(own := numbers[members], axis=0)
+        steps = np.diff(rows := numbers[members], axis=0)
         is_sorted = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & steps.any(axis=0)
-        if is_sorted.any() and len(own) > 4 + is_sorted.sum():
-            trends = np.column_stack([np.vander(np.linspace(-1, 1, len(own)), 3), own[:, is_sorted]])
-            numbers[members] = own - trends @ np.linalg.lstsq(trends, own)[0]
+        if is_sorted.any() and len(rows) > 4 + is_sorted.sum():
+            trends = np.column_stack([np.vander(np.linspace(-1, 1, len(rows)), 3), rows[:, is_sorted]])
+            numbers[members] = rows - trends @ np.linalg.lstsq(trends, rows)[0]
         numbers[np.ix_(members, is_sorted)] = 0
-    return squared_distances(numbers, numbers)
+    return _distances(numbers)
 
 
 def repeats_by_chance(table: Table, distinct: np.ndarray) -> bool:
@@ -67,6 +71,14 @@ def repeats_by_chance(table: Table, distinct: np.ndarray) -> bool:
         return False
     differences = [np.sort((cells != row).sum(axis=1))[:2].max() for row in cells[:100]]
     return not _measurements(cells).any() and bool(np.median(differences) <= _FEW_DIFFERENCES)
+
+
+def _distances(numbers: np.ndarray, added: float = 0) -> np.ndarray:
+    """Squared, between all rows. A few rows at a time stay in the cache while they are in float64."""
+    distances = np.empty((len(numbers), len(numbers)), np.float32)
+    for band in row_blocks(len(numbers), _ROWS_AT_ONCE):
+        distances[band] = squared_distances(numbers[band], numbers) + added
+    return distances
 
 
 def _standardised(table: Table) -> np.ndarray:
@@ -89,6 +101,5 @@ def _measurements(numbers: np.ndarray) -> np.ndarray:
 def _cell_codes(table: Table) -> np.ndarray:
     """A number for each cell, equal for equal cells of a column."""
     columns = *_standardised(table).T, *table.categories.T
-    return (
-        np.array([np.unique(own, return_inverse=True)[1] for own in columns], int).reshape(-1, len(table)).T
-    )
+    codes = [np.unique(column, return_inverse=True)[1] for column in columns]
+    return np.array(codes, int).reshape(-1, len(table)).T
