@@ -119,7 +119,7 @@ class Booster:
         """The cuts of one round, as trees x levels."""
         (n, width), n_trees, columns = moments.shape, plan.side_by_side, self.columns[candidates]
         answers = np.ones((n, len(candidates) + 1), np.float32)  # the last one gives the nodes' totals
-        answers[:, :-1] = self.cuts[candidates](by_cell).T
+        answers[:, :-1] = self.cuts[candidates](by_cell).T.copy()  # a strided cast is ten times as slow
         entries, starts = np.tile(moments, n_trees).ravel(), np.arange(n + 1) * n_trees * width
         nodes, splits = np.tile(np.arange(n_trees), (n, 1)), []
         for level in range(plan.depth):
