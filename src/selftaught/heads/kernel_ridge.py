@@ -73,8 +73,10 @@ class KernelRidgeLearner:
                 found += name_weight * np.tile(self.zero_shot.scores[rows], len(bias) // targets.shape[1])
             return found
 
-        def left_out() -> np.ndarray:
-            return plain_ridge().leave_one_out(targets) + bias[: targets.shape[1]]
+        def left_out(some: np.ndarray) -> np.ndarray:
+            return (
+                plain_ridge().leave_one_out(targets)[np.searchsorted(train, some)] + bias[: targets.shape[1]]
+            )
 
         def head() -> LinearMap:
             found = data.features.linear_map(*solution)

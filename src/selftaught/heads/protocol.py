@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class TrainingSet:
     multilabel: bool
     fingerprints: np.ndarray  # of the labelled samples; equal for copies
     # `stream(project)` gives batches of (sample numbers, `project(blocks)`) for those not in memory.
-    stream: Callable[[Callable[[Blocks], np.ndarray]], Iterator[tuple[np.ndarray, np.ndarray]]]
+    stream: Callable[[Callable[[Blocks], Any]], Iterator[tuple[np.ndarray, Any]]]
     whitening_strength: float
     seed: int
     n_jobs: int | None
@@ -49,8 +49,8 @@ class Head(Protocol):
 class Fit(NamedTuple):
     scores: Callable[[np.ndarray], np.ndarray]  # of rows of the features
     head: Callable[[], Head]
-    # Leave-one-out scores of the training samples that are in memory, a column per class.
-    left_out: Callable[[], np.ndarray] | None = None
+    # Leave-one-out scores of these training samples, which are in memory; a column per class.
+    left_out: Callable[[np.ndarray], np.ndarray] | None = None
     pool_trust: float = 0.0  # from 0 to 1: how far its scores of the pool may serve as labels
 
 
@@ -58,4 +58,4 @@ class Learner(Protocol):
     """Holds what can be prepared without labels, so that all folds share it."""
 
     def fit(self, train: np.ndarray) -> Fit:
-        """Learn from the labelled samples of these numbers, looking at no other label."""
+        """Learn from the labelled samples of these rising numbers, looking at no other label."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import softmax
@@ -60,8 +60,9 @@ class TableLearner:
         self.places[kept] = np.arange(len(kept))
         self.rows, self.targets = np.zeros((len(kept), len(cells.columns)), np.float32), data.targets[kept]
         self.rows[self.places[in_memory]] = own = self.features[data.rows[in_memory, 0]]
+        self.n_filled = len(in_memory)  # of `rows`
         self.ridge = ridge and ridge(replace(data, stream=self._stream))
-        if not ridge and len(in_memory) < len(kept):
+        if self.n_filled < len(kept):
             for samples, rows in data.stream(cells):
                 self._keep(samples, rows)
         self.is_number = ((own != 0) & (own != own.max(axis=0))).any(axis=0)
@@ -84,9 +85,9 @@ class TableLearner:
         if not others or not ridge.left_out:
             return ridge
         heads, held, priors = zip(*others, strict=True)
-        tested, left_out = np.concatenate([test for _, test in splits]), np.zeros(self.targets.shape, "f4")
-        left_out[in_memory] = ridge.left_out()
-        held_out, prior = np.array([left_out[tested], *held]), np.array([_RIDGE_PRIOR, *priors])
+        tested = np.concatenate([test for _, test in splits])
+        left_out = ridge.left_out(np.flatnonzero(self.places >= 0)[tested]).astype(np.float32)
+        held_out, prior = np.array([left_out, *held]), np.array([_RIDGE_PRIOR, *priors])
         weights = blend_weights(held_out, self.targets[tested], prior, self.data.multilabel)
         blend = Blend(self.cells, None, list(heads), weights[1:])
         return ridge._replace(
@@ -123,15 +124,13 @@ class TableLearner:
     def _solved(self, moments: Moments) -> Discriminant:
         return moments.discriminant(self.cells.columns, self.is_number)
 
-    def _stream(self, project: Callable[[Blocks], np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _stream(self, project: Callable[[Blocks], Any]) -> Iterator[tuple[np.ndarray, Any]]:
         """The ridge's stream, whose cells are kept in passing so that no row is encoded twice."""
-        width = self.rows.shape[1]
-        for samples, both in self.data.stream(
-            lambda blocks: np.hstack([self.cells(blocks), project(blocks)])
-        ):
-            self._keep(samples, both[:, :width])
-            yield samples, both[:, width:]
+        for samples, (rows, result) in self.data.stream(lambda blocks: (self.cells(blocks), project(blocks))):
+            self._keep(samples, rows)
+            yield samples, result
 
     def _keep(self, samples: np.ndarray, rows: np.ndarray) -> None:
         kept = self.places[samples] >= 0
         self.rows[self.places[samples[kept]]] = rows[kept]
+        self.n_filled += kept.sum()
