@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import linalg
 
 
@@ -13,13 +14,19 @@ class Ridge:
     """
 
     def __init__(self, kernel: np.ndarray, penalty: float | np.ndarray) -> None:
-        rounding = 3 * np.finfo(kernel.dtype).eps * len(kernel)  # or float32 could break the factorisation
-        np.fill_diagonal(kernel, kernel.diagonal() * (1 + rounding) + penalty)
+        np.fill_diagonal(kernel, kernel.diagonal() * (1 + rounding(len(kernel), kernel.dtype)) + penalty)
         # The transpose is the same matrix, in the order that LAPACK need not copy.
         self._factor = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
 
     def dual(self, targets: np.ndarray) -> np.ndarray:
         return linalg.cho_solve((self._factor, True), targets.astype(self._factor.dtype), check_finite=False)
+
+    def half_dual(self, columns: np.ndarray) -> np.ndarray:
+        """The matrix H with `H.T @ H == columns.T @ dual(columns)`, for half the work of `dual`."""
+        columns = columns.astype(self._factor.dtype)
+        return linalg.solve_triangular(
+            self._factor, columns, lower=True, overwrite_b=True, check_finite=False
+        )
 
     def leave_one_out(self, targets: np.ndarray) -> np.ndarray:
         """Each sample's scores from a fit to all the others."""
@@ -38,6 +45,11 @@ class Ridge:
 
     def _inverse_factor(self) -> np.ndarray:
         return linalg.get_lapack_funcs("trtri", [self._factor])(self._factor, lower=True)[0]
+
+
+def rounding(n_rows: int, dtype: DTypeLike = np.float32) -> float:
+    """The share of a kernel's diagonal to add, so that rounding cannot break its factorisation."""
+    return 3 * np.finfo(np.dtype(dtype)).eps * n_rows
 
 
 def balanced_weights(targets: np.ndarray, multilabel: bool = False) -> np.ndarray:
