@@ -117,16 +117,16 @@ class _Dual:
         data, kernel, rows = self.data, self.kernel, self.data.rows[train, 0]
         system = submatrix(kernel, rows)
         system += 1  # the intercept
-        ridge, dual = Ridge(system, self.penalties[train]), np.zeros((len(kernel), len(data.targets.T)), "f4")
+        ridge = Ridge(system, self.penalties[train])
+        dual = np.zeros((len(kernel), data.targets.shape[1]), np.float32)
         dual[rows] = ridge.dual(data.targets[train])
         if len(data.pool):  # a second set of scores, for which doubtful pool samples are of no class
             scores = kernel[data.pool] @ dual + dual.sum(axis=0)
             doubtful, second = scores.max(axis=1) < _CLEAR_SCORE, dual.copy()
             to_others = kernel[others := data.pool[doubtful]] + 1
+            # With their Schur complement, they need no second factorisation of the labelled samples.
             halves = ridge.half_dual(across := to_others.take(rows, axis=1).T)
-            complement = (
-                to_others.take(others, axis=1) - halves.T @ halves
-            )  # Schur's, so `ridge` serves again
+            complement = to_others.take(others, axis=1) - halves.T @ halves
             penalties = self.settings.penalty + rounding(len(rows)) * (kernel[others, others] + 1)
             second[others] = Ridge(complement, penalties).dual(-scores[doubtful])
             second[rows] -= ridge.dual(across @ second[others])
@@ -197,11 +197,11 @@ class _Primal:
 
     def solve(self, train: np.ndarray) -> _Solution:
         data, parts = self.data, np.unique(self.parts[train])
-        moments, crossed = np.zeros((self.points.shape[1],) * 2), sum(self.crossed[part] for part in parts)
+        moments = np.zeros((self.points.shape[1],) * 2)
         for part in parts:
             moments += self.moments[part]
         ridge = Ridge(moments, self.settings.penalty + _ROUNDING * moments.diagonal())
-        coefficients = plain = ridge.dual(crossed)
+        coefficients = plain = ridge.dual(np.sum([self.crossed[part] for part in parts], axis=0))
         if len(data.pool):  # a second set of scores, for which doubtful pool samples are of no class
             pool = self.points[data.pool]
             others = pool[(pool @ plain).max(axis=1) < _CLEAR_SCORE]

@@ -1,9 +1,9 @@
 """Kernel ridge regression, with its leave-one-out scores in closed form."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy import linalg
 
 
@@ -47,9 +47,9 @@ class Ridge:
         return linalg.get_lapack_funcs("trtri", [self._factor])(self._factor, lower=True)[0]
 
 
-def rounding(n_rows: int, dtype: DTypeLike = np.float32) -> float:
+def rounding(n_rows: int, dtype: Any = np.float32) -> float:
     """The share of a kernel's diagonal to add, so that rounding cannot break its factorisation."""
-    return 3 * np.finfo(np.dtype(dtype)).eps * n_rows
+    return 3 * np.finfo(dtype).eps * n_rows
 
 
 def balanced_weights(targets: np.ndarray, multilabel: bool = False) -> np.ndarray:
