@@ -19,7 +19,7 @@ from selftaught import RASTL, RDSTL, STL
 from selftaught.baselines import SVM
 from selftaught.evaluation.contenders import Contender, contender
 from selftaught.evaluation.protocol import Protocol
-from selftaught.evaluation.tuning import Split, tune_and_predict
+from selftaught.evaluation.tuning import SplitRows, tune_and_predict
 from selftaught.learning.metrics import score_labels
 
 KEYS = ["macro_precision", "macro_f1", "micro_precision", "micro_f1"]
@@ -148,7 +148,7 @@ def raina_rows(task, X, y, pool, sizes, repeats, features, groups=None):
                 order[np.argsort(rank, kind="stable")[:size]],
                 rng.permutation(np.flatnonzero(test))[:1000],
             )
-            split = Split(X[train], y[train], groups[train], X[test], pool)
+            split = SplitRows(X[train], y[train], groups[train], X[test], pool)
             found = [
                 tune_and_predict(c, split, seed, 3, dictionaries[name])[0] for name, c in features.items()
             ]

@@ -10,7 +10,7 @@ from selftaught.baselines import SVM
 from selftaught.evaluation.contenders import CONTENDER_NAMES, Contender, contender
 from selftaught.evaluation.folds import protocol_folds
 from selftaught.evaluation.protocol import compare
-from selftaught.evaluation.tuning import Split, tune_and_predict
+from selftaught.evaluation.tuning import SplitRows, tune_and_predict
 from selftaught.learning.metrics import score_labels
 
 
@@ -47,7 +47,7 @@ def test_reusing_kernels_chooses_as_a_plain_grid_search_does():
     grid = {"gamma": (0.01, 1.0, 100.0), "C": (0.1, 10.0)}
     folds = PredefinedSplit(protocol_folds(y, np.arange(45), 0))
     search = GridSearchCV(SVM(), grid, cv=folds).fit(X, y)
-    split = Split(X, y, np.arange(45), new, None)
+    split = SplitRows(X, y, np.arange(45), new, None)
     predicted, settings = tune_and_predict(Contender(SVM(), grid, relative_gamma=False), split, 0, 5, {})
     means = dict(
         zip(map(str, search.cv_results_["params"]), search.cv_results_["mean_test_score"], strict=True)
@@ -130,5 +130,5 @@ def test_the_papers_decades_run_to_both_ends(name):
         {key: [values[i] for i in (0, 3, 4, -1)] for key, values in entrant.grid.items()},
         False,
     )
-    predicted, _ = tune_and_predict(ends, Split(X[:12], y[:12], np.arange(12), X[12:], X), 0, 2, {})
+    predicted, _ = tune_and_predict(ends, SplitRows(X[:12], y[:12], np.arange(12), X[12:], X), 0, 2, {})
     assert np.mean(predicted == y[12:]) > 0.6

@@ -47,8 +47,8 @@ class GreensFunction(PoolClassifier):
         solver = Ridge(system, degrees)
         self.potentials_ = solver.dual(sources)
         if multilabel:
-            own = solver.inverse_diagonal[:n, None] - 1 / (lift * n_nodes**2)  # the diagonal of pinv(L)
-            self.boundary_ = adaptive_boundary(self.potentials_[:n] - own * signs, indicator)
+            diagonal = solver.inverse_diagonal[:n, None] - 1 / (lift * n_nodes**2)  # of pinv(L)
+            self.boundary_ = adaptive_boundary(self.potentials_[:n] - diagonal * signs, indicator)
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         weights = self._edges(X)

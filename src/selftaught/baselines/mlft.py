@@ -61,7 +61,7 @@ class MLFT(PoolClassifier):
 
 
 def _embedding(gram: np.ndarray, affinity: np.ndarray, size: int) -> np.ndarray:
-    """Both matrices are overwritten: the first by the centred kernel, the second by the Laplacian."""
+    """The embedding P. Overwrites `gram` with the centred kernel, and `affinity` with the Laplacian."""
     n, degrees, lift = len(gram), affinity.sum(axis=1), affinity.mean()
     for axis in 0, 1:
         gram -= gram.mean(axis, keepdims=True)

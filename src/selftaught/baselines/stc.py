@@ -40,7 +40,7 @@ class STC(ClusterClassifier):
             rows = self._pool_sample(pool, self.max_pool, X.shape[1])
             tables.append(rows * self.pool_weight / (rows.sum() or 1))
         n_clusters, rng = self.n_clusters or 2 * indicator.shape[1], self._rng()
-        runs = (self._co_cluster(tables, n_clusters, own) for own in rng.spawn(self.n_init))
+        runs = (self._co_cluster(tables, n_clusters, stream) for stream in rng.spawn(self.n_init))
         self.objective_history_, members, self.features_ = min(runs, key=lambda run: run[0][-1])
         self.profiles_ = _log_profiles(members.T @ tables[0] @ self.features_)
         self.clusters_, self.n_iter_ = self._clusters(X), self.max_iter

@@ -1,4 +1,4 @@
-"""The protocol on a user's own files: first the features, which no test sample may shape."""
+"""Runs the protocol on a user's files, with features that no test sample has shaped."""
 
 import logging
 from collections.abc import Callable, Sequence

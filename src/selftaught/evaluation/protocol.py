@@ -15,14 +15,14 @@ from selftaught.data.schema import match_columns
 from selftaught.errors import InputError
 from selftaught.evaluation.contenders import CONTENDER_NAMES, Contender, contender
 from selftaught.evaluation.folds import class_sizes, protocol_folds
-from selftaught.evaluation.tuning import Settings, Split, tune_and_predict
+from selftaught.evaluation.tuning import Parameters, SplitRows, tune_and_predict
 from selftaught.execution import map_blocks, on_one_core, reporting, thread_count, tracked
 from selftaught.learning.folds import N_FOLDS, merged_groups
 from selftaught.learning.labels import encode_labels
 from selftaught.learning.metrics import score_labels
 from selftaught.methods.base import MOST_LABELLED
 
-Run = Callable[[int, bool], tuple[np.ndarray, Settings]]
+Run = Callable[[int, bool], tuple[np.ndarray, Parameters]]
 """From a fold's number and whether to use the pool, to labels for the fold and the settings chosen."""
 
 
@@ -60,18 +60,18 @@ class Protocol:
     def tests(self) -> list[np.ndarray]:
         return [self.folds == fold for fold in np.unique(self.folds)]
 
-    def split(self, fold: int, X: np.ndarray, pool: Any) -> Split:
+    def split(self, fold: int, X: np.ndarray, pool: Any) -> SplitRows:
         test = self.folds == fold
-        return Split(X[~test], self.y[~test], self.groups[~test], X[test], pool)
+        return SplitRows(X[~test], self.y[~test], self.groups[~test], X[test], pool)
 
-    def splits(self, X: np.ndarray, pool: Any) -> list[Split]:
+    def splits(self, X: np.ndarray, pool: Any) -> list[SplitRows]:
         return [self.split(fold, X, pool) for fold in range(len(self.tests))]
 
-    def tuned(self, entrant: Contender, splits: list[Split], inner_folds: int = N_FOLDS) -> Run:
+    def tuned(self, entrant: Contender, splits: list[SplitRows], inner_folds: int = N_FOLDS) -> Run:
         """The run that tunes `entrant` on the training part of each split. They must share one pool."""
         dictionaries: dict[Any, Any] = {}
 
-        def run(fold: int, with_pool: bool) -> tuple[np.ndarray, Settings]:
+        def run(fold: int, with_pool: bool) -> tuple[np.ndarray, Parameters]:
             split = splits[fold] if with_pool else replace(splits[fold], pool=None)
             return tune_and_predict(entrant, split, self.seed, inner_folds, dictionaries)
 
@@ -146,8 +146,8 @@ def compare(
     return protocol.score(runs, again, useful_jobs(splits[0], n_jobs))
 
 
-def useful_jobs(split: Split, n_jobs: int | None) -> int:
-    """Fits on very little data spend their time in Python, where threads only wait for each other."""
+def useful_jobs(split: SplitRows, n_jobs: int | None) -> int:
+    """How many threads to use: one for very little data, whose fits spend their time in Python."""
     threads, values = thread_count(n_jobs), split.X.size + (0 if split.pool is None else split.pool.size)
     return threads if values > 10_000 else 1
 
@@ -159,7 +159,7 @@ def dense_rows(X: Any, name: str) -> np.ndarray:
         raise InputError(str(error)) from None
 
 
-def _attempt(run: Run, fold: int, with_pool: bool) -> tuple[np.ndarray, Settings, float] | str:
+def _attempt(run: Run, fold: int, with_pool: bool) -> tuple[np.ndarray, Parameters, float] | str:
     """The run's result and its seconds, or the reason why it cannot take this data."""
     start = time.perf_counter()
     try:

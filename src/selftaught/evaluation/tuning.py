@@ -17,11 +17,11 @@ from selftaught.methods.code_classifier import CodeClassifier
 from selftaught.methods.coded import STL
 from selftaught.methods.kernels import Kernel, train_svms
 
-Settings = dict[str, Any]
+Parameters = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitRows:
     """Training rows with their class numbers (or boolean label matrix) and groups; test rows; the pool."""
 
     X: np.ndarray
@@ -32,8 +32,8 @@ class Split:
 
 
 def tune_and_predict(
-    contender: Contender, split: Split, seed: int, most_folds: int, dictionaries: dict[Any, Any]
-) -> tuple[np.ndarray, Settings]:
+    contender: Contender, split: SplitRows, seed: int, most_folds: int, dictionaries: dict[Any, Any]
+) -> tuple[np.ndarray, Parameters]:
     """Labels for the test rows, and the settings chosen.
 
     `dictionaries` keeps, between this contender's splits, what depends on their common pool alone.
@@ -55,24 +55,24 @@ def tune_and_predict(
     if len(candidates) > 1:
         held_out = np.zeros((len(candidates), *split.y.shape), split.y.dtype)
         for test in tests:
-            inner = Split(split.X[~test], split.y[~test], split.groups[~test], split.X[test], split.pool)
+            inner = SplitRows(split.X[~test], split.y[~test], split.groups[~test], split.X[test], split.pool)
             held_out[:, test] = list(_path(estimator, candidates, inner))
         best = candidates[np.argmax([_merit(split.y, predicted) for predicted in held_out])]
     return next(_path(estimator, [best], split)), best
 
 
-def _can_tune(split: Split, tests: list[np.ndarray]) -> bool:
+def _can_tune(split: SplitRows, tests: list[np.ndarray]) -> bool:
     """Whether most classes can spare a sample, and every inner fold has something to tell apart."""
     sizes = class_sizes(split.y, split.groups)
     return bool(sizes.size and np.median(sizes) >= 2 and all(len(np.unique(split.y[~t])) > 1 for t in tests))
 
 
 def _ends_in_plain_svms(contender: Contender) -> bool:
-    own = contender.estimator.get_params(deep=False)
+    parameters = contender.estimator.get_params(deep=False)
     return (
         isinstance(contender.estimator, SVM | CodeClassifier)
         and set(contender.grid) <= {"alpha", "C", "gamma"}
-        and all(own.get(name) is None for name in ("classifier", "preprocessor", "gamma"))
+        and all(parameters.get(name) is None for name in ("classifier", "preprocessor", "gamma"))
     )
 
 
@@ -81,7 +81,7 @@ def _merit(true: np.ndarray, predicted: np.ndarray) -> float:
     return scores["macro_f1"] + scores["micro_f1"]
 
 
-def _path(estimator: Any, candidates: list[Settings], split: Split) -> Iterator[np.ndarray]:
+def _path(estimator: Any, candidates: list[Parameters], split: SplitRows) -> Iterator[np.ndarray]:
     """Predictions under each setting in turn; a dictionary starts from the one before."""
     model, y = clone(estimator), split.y
     # A label that never varies in a fold needs no model, and no notice from every fit.
@@ -97,9 +97,9 @@ def _path(estimator: Any, candidates: list[Settings], split: Split) -> Iterator[
 
 
 def _tune_svms(
-    contender: Contender, split: Split, tests: list[np.ndarray], dictionaries: dict[Any, Any]
-) -> tuple[np.ndarray, Settings]:
-    """Codes see no labels, so each dictionary and each kernel matrix serves all inner folds."""
+    contender: Contender, split: SplitRows, tests: list[np.ndarray], dictionaries: dict[Any, Any]
+) -> tuple[np.ndarray, Parameters]:
+    """`tune_and_predict` for SVMs. Codes see no labels, so each dictionary and kernel serves all folds."""
     best: Any = None
     estimator, grid = contender.estimator, contender.grid
     for settings, kernel, X, X_test in _views(contender, split, dictionaries):
@@ -120,8 +120,8 @@ def _tune_svms(
 
 
 def _views(
-    contender: Contender, split: Split, dictionaries: dict[Any, Any]
-) -> Iterator[tuple[Settings, Kernel, np.ndarray, np.ndarray]]:
+    contender: Contender, split: SplitRows, dictionaries: dict[Any, Any]
+) -> Iterator[tuple[Parameters, Kernel, np.ndarray, np.ndarray]]:
     """For each alpha: the kernel scaled to the features, and those of the training and the test rows."""
     if isinstance(contender.estimator, SVM):
         yield {}, Kernel.scaled_to(split.X), split.X, split.X_test

@@ -41,7 +41,7 @@ class Thermometer:
 
     @classmethod
     def learn(cls, rows: np.ndarray, n_bins: int) -> "Thermometer":
-        """Bins that ties leave empty are dropped, and their neighbours grow higher in their place."""
+        """A ramp for each quantile bin. One that ties leave empty gives its height to its neighbours."""
         knots = _knots(rows, n_bins)
         ties = (np.abs(knots[:, None] - knots) <= _NARROWEST_BIN).sum(axis=0)
         widths, heights = np.diff(knots, axis=0), np.sqrt((ties[:-1] + ties[1:]) / 2, dtype=np.float32)

@@ -32,12 +32,12 @@ class Meter(ABC):
     @property
     @abstractmethod
     def step(self) -> float:
-        """In seconds for sound, and else in points."""
+        """The length of a step: in seconds for sound, and else in points."""
 
     @property
     @abstractmethod
     def steps_at_once(self) -> int:
-        """As many as can be measured in little memory."""
+        """How many steps can be measured together in little memory."""
 
     @abstractmethod
     def n_steps(self, recording: Recording) -> int: ...
@@ -75,7 +75,10 @@ class Background:
         return (1 - share) * usual[left] + share * usual[left + 1]
 
     def _windows(self, first: int, stop: int, n_steps: int) -> tuple[np.ndarray, np.ndarray]:
-        """The anchors count from the start of the recording, so that it is the same however that is cut."""
+        """The steps at which the background is measured, and where the window around each starts.
+
+        They count from the start of the recording, so that the background is the same however that is cut.
+        """
         apart = max(1, self.width // _ANCHORS)
         anchors = np.arange(first // apart, (stop - 1) // apart + 2) * apart
         return anchors, (anchors - self.width // 2).clip(0, max(0, n_steps - self.width))
@@ -94,17 +97,20 @@ class StepFeatures:
     def learn(
         cls, meter: Meter, events: list[Excerpt], usual: list[Excerpt], seed: int, n_jobs: int | None
     ) -> "StepFeatures":
-        """The centres come from the `usual` excerpts, and the axes from those of `events` too."""
+        """Learn the centres from the `usual` excerpts, and the axes from those and the `events`."""
         excerpts = usual + events
         stride = 1 + sum(stop - first for _, first, stop in excerpts) // _MOST_EXAMPLE_STEPS
-        measured = map_blocks(lambda own: [b[::stride].copy() for b in meter.measure(own)], excerpts, n_jobs)
+
+        def some_steps(excerpt: Excerpt) -> list[np.ndarray]:
+            return [block[::stride].copy() for block in meter.measure(excerpt)]
+
         centres, axes = [], []
-        for parts in zip(*measured, strict=True):
+        for parts in zip(*map_blocks(some_steps, excerpts, n_jobs), strict=True):
             rows = np.vstack(parts)
             centres.append(np.median(np.vstack(parts[: len(usual)]), axis=0))
-            _, sizes, own = randomized_svd(rows - centres[-1], _N_AXES, n_iter=2, random_state=seed)
+            _, sizes, components = randomized_svd(rows - centres[-1], _N_AXES, n_iter=2, random_state=seed)
             spread = np.linalg.norm(sizes) / np.sqrt(len(rows))
-            axes.append(np.ascontiguousarray(own.T / (spread or 1), np.float32))
+            axes.append(np.ascontiguousarray(components.T / (spread or 1), np.float32))
         return cls(meter, centres, axes)
 
     @property

@@ -1,4 +1,4 @@
-"""A detector's head from marked events, with what it finds in stretches that it has not learned from."""
+"""Trains a detector's head on marked events, and tests it on held-out stretches."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,12 +14,13 @@ from selftaught.learning.ridge import Ridge
 _OVERLAPS = (0.5, 0.9)  # with a mark, between which a stretch's target rises from 0 to 1
 _NEAR_MARKS, _ANYWHERE, _NEAR_MISTAKES = 3000, 3000, 1500  # stretches to learn from
 _JITTERS = (0.08, 0.35)  # of a mark's length: stretches that fit it, and stretches that just fail to
-_FAINTER = (0.1, 0.7)
+_FAINTER = (0.1, 0.7)  # the range of gains for a stretch's fainter copy
 _LANDMARKS, _NEIGHBOURS = (500, 1000), 3
 _PENALTY, _DAMPING = 0.3, 0.01  # of the mean variance
 LEAST_SCORE = 0.12  # of a held-out event that is looked at
-# Gains on the outline and the grain. The grain tells much of the recorder too, which held-out stretches of
-# the same recordings cannot show. So for sound, a mix must clearly better the precision of those before it.
+# Each mix holds gains on the two feature blocks, outline and grain. It replaces an earlier mix if its average
+# precision is higher by the margin. That is wider for sound, where the grain also identifies the recorder,
+# which helps on held-out stretches of the same recordings but not on new recordings.
 _MIXES, _MARGIN, _MARGIN_FOR_SOUND = ((1.0,), (0.7, 0.7), (0.4, 0.9)), 0.005, 0.03
 _RECALLS, _FEWEST_MISSED = (0.25, 0.5, 0.85), 3  # at which unmarked events are counted
 
@@ -39,7 +40,7 @@ class Timeline(NamedTuple):
 
 
 class HeldOutEvents(NamedTuple):
-    """The best first."""
+    """The events found in held-out stretches, by falling score."""
 
     events: np.ndarray
     is_marked: np.ndarray
@@ -52,7 +53,7 @@ class HeldOutEvents(NamedTuple):
         Real events score alike whether they were marked or not (Elkan and Noto 2008), so there are as many
         of them to a mark among the best scores as further down. False ones grow commoner as the score falls.
         """
-        found, unmarked = (np.cumsum(self.weights * own) for own in (self.is_marked, ~self.is_marked))
+        found, unmarked = (np.cumsum(self.weights * chosen) for chosen in (self.is_marked, ~self.is_marked))
         if not self.is_marked.any() or found[-1] < self.n_marks / 2:
             return np.zeros(len(self.events), bool)
         places = np.searchsorted(found, found[-1] * np.array(_RECALLS))
@@ -132,7 +133,7 @@ def _fit(
 def _examples(
     timeline: Timeline, shape: StretchShape, sums: np.ndarray, stretches: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, targets and folds: and for sound each stretch once more, fainter and over other background."""
+    """The stretches' rows, targets and folds. Sound gets a fainter copy of each, over other background."""
     targets = np.zeros((len(stretches), shape.plausible.shape[1]), np.float32)
     near, marks, overlaps = overlapping(stretches, timeline.marks)
     np.maximum.at(targets, (near, timeline.marks["label"][marks]), np.interp(overlaps, _OVERLAPS, [0, 1]))
@@ -147,7 +148,10 @@ def _examples(
 
 
 def _landmarks(rows: np.ndarray, targets: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Half among the events. Each is the mean of a few neighbours, so a model holds no training row."""
+    """Draw `count` landmarks, half of them among the events.
+
+    Each is the mean of a few neighbours, so that a model holds no training row.
+    """
     shares = targets / targets.sum(axis=0).clip(1e-9)
     chances = shares.sum(axis=1, dtype=float) / (shares.sum(dtype=float) or 1) + 1 / len(rows)
     seeds = rows[rng.choice(len(rows), count, replace=False, p=chances / chances.sum())]
@@ -157,14 +161,14 @@ def _landmarks(rows: np.ndarray, targets: np.ndarray, count: int, rng: np.random
 def _held_out(
     timeline: Timeline, head: StretchHead, sums: np.ndarray, by_fold: list[np.ndarray], n_jobs: int | None
 ) -> HeldOutEvents:
-    """Each stretch is scored by the fit that left out the fold of its centre."""
+    """Find events, scoring each stretch with the fit that left out the fold of its centre."""
     starts, sizes = head.shape.grid(0, len(timeline.steps))
     centres = (starts + head.shape.lengths[sizes] // 2).clip(0, len(timeline.steps) - 1)
     folds = np.where(timeline.weights > 0, timeline.folds, -1)
 
     def search(fold: int) -> np.ndarray:
-        own = folds[centres] == fold
-        return replace(head, weights=by_fold[fold]).above(LEAST_SCORE, sums, starts[own], sizes[own])
+        in_fold = folds[centres] == fold
+        return replace(head, weights=by_fold[fold]).above(LEAST_SCORE, sums, starts[in_fold], sizes[in_fold])
 
     found = np.concatenate([np.empty(0, EVENT), *map_blocks(search, range(len(by_fold)), n_jobs)])
     events = suppressed(found, timeline.by_class)

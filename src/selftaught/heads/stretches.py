@@ -50,7 +50,7 @@ class StretchShape:
         return means.reshape(len(starts), -1)
 
     def normalised(self, rows: np.ndarray) -> np.ndarray:
-        """To about length 1, in place, so that a faint event resembles a strong one."""
+        """Scale the rows to about length 1, in place, so that a faint event resembles a strong one."""
         rows /= np.sqrt(np.vecdot(rows, rows) + self.softness)[:, None]
         return rows
 
@@ -94,12 +94,12 @@ class StretchHead:
         return found
 
     def above(self, least: float, sums: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """As events, those of these stretches that score above `least` for some class."""
+        """An event for each of these stretches and each class for which it scores above `least`."""
         shape, found = self.shape, [np.empty(0, EVENT)]
         for some in row_blocks(len(starts), _STRETCHES_AT_ONCE):
-            own, lengths = starts[some], shape.lengths[sizes[some]]
-            scores = self.likeness(shape.normalised(shape.rows(sums, own, lengths))) @ self.weights
+            firsts, lengths = starts[some], shape.lengths[sizes[some]]
+            scores = self.likeness(shape.normalised(shape.rows(sums, firsts, lengths))) @ self.weights
             scores *= shape.plausible[sizes[some]]
             rows, labels = np.nonzero(scores > least)
-            found.append(events_of(own[rows], (own + lengths)[rows], labels, scores[rows, labels]))
+            found.append(events_of(firsts[rows], (firsts + lengths)[rows], labels, scores[rows, labels]))
         return np.concatenate(found)

@@ -97,7 +97,7 @@ class BlockKernels:
 
     @cached_property
     def grams(self) -> np.ndarray:
-        """Blocks x rows x rows."""
+        """Each block's kernel matrix, as blocks x rows x rows."""
         grams = np.empty((len(self.blocks), self.n_rows, self.n_rows), np.float32)
         for kernel, gram in zip(self.kernels, grams, strict=True):
             kernel.fill_gram(gram, self.n_jobs)
@@ -120,7 +120,7 @@ class BlockKernels:
         return products
 
     def distances(self, weights: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Squared, under the weighted kernel: pair by pair, or between all if `rows` is a column."""
+        """Squared distances under the weighted kernel: pair by pair, or between all if `rows` is a column."""
         weights = weights.astype(np.float32)
         if rows.ndim == 2:
             distances = self.weighted(weights, rows[:, 0], others)
@@ -172,7 +172,7 @@ class _CentredProducts:
         self.along_mean = rows @ mean - mean @ mean
 
     def __call__(self, others: Any, n_rows: int | None = None) -> np.ndarray:
-        """Of each of `others` with the first `n_rows`."""
+        """The products of each of `others` with the first `n_rows`."""
         if self.common is None:
             return (others - self.mean) @ self.dense[:n_rows].T
         from sklearn.utils.extmath import safe_sparse_dot

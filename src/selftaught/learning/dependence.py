@@ -21,7 +21,7 @@ _FAR_LAG, _FRAME_RATIO = 8, 0.6  # of frames, neighbours are this much closer th
 
 
 class RawDependence(NamedTuple):
-    """What raw samples show."""
+    """The signs of dependence that a kind of data finds in its raw samples."""
 
     near_copies: np.ndarray = NO_LINKS
     distances: np.ndarray | None = None  # squared; if given, the features' distances are not used
@@ -103,12 +103,14 @@ def runs(distances: np.ndarray, classes: np.ndarray) -> np.ndarray:
     links, ranks, usual = [NO_LINKS], [], []
     for members in (np.flatnonzero(classes == k) for k in np.unique(classes)):
         if len(members) > 2:
-            own = distances[np.ix_(members[:-1], members)]
-            step = own.diagonal(1)[:, None]
-            closer = (own < step).sum(axis=1) + (own <= step).sum(axis=1) - 1 - (step[:, 0] > 0) - 1
+            within = distances[np.ix_(members[:-1], members)]
+            step = within.diagonal(1)[:, None]
+            closer = (within < step).sum(axis=1) + (within <= step).sum(axis=1) - 1 - (step[:, 0] > 0) - 1
             ranks.append(closer / (2 * (len(members) - 2)))
             links.append(np.column_stack([members[:-1], members[1:]]))
-            usual.append(np.full(len(own), np.median(own[np.triu_indices(len(own), 1, len(members))])))
+            usual.append(
+                np.full(len(within), np.median(within[np.triu_indices(len(within), 1, len(members))]))
+            )
     rank, pairs = np.concatenate([[0.5], *ranks]), np.concatenate(links)
     if rank.mean() > min(_MOST_RANK, 0.5 - _LEAST_Z * np.sqrt(0.1 / len(rank))):
         return NO_LINKS

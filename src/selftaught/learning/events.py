@@ -8,7 +8,7 @@ EVENT = np.dtype([("start", float), ("end", float), ("label", int), ("score", fl
 LEAST_OVERLAP = 0.3  # of the union, for a found event to count as a true one
 _MOST_SHARED = 0.2  # of an event, that may lie within better ones
 _VOTING_OVERLAP, _VOTING_SCORE = 0.6, 0.75  # with an event, and of its score
-_FILLED = 0.6
+_FILLED = 0.6  # of a run; events that fill this much of it are a series
 
 
 def events_of(start: np.ndarray, end: np.ndarray, label: ArrayLike = 0, score: ArrayLike = 0) -> np.ndarray:
@@ -35,9 +35,9 @@ def matches(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     fit = np.flatnonzero((overlaps >= LEAST_OVERLAP) & (found["label"][i] == truth["label"][j]))
     fit = fit[np.lexsort((-overlaps[fit], -found["score"][i[fit]]))]
     matched, is_taken = np.full(len(found), -1), np.zeros(len(truth), bool)
-    for own, true in zip(i[fit].tolist(), j[fit].tolist(), strict=True):
-        if matched[own] < 0 and not is_taken[true]:
-            matched[own], is_taken[true] = true, True
+    for event, true in zip(i[fit].tolist(), j[fit].tolist(), strict=True):
+        if matched[event] < 0 and not is_taken[true]:
+            matched[event], is_taken[true] = true, True
     return matched
 
 
@@ -66,13 +66,13 @@ def suppressed(candidates: np.ndarray, by_class: bool) -> np.ndarray:
 
 
 def runs(is_on: np.ndarray, first: int) -> np.ndarray:
-    """As events, where each column of a (steps, classes) matrix stays true. Its first row is step `first`."""
+    """An event for each run of true values in a (steps, classes) matrix, whose first row is step `first`."""
     labels, edges = np.nonzero(np.diff(is_on.T, prepend=False, append=False))
     return events_of(first + edges[::2], first + edges[1::2], labels[::2])
 
 
 def joined(runs: np.ndarray) -> np.ndarray:
-    """With those of a class made one that follow each other directly."""
+    """Join the runs of a class that follow each other directly."""
     runs = np.sort(runs, order=["label", "start"])
     goes_on = (runs["start"][1:] == runs["end"][:-1]) & (np.diff(runs["label"]) == 0)
     firsts, lasts = (np.delete(runs, np.flatnonzero(goes_on) + shift) for shift in (1, 0))
@@ -85,9 +85,9 @@ def merged(events: np.ndarray, runs: np.ndarray) -> np.ndarray:
     Events that fill most of a run are a series, and stay as they are.
     """
     run, event, overlaps = overlapping(runs, events)
-    own = runs["label"][run] == events["label"][event]
-    run, event = run[own], event[own]
-    is_whole = np.bincount(run, overlaps[own], len(runs)) < _FILLED
+    same_class = runs["label"][run] == events["label"][event]
+    run, event = run[same_class], event[same_class]
+    is_whole = np.bincount(run, overlaps[same_class], len(runs)) < _FILLED
     run, event, whole = run[is_whole[run]], event[is_whole[run]], runs.copy()
     np.maximum.at(whole["score"], run, events["score"][event])
     return np.sort(

@@ -56,8 +56,9 @@ def consecutive_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int) -> 
     _, first, members = np.unique(groups, return_index=True, return_inverse=True)
     classes, folds = targets[first].argmax(axis=1), np.zeros(len(first), int)
     for k in np.unique(classes):
-        own = np.flatnonzero(classes == k)
-        folds[own[first[own].argsort()]] = (np.arange(len(own)) * n_folds // len(own) + k) % n_folds
+        of_class = np.flatnonzero(classes == k)
+        in_order = of_class[first[of_class].argsort()]
+        folds[in_order] = (np.arange(len(in_order)) * n_folds // len(in_order) + k) % n_folds
     return folds[members]
 
 

@@ -5,7 +5,7 @@ from PIL import Image
 
 
 def regridded(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Rows x columns, with or without channels, interpolated or averaged to `shape`."""
+    """Interpolate or average a map of rows x columns, with or without channels, to `shape`."""
     if values.shape[:2] == shape:
         return values
     if values.ndim == 3:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 
 def squared_distances(X: Any, Y: Any) -> np.ndarray:
-    """Between each row of X and each row of Y. Both are dense, or both are sparse."""
+    """The squared distance from each row of X to each row of Y. Both are dense, or both are sparse."""
     if sparse.issparse(X):
         squares = -2 * (X @ Y.T).toarray()
     else:
@@ -29,7 +29,7 @@ def gaussian_kernel(X: Any, Y: Any, gamma: float, power: float = 1.0) -> np.ndar
 
 
 def cosines_of(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Turns `kernel` into cosines about its samples' mean, a sample's own set to -1; and their lengths."""
+    """Turns `kernel` into cosines about its samples' mean, with -1 on the diagonal; also gives lengths."""
     means = kernel.mean(axis=0)
     kernel -= means
     kernel -= (means - means.mean())[:, None]
@@ -41,7 +41,7 @@ def cosines_of(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def kth_largest(values: np.ndarray, k: int) -> np.ndarray:
-    """Of each row. A few rows at a time stay in the cache."""
+    """The k-th largest value of each row. A few rows at a time stay in the cache."""
     bands = np.array_split(values, 1 + len(values) // 64)
     return np.concatenate([np.partition(band, -k, axis=1)[:, -k].copy() for band in bands])
 

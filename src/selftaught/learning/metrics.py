@@ -71,4 +71,4 @@ def score_labels(true: Any, predicted: Any) -> dict[str, float]:
 def _indicators(*vectors: np.ndarray) -> list[np.ndarray]:
     numbers: dict[Any, int] = {None: 0}
     codes = [np.array([numbers.setdefault(label, len(numbers)) for label in y.tolist()]) for y in vectors]
-    return [own[:, None] == np.arange(1, len(numbers)) for own in codes]
+    return [vector[:, None] == np.arange(1, len(numbers)) for vector in codes]

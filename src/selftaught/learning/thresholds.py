@@ -34,14 +34,14 @@ def shrunk_f1_thresholds(scores: np.ndarray, indicator: np.ndarray) -> np.ndarra
     if not varied.any():
         return np.zeros(indicator.shape[1])
     common = f1_thresholds(scores[:, varied].reshape(-1, 1), indicator[:, varied].reshape(-1, 1))
-    own_share = 0.5 * ((indicator.sum(axis=0) - 1) / _ENOUGH_MEMBERS).clip(0, 1)
-    return common + own_share * (f1_thresholds(scores, indicator) - common)
+    label_share = 0.5 * ((indicator.sum(axis=0) - 1) / _ENOUGH_MEMBERS).clip(0, 1)
+    return common + label_share * (f1_thresholds(scores, indicator) - common)
 
 
 def half_f1_thresholds(probabilities: np.ndarray, indicator: np.ndarray) -> np.ndarray:
-    """For calibrated probabilities, half the best F1 is the best threshold (Lipton et al. 2014).
+    """Per label, a threshold at half its F1, which is best for calibrated probabilities (Lipton et al. 2014).
 
-    With few samples that is steadier than a search. These lie midway between the micro and macro answers.
+    With few samples that is steadier than a search. The F1 is the mean of the micro F1 and the label's.
     """
     thresholds = np.full(indicator.shape[1], _FIRST_THRESHOLD)
     for _ in range(_ROUNDS):
@@ -63,5 +63,5 @@ def _candidates(scores: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ..
 
 
 def _best(thresholds: np.ndarray, gaps: np.ndarray, merit: np.ndarray) -> float:
-    """The widest gap wins a tie."""
+    """The threshold of highest merit. The widest gap wins a tie."""
     return float(thresholds[np.argmax(np.where(merit == merit.max(), gaps, -1))])

@@ -192,7 +192,7 @@ def _some_rows(X: Any, rows: np.ndarray) -> Any:
 
 
 def _plain_rows(X: Any, rows: np.ndarray) -> Any:
-    """None if only a preprocessor can make numbers of them."""
+    """These rows of X as numbers, or None if only a preprocessor can make numbers of them."""
     with suppress(ValueError, TypeError):
         return check_array(_some_rows(X, rows), accept_sparse="csr", ensure_all_finite=False)
     return None

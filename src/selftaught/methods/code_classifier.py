@@ -117,7 +117,7 @@ class CodeClassifier(DictionaryClassifier):
 
 
 def lasso_size(n_rows: int) -> int:
-    """Atoms by default: with one for every row or two, they would only be copies of the rows."""
+    """The default number of atoms. With one for every row or two, they would only be copies of the rows."""
     return min(256, max(n_rows // 4, min(n_rows, 16)))
 
 

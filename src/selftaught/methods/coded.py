@@ -76,7 +76,7 @@ class STL(CodeClassifier):
         self._weigh_pool(pool, None, 0)
 
     def suit_labelled(self, X: np.ndarray) -> None:
-        """A penalty that suits a pool of much longer rows would leave the labelled ones no code."""
+        """Lower the scale if the pool's rows are much longer, or the labelled ones would get no code."""
         if self.relative_alpha and isinstance(self.coder_, LassoCodes):
             self.scale_ = min(self.scale_, 2 * float(np.median(np.linalg.norm(X, axis=1))) or np.inf)
 

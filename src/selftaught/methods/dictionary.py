@@ -48,7 +48,7 @@ class DictionaryClassifier(PoolClassifier):
         write_model(path, self)
 
     def _set_scale(self, X: np.ndarray) -> None:
-        """The median distance to the mean row; for rows that are all alike, their length."""
+        """Set `scale_` to the median distance to the mean row; for rows that are all alike, their length."""
         lengths = np.linalg.norm(X, axis=1)
         spreads = np.linalg.norm(X - X.mean(axis=0), axis=1)
         usable = (size for size in (np.median(spreads), spreads.max()) if size > 1e-9 * lengths.max())

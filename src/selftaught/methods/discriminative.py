@@ -100,7 +100,7 @@ class DSTL(DictionaryClassifier):
         ]
 
     def _lasso_alpha(self) -> float:
-        """The paper reuses its lambda in ||x - a D||^2 + lambda ||a||_1."""
+        """The penalty of the paper's rule, which reuses its lambda in ||x - a D||^2 + lambda ||a||_1."""
         alpha = (self.alpha or self.usual_alpha) / (2 if self._robust else 1)
         return alpha if self.relative_alpha else alpha / self.scale_
 

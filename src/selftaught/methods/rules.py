@@ -84,14 +84,14 @@ class KernelRule:
         pool_atoms: np.ndarray,
         pool_usage: np.ndarray,
     ) -> "KernelRule":
-        filters, own_share = zip(
+        filters, left_out_gains = zip(
             *(_class_filter(X[m], c) for m, c in zip(indicator.T, classes, strict=True)), strict=True
         )
         sizes = np.maximum(indicator.sum(axis=0), 1)
         shapes = [(c.atoms, c.usage / n**0.5, 1 / len(classes)) for c, n in zip(classes, sizes, strict=True)]
         views = ClassViews(_damping([*shapes, (pool_atoms, pool_usage, 1.0)]), list(filters))
         squared = views.squared_errors(X)
-        squared.T[indicator.T] += np.concatenate(own_share)
+        squared.T[indicator.T] += np.concatenate(left_out_gains)
         rows, errors = views.damped(X), _contrasts(squared)
         row_kernel = Kernel("rbf", _GAMMA * Kernel.scaled_to(rows).gamma)
         error_kernel = Kernel("rbf", min(Kernel.scaled_to(errors).gamma, 1e4))
@@ -111,7 +111,7 @@ class KernelRule:
 
 
 def _class_filter(members: np.ndarray, coder: GroupCodes) -> tuple[np.ndarray, np.ndarray]:
-    """Treat the class as a Gaussian with the covariance of its reconstructed members, plus noise.
+    """The filter of a class, taken as a Gaussian with its reconstructed members' covariance, plus noise.
 
     Also gives what each member's squared error would gain were it left out of that covariance.
     """
@@ -134,7 +134,7 @@ def _damping(groups: list[tuple[np.ndarray, np.ndarray, float]]) -> np.ndarray:
 
 
 def _contrasts(squared_errors: np.ndarray) -> np.ndarray:
-    """Some samples are hard under every class, so only the differences between errors count."""
+    """Each sample's errors less their mean, since some samples are hard under every class."""
     errors = np.sqrt(squared_errors.clip(0))
     return errors - errors.mean(axis=1, keepdims=True)
 

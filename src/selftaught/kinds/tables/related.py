@@ -26,7 +26,10 @@ def row_dependence(table: Table, targets: np.ndarray, distinct: np.ndarray) -> R
 
 
 def copy_distances(table: Table) -> np.ndarray:
-    """Categories would cut independent rows into clumps. No rows are closer than the columns' rounding."""
+    """Squared distances over the measured columns, and no less than those columns' rounding.
+
+    Categories are left out, since they would cut independent rows into clumps.
+    """
     numbers = _standardised(table)
     numbers = numbers[:, _measurements(numbers)]
     if not numbers.shape[1] and (cells := _cell_codes(table)).shape[1] >= _MANY_COLUMNS:
@@ -37,18 +40,17 @@ def copy_distances(table: Table) -> np.ndarray:
 
 
 def row_distances(table: Table) -> np.ndarray:
-    """Over every column. Two categories lie as far apart as two usual numbers."""
+    """Squared distances over every column. Two categories lie as far apart as two usual numbers."""
     numbers = _standardised(table)
-    distances = _distances(
-        numbers, 0 if numbers.shape[1] else 2
-    )  # or equal answers would seem infinitely close
+    least = 0 if numbers.shape[1] else 2  # or equal answers would seem infinitely close
+    distances = _distances(numbers, least)
     for column in _cell_codes(table).T[numbers.shape[1] :]:
         distances += 2 * (column[:, None] != column)
     return distances
 
 
 def order_distances(table: Table, targets: np.ndarray) -> np.ndarray:
-    """Sorting makes neighbours alike too, so whatever a sorted column predicts is taken out."""
+    """Squared distances without what a sorted column predicts, since sorting makes neighbours alike too."""
     numbers, classes = _standardised(table), targets.argmax(axis=1)
     for members in (classes == k for k in np.unique(classes)):
         steps = np.diff(rows := numbers[members], axis=0)
@@ -74,7 +76,7 @@ def repeats_by_chance(table: Table, distinct: np.ndarray) -> bool:
 
 
 def _distances(numbers: np.ndarray, added: float = 0) -> np.ndarray:
-    """Squared, between all rows. A few rows at a time stay in the cache while they are in float64."""
+    """Squared distances between all rows, plus `added`. Only a few rows at a time are in float64."""
     distances = np.empty((len(numbers), len(numbers)), np.float32)
     for band in row_blocks(len(numbers), _ROWS_AT_ONCE):
         distances[band] = squared_distances(numbers[band], numbers) + added
