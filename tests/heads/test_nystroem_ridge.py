@@ -14,6 +14,7 @@ from selftaught.learning.block_kernels import BlockKernels
 from selftaught.learning.folds import Split
 
 IN_MEMORY, POOL = 100, 30
+REFERENCE = 90  # the rows that scale the kernels; samples that are labelled later are not among them
 # Labelled samples, the blocks' widths, and whether the ridge is confined to the span of those in memory.
 FORMS = {"narrow": (300, (12, 5), False), "exact": (140, (150, 5), False), "nystroem": (300, (150, 5), True)}
 
@@ -33,7 +34,7 @@ def problem(n, widths):
     def stream(project):
         return ((some, project([block[some] for block in blocks])) for some in np.array_split(rest, 3))
 
-    features = BlockKernels([block[np.r_[held, n : len(y)]] for block in blocks], IN_MEMORY, 1)
+    features = BlockKernels([block[np.r_[held, n : len(y)]] for block in blocks], REFERENCE, 1)
     pool, targets = IN_MEMORY + np.arange(POOL), y[:n, None] == np.arange(3)
     data = TrainingSet(
         features, np.array([0.7, 0.3]), rows, pool, targets, False, np.arange(n), stream, 0, 0, 1
@@ -46,8 +47,8 @@ def explicit_features(data, blocks, block_weights, confined):
     held, parts = np.flatnonzero(data.in_memory), []
     for block, weight in zip(blocks, block_weights, strict=True):
         centred = sparse.csr_array(block).toarray().astype(float)
-        centred -= centred[held].mean(axis=0)
-        parts.append(centred * np.sqrt(weight / centred[held].var(axis=0).sum()))
+        centred -= centred[held[:REFERENCE]].mean(axis=0)
+        parts.append(centred * np.sqrt(weight / centred[held[:REFERENCE]].var(axis=0).sum()))
     X = np.hstack(parts)
     X = X @ linalg.orth(X[held].T, 1e-4) if confined else X
     return np.column_stack([X, np.ones(len(X))])

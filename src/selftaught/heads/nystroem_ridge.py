@@ -166,14 +166,13 @@ def _column_span(features: BlockKernels, weights: np.ndarray) -> _Span:
 
 def _landmark_span(data: TrainingSet, weights: np.ndarray, kernel: np.ndarray) -> _Span:
     """The span of the labelled samples in memory. `kernel` is that of all rows of the features."""
-    rows = data.rows[data.in_memory, 0]
-    landmarks = BlockKernels([block[rows] for block in data.features.blocks], len(rows), data.n_jobs)
+    features, rows = data.features, data.rows[data.in_memory, 0]
     mixing = nystroem_map(submatrix(kernel, rows), _LEAST_PIVOT)
     return _Span(
-        lambda blocks: landmarks.against(weights, blocks) @ mixing,
+        lambda blocks: features.against(weights, blocks).take(rows, axis=1) @ mixing,
         kernel.take(rows, axis=1) @ mixing,
-        lambda coefficients, intercept: landmarks.linear_map(
-            weights, np.arange(len(rows)), mixing @ coefficients.astype(np.float32), intercept
+        lambda coefficients, intercept: features.linear_map(
+            weights, rows, mixing @ coefficients.astype(np.float32), intercept
         ),
     )
 
