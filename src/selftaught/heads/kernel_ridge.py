@@ -23,7 +23,7 @@ _MOST_PSEUDO_SIZE = 20  # pseudo-labels add at most this to a class's size, for 
 # to guesses at all of them, then gets the second share.
 _LOPSIDED_SHARE, _GUESS_SHARE = 0.7, 0.7
 # Penalties on pool rows. They grow with the number of rows, so that a set weighs the same however large.
-_POOL_PENALTY, _PENALTY_PER_PSEUDO_LABEL, _PENALTY_PER_GUESS, _PENALTY_PER_OTHER = 0.1, 0.006, 0.02, 0.001
+_PENALTY_PER_CLASSMATE, _PENALTY_PER_OTHER = 0.01, 0.001
 
 
 class _Examples(NamedTuple):
@@ -106,14 +106,14 @@ class _Problem(NamedTuple):
         if geometry.self_training:
             scores = self._pool_scores(dual) - settings.adjustment * centred_log_sizes(sizes)
             pseudo_labels, is_other = geometry.self_training.pseudo_labels(train, targets, scores)
-            examples.append(self._taught(pseudo_labels, pseudo_labels.sum(axis=1), _PENALTY_PER_PSEUDO_LABEL))
+            examples.append(self._taught(pseudo_labels, pseudo_labels.sum(axis=1)))
             found, others, makeup = pseudo_labels.sum(axis=0), pool[is_other], geometry.makeup(train, targets)
             if trust := geometry.overlap * makeup.plausibility(found):
                 plain, dual = dual, dual + _PSEUDO_LABEL_SHARE * trust * (self._dual(*examples) - dual)
                 gained = trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
                 if makeup.is_closed and makeup.shares.max() < _LOPSIDED_SHARE:
                     guesses = weighted_guesses(self._pool_scores((plain + dual) / 2), makeup.shares)
-                    guessed = self._dual(self._taught(*guesses, _PENALTY_PER_GUESS))
+                    guessed = self._dual(self._taught(*guesses))
                     dual += _GUESS_SHARE * (plain + trust * (guessed - plain) - dual)
                     gained *= 1 - _GUESS_SHARE
                 sizes = sizes + gained
@@ -121,7 +121,7 @@ class _Problem(NamedTuple):
         bias = settings.softmax_share / len(sizes) - settings.adjustment * centred_log_sizes(sizes)
         if not len(pool):
             return dual, bias, trust
-        penalties = np.full(len(others), _PENALTY_PER_OTHER * len(others) + _POOL_PENALTY)
+        penalties = np.full(len(others), _PENALTY_PER_OTHER * len(others) + settings.penalty)
         examples.append(_Examples(others, np.zeros((len(others), len(sizes))), penalties))
         return np.hstack([dual, self._dual(*examples, ridge_only=True)]), np.append(bias, 0 * bias), trust
 
@@ -129,11 +129,11 @@ class _Problem(NamedTuple):
         start = self.geometry.pool[0]
         return self.geometry.kernel[start:] @ dual + self.offsets[start:]
 
-    def _taught(self, labels: np.ndarray, weights: np.ndarray, penalty_per_classmate: float) -> _Examples:
+    def _taught(self, labels: np.ndarray, weights: np.ndarray) -> _Examples:
         """The pool samples with a weight, under these one-hot `labels`."""
         chosen = weights > 0
         classmates = labels[chosen] @ (weights.astype(float) @ labels)
-        penalties = penalty_per_classmate * classmates + _POOL_PENALTY + self.settings.penalty
+        penalties = _PENALTY_PER_CLASSMATE * classmates + self.settings.penalty
         return _Examples(self.geometry.pool[chosen], labels[chosen], penalties / weights[chosen])
 
     def _dual(self, *from_pool: _Examples, ridge_only: bool = False) -> np.ndarray:

@@ -21,9 +21,8 @@ _ANCHOR = 0.3  # the weight of the labelled samples' own classifier, which keeps
 # Distribution alignment: how even the classes are made. The cap keeps a class that the pool lacks
 # from taking another's samples.
 _EVENNESS, _MOST_FAVOUR = 0.85, 4
-# For `weighted_guesses`: the spread of a sample's logits, as calibration usually finds it; how even the
-# classes are made; and the probability below which a guess is mostly wrong.
-_LOGIT_DEVIATION, _GUESS_EVENNESS, _LEAST_GUESS = 2.5, 0.7, 0.4
+# For `weighted_guesses`: the usual spread of a sample's logits, and how even the classes are made.
+_LOGIT_DEVIATION, _GUESS_EVENNESS = 2.5, 0.7
 
 
 class PseudoLabels(NamedTuple):
@@ -84,7 +83,7 @@ class _JointRidge:
 
 
 def weighted_guesses(scores: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pool sample's likeliest class, one-hot, and a weight: its squared probability, or 0 if low.
+    """Each pool sample's likeliest class, one-hot, and a weight: its squared probability.
 
     The classes are evened out, unless their estimated `shares` show that one dominates.
     """
@@ -95,7 +94,7 @@ def weighted_guesses(scores: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray
         favour = (favour * (sizes.mean() / sizes) ** evenness).clip(_MOST_FAVOUR**-1.5, _MOST_FAVOUR**1.5)
     probabilities = probabilities * favour / (probabilities @ favour)[:, None]
     best = probabilities.max(axis=1)
-    return probabilities.argmax(axis=1)[:, None] == np.arange(len(shares)), best**2 * (best > _LEAST_GUESS)
+    return probabilities.argmax(axis=1)[:, None] == np.arange(len(shares)), best**2
 
 
 def _aligned(probabilities: np.ndarray) -> np.ndarray:
