@@ -18,15 +18,10 @@ from selftaught.learning.ridge import balanced_weights
 
 _TREES, _ROWS_PER_TREE = (60, 240), 40  # over all splits of the labels
 _FEWEST_ROUNDS, _ROWS_PER_ROUND = 2, 20  # trees beyond the rounds grow side by side, and are averaged
-_TOTAL_STEP, _MOST_STEP = 1.3, 0.7  # the learning rate is the first over the root of the number of rounds
 _DEPTHS, _LEAST_MEAN_LEAF = (4, 6), 6
 _CANDIDATES = 256  # cuts per round
 _SEARCHED_TARGETS = 10_000  # rows times classes on which a round chooses its splits; its leaves use all rows
-_COLUMN_SHARE = 0.7  # open to each level, so that the second-best columns are heard too
-_TEMPERATURE = 0.7  # below 1, since a Gaussian likelihood underrates clean splits of classes
-_LEAST_VARIANCE = 0.05  # added to that of the residuals, in units of the targets' own
 _PRIOR_ROWS = 1.0  # a node is drawn towards its parent as by this many rows
-_SPLIT_COST = 0.7  # in log likelihood per class; a node that gains less stays whole
 
 
 class _Plan(NamedTuple):
@@ -40,7 +35,7 @@ class _Plan(NamedTuple):
         n_trees = int(np.clip(n_rows // _ROWS_PER_TREE, *_TREES)) // n_splits
         n_rounds = int(np.clip(n_rows // _ROWS_PER_ROUND, _FEWEST_ROUNDS, n_trees))
         depth = int(np.clip(np.log2(n_rows / _LEAST_MEAN_LEAF), *_DEPTHS))
-        return cls(n_rounds, n_trees // n_rounds, depth, min(_MOST_STEP, _TOTAL_STEP / n_rounds**0.5))
+        return cls(n_rounds, n_trees // n_rounds, depth, 1 / n_rounds**0.5)
 
 
 class Booster:
@@ -73,10 +68,10 @@ class Booster:
         weights = balanced_weights(targets, self.multilabel).astype(np.float32)
         mean = weights @ targets / len(train)
         residuals = (targets - mean).astype(np.float32)
-        floor, most = _LEAST_VARIANCE * self._variance(residuals, weights), _SEARCHED_TARGETS // len(mean)
+        most = _SEARCHED_TARGETS // len(mean)
         promise, uses, grown = None, np.ones(self.columns.max() + 1), []
         for _ in range(plan.n_rounds):
-            variance = self._variance(residuals, weights) + floor + 1e-9
+            variance = self._variance(residuals, weights) + 1e-9
             moments, some = _moments(residuals, weights), random_rows(len(train), most, rng)
             searched = by_cell.take(some, axis=1)
             if promise is None:
@@ -89,7 +84,7 @@ class Booster:
             answers = self.cuts[splits.ravel()](by_cell)
             members = leaf_members(answers, np.arange(splits.size).reshape(splits.shape))
             sums = members.T @ np.column_stack([moments, np.ones(len(train), np.float32)])
-            values = self._values(sums.reshape(len(splits), 2**plan.depth, -1), variance)
+            values = self._values(sums.reshape(len(splits), 2**plan.depth, -1))
             values *= plan.step / len(splits)
             residuals -= members @ values.reshape(members.shape[1], -1)
             grown.append((splits, values))
@@ -117,7 +112,7 @@ class Booster:
         rng: np.random.Generator,
     ) -> np.ndarray:
         """The cuts of one round, as trees x levels."""
-        (n, width), n_trees, columns = moments.shape, plan.side_by_side, self.columns[candidates]
+        (n, width), n_trees = moments.shape, plan.side_by_side
         answers = np.ones((n, len(candidates) + 1), np.float32)  # the last one gives the nodes' totals
         answers[:, :-1] = self.cuts[candidates](by_cell).T
         entries, starts = np.tile(moments, n_trees).ravel(), np.arange(n + 1) * n_trees * width
@@ -127,32 +122,29 @@ class Booster:
             by_node = sparse.csc_array((entries, places, starts), (n_trees * width << level, n))
             sums = (by_node @ answers).reshape(n_trees, 2**level, width, -1)
             gains = self._gains(sums[..., :-1], sums[..., -1:], variance).sum(axis=1)
-            odds = gains / _TEMPERATURE + self.log_prior[candidates] + rng.gumbel(size=gains.shape)
-            closed = rng.random((n_trees, columns.max() + 1))[:, columns] > _COLUMN_SHARE
-            chosen = (odds - closed * np.ptp(odds)).argmax(axis=1)
+            odds = gains + self.log_prior[candidates] + rng.gumbel(size=gains.shape)
+            chosen = odds.argmax(axis=1)
             nodes = 2 * nodes + (answers[:, chosen] > 0)
             splits.append(candidates[chosen])
         return np.column_stack(splits)
 
     def _gains(self, above: np.ndarray, total: np.ndarray, variance: float) -> np.ndarray:
-        """The log likelihood that a split adds, less its cost. The last axis but one holds the moments."""
+        """The log likelihood that a split adds. The last axis but one holds the moments."""
         mean = total[..., :-1, :] / (total[..., -1:, :] + 1e-9)
         excess, weight = above[..., :-1, :] - above[..., -1:, :] * mean, above[..., -1, :]
         shares = 1 / (weight + _PRIOR_ROWS) + 1 / (total[..., -1, :] - weight + _PRIOR_ROWS)
-        gains = np.einsum("...ij,...ij->...j", excess, excess) * shares / (2 * variance)
-        return (gains - _SPLIT_COST * self.freedom).clip(0)
+        return np.einsum("...ij,...ij->...j", excess, excess) * shares / (2 * variance)
 
-    def _values(self, sums: np.ndarray, variance: float) -> np.ndarray:
+    def _values(self, sums: np.ndarray) -> np.ndarray:
         """Trees x leaves x classes, from the leaves' moments and sizes, by hierarchical shrinkage."""
         n_trees, n_leaves, width = sums.shape
         values = np.zeros((n_trees, 1, width - 2), np.float32)
         while (n_nodes := values.shape[1]) < n_leaves:
             sides = sums.reshape(n_trees, n_nodes, 2, -1, width).sum(axis=3)
             totals, weights, counts = sides[..., :-2], sides[..., -2:-1], sides[..., -1:]
-            gains = self._gains(sides[:, :, 1, :-1, None], sides.sum(axis=2)[..., :-1, None], variance)
             steps = (totals - weights * values[:, :, None]) / (weights + _PRIOR_ROWS)
             # A node of very few rows keeps its parent's value, so that no leaf describes one row.
-            steps *= (counts >= GROUP_SIZE) & (gains[..., None] > 0)
+            steps *= counts >= GROUP_SIZE
             values = (values[:, :, None] + steps).reshape(n_trees, 2 * n_nodes, -1)
         return values
 
