@@ -11,8 +11,7 @@ from selftaught.kinds.tables.synthetic import GROUP_SIZE
 from selftaught.store import stored
 
 _TEMPERATURE = 3.0  # softens the probabilities to about the ridge's scores
-_LEAST_DEVIATION = 0.4  # of a flag or indicator, or a rare one would count as a far outlier
-_ADDED_DEVIATION = 0.05  # of a number, in spreads
+_ADDED_DEVIATION = 0.4  # to that of each cell, or a rare flag would count as a far outlier
 _NOISE_FACTOR = 2.0  # real cells have heavier tails than the Gaussian formula for a covariance's noise allows
 _LOADING = 0.1  # added to each variance, as a share of itself and of the mean one
 
@@ -51,13 +50,12 @@ class Moments:
     def __sub__(self, other: "Moments") -> "Moments":
         return Moments(self.sizes - other.sizes, self.sums - other.sums, self.products - other.products)
 
-    def discriminant(self, columns: np.ndarray, is_number: np.ndarray) -> Discriminant:
+    def discriminant(self, columns: np.ndarray) -> Discriminant:
         """For equally likely classes. `columns` gives the table's column behind each cell."""
         n, present = self.sizes.sum(), self.sizes > 1e-6
         centre = self.sums.sum(axis=0) / n
         total = self.products / n - np.outer(centre, centre)
-        deviations = np.sqrt(total.diagonal().clip(0))
-        units = np.where(is_number, deviations + _ADDED_DEVIATION, deviations.clip(_LEAST_DEVIATION))
+        units = np.sqrt(total.diagonal().clip(0)) + _ADDED_DEVIATION
         means = (self.sums / self.sizes.clip(1e-6)[:, None] - centre) / units * present[:, None]
         between = (means.T * self.sizes) @ means / n
         within = _shrunk(total / np.outer(units, units) - between, columns, max(1, n - present.sum()))

@@ -29,8 +29,7 @@ _MOST_TREE_CLASSES = 32  # a tree has too few leaves for more
 _MOST_DISCRIMINANT_CELLS = (512, 2048)  # in a blend, and alone; its cost grows with the cube of this
 # With this many classes of so few labels each, the ridge's classes mask one another, and it is left out.
 _MANY_CLASSES, _FEW_LABELS = 200, 10
-# The pool's pseudo-labels start from the ridge's scores times the slope; the anchor keeps them near those.
-_PSEUDO_SLOPE, _ANCHOR = 20, 0.3
+_PSEUDO_SLOPE = 20  # from the ridge's scores of the pool to logits
 
 
 def table_learner(data: TrainingSet, cells: Cells, ridge: Callable[[TrainingSet], Learner]) -> Learner:
@@ -64,7 +63,6 @@ class TableLearner:
         if not ridge and len(in_memory) < len(kept):
             for samples, rows in data.stream(cells):
                 self._keep(samples, rows)
-        self.is_number = ((own != 0) & (own != own.max(axis=0))).any(axis=0)
         self.booster = None
         if data.targets.shape[1] <= _MOST_TREE_CLASSES and len(cuts := Cuts.learn(own, cells.gap_flags)):
             self.booster = Booster(cuts, cells.columns[cuts.cells], self.rows, self.targets, data.multilabel)
@@ -112,7 +110,7 @@ class TableLearner:
             pool = self.features[self.data.pool]
             logits = _PSEUDO_SLOPE * ridge.scores(self.data.pool)[:, : self.targets.shape[1]]
             moments = labelled + Moments.of(pool, ridge.pool_trust * softmax(logits, axis=1))
-            logits = _ANCHOR * logits + self._solved(moments).logits(pool)
+            logits = self._solved(moments).logits(pool)
             moments = labelled + Moments.of(pool, ridge.pool_trust * softmax(logits, axis=1))
         held = [self._solved(moments - self._moments(test)).scores(self.rows[test]) for _, test in splits]
         return self._solved(moments), np.concatenate(held)
@@ -121,7 +119,7 @@ class TableLearner:
         return Moments.of(self.rows[rows], self.targets[rows])
 
     def _solved(self, moments: Moments) -> Discriminant:
-        return moments.discriminant(self.cells.columns, self.is_number)
+        return moments.discriminant(self.cells.columns)
 
     def _stream(self, project: Callable[[Blocks], np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The ridge's stream, whose cells are kept in passing so that no row is encoded twice."""

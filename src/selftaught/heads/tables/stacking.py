@@ -9,7 +9,7 @@ from selftaught.heads.calibration import NEUTRAL_SCORE
 from selftaught.learning.ridge import balanced_weights
 
 _STEPS = 10  # of each weight
-_SLOPES = (2.0, 3.0, 4.5, 7.0, 10.0, 15.0)  # from scores to logits, for hard tasks to easy ones
+_SLOPES = (2, 4, 8, 16)  # from scores to logits, for hard tasks to easy ones
 _MOST_SCORES, _FEWEST_ROWS = 8000, 100  # the weights are sure by then
 
 
