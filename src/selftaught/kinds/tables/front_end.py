@@ -23,7 +23,6 @@ _SPARSE_WIDTH, _SPARSE_DENSITY = 200, 0.1  # a wider and emptier table holds cou
 _MOST_BINS, _MOST_RAMPS = 8, 2048  # per column, and over all columns
 # Two spreads beyond the labelled values, a cell counts five times a column's whole range.
 _OUTSIDE_REACH, _OUTSIDE_HEIGHT = 2, 5
-_KERNEL_SHARPNESS = 1.5  # the kernel's exponent between two usual rows
 # Made-up rows stand in for few real ones only if there are several for each. More cost time and gain nothing.
 _LANDMARKS_PER_ROW, _ENOUGH_LANDMARKS, _MOST_LANDMARKS = 10, 384, 1024
 _STEPS_PER_BIN = 3  # a landmark's numbers are rounded to these, so that no cell can be read back
@@ -61,10 +60,8 @@ class TableFrontEnd(FrontEnd):
     def feature_blocks(self) -> list[FeatureBlock]:
         if self.landmarks is None:
             return [FeatureBlock("columns"), FeatureBlock("length", 0.015)]
-        neighbours = FeatureBlock("neighbours", local=True)
-        if self.columns.ranges is None:
-            return [neighbours, FeatureBlock("columns", 0.6)]
-        return [neighbours, FeatureBlock("columns", 0.2), FeatureBlock("trends", 0.1)]
+        blocks = [FeatureBlock("neighbours", local=True), FeatureBlock("columns"), FeatureBlock("trends")]
+        return blocks[:2] if self.columns.ranges is None else blocks
 
     @property
     def batch_size(self) -> int:
@@ -135,7 +132,7 @@ def _synthetic_landmarks(columns: Columns, table: Table, rng: np.random.Generato
     points = (swapped + real[groups].mean(axis=1)[np.arange(count) % len(groups)]) / 2
     steps = within.heights / _STEPS_PER_BIN
     points[:, : len(steps)] = np.rint(points[:, : len(steps)] / steps) * steps
-    return Landmarks.learn(points, Landmarks.usual_width(real) / _KERNEL_SHARPNESS)
+    return Landmarks.learn(points, Landmarks.usual_width(real))
 
 
 def _example_rows(samples: Samples, cells_per_row: int, rng: np.random.Generator) -> Table:
