@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 
 from selftaught.heads.calibrating import calibrate, label_thresholds
 from selftaught.heads.calibration import Scored
-from selftaught.heads.tuning import choose_settings
+from selftaught.heads.tuning import choose_penalty, separations
 from selftaught.learning import ridge
 from selftaught.learning.block_kernels import BlockKernels
 
@@ -61,22 +61,22 @@ def test_the_leave_one_out_gradient_matches_differences(monkeypatch, multilabel)
     monkeypatch.setattr(
         optimize, "minimize", lambda f, *args, **kw: seen.append(f) or minimize(f, *args, **kw)
     )
-    choose_settings(*two_blocks(40, multilabel), np.ones(2), multilabel)
-    x = np.array([0.3, -0.4, 0.5, -0.2, 0.6])
-    differences = [(seen[0](x + step)[0] - seen[0](x - step)[0]) / 0.04 for step in 0.02 * np.eye(5)]
+    kernels, targets = two_blocks(40, multilabel)
+    choose_penalty(kernels.mean(axis=0), targets, multilabel)
+    x = np.array([0.3, -0.4])
+    differences = [(seen[0](x + step)[0] - seen[0](x - step)[0]) / 0.04 for step in 0.02 * np.eye(2)]
     np.testing.assert_allclose(seen[0](x)[1], differences, rtol=0.02, atol=0.02)
 
 
-def test_a_block_of_noise_loses_its_weight():
-    kernels, targets = two_blocks(60)
-    assert choose_settings(kernels, targets, np.array([1, 2]), False).weights[0] > 0.6
+def test_a_block_of_noise_does_not_separate_the_classes():
+    informative, noise = separations(*two_blocks(60))
+    assert noise < 0.1 < 0.5 < informative
 
 
-def test_one_label_per_class_leaves_the_usual_weights():
+def test_one_label_per_class_leaves_the_usual_penalty():
     kernels, targets = two_blocks(9)
     rows = [0, 1, 4]
-    settings = choose_settings(kernels[:, rows][:, :, rows], targets[rows], np.array([1, 3]), False)
-    np.testing.assert_allclose(settings.weights, [0.25, 0.75])
+    assert choose_penalty(kernels[0][rows][:, rows], targets[rows], False) == pytest.approx(0.07)
 
 
 def test_calibration_recovers_the_true_slope():

@@ -14,8 +14,6 @@ from selftaught.learning.kernels import submatrix
 from selftaught.learning.ridge import Ridge, balanced_weights
 from selftaught.learning.softmax import softmax_dual
 
-# Where tuning moves no block's weight by this factor, it has found only noise, and the prior weights serve.
-_LEAST_WEIGHT_FACTOR = 1.7
 _NAMED_PENALTY = 0.5  # at one label a class, which would else overrule a telling name
 _PSEUDO_LABEL_SHARE = 0.6  # the labels alone keep the rest, which limits the harm of wrong pseudo-labels
 _MOST_PSEUDO_SIZE = 20  # pseudo-labels add at most this to a class's size, for the logit adjustment
@@ -84,7 +82,7 @@ class KernelRidgeLearner:
 
     def _geometry(self, weights: np.ndarray) -> Geometry:
         prior = self.data.prior_weights
-        if np.abs(np.log(weights / prior)).max() > np.log(_LEAST_WEIGHT_FACTOR):
+        if not np.allclose(weights, prior):
             return Geometry(self.data, weights)
         with self._lock:
             self._prior_geometry = self._prior_geometry or Geometry(self.data, prior)
@@ -118,7 +116,7 @@ class _Problem(NamedTuple):
                     gained *= 1 - _GUESS_SHARE
                 sizes = sizes + gained
         # Softmax's scores add up to 0, and ridge's to about 1.
-        bias = settings.softmax_share / len(sizes) - settings.adjustment * centred_log_sizes(sizes)
+        bias = settings.softmax / len(sizes) - settings.adjustment * centred_log_sizes(sizes)
         if not len(pool):
             return dual, bias, trust
         penalties = np.full(len(others), _PENALTY_PER_OTHER * len(others) + settings.penalty)
@@ -138,14 +136,10 @@ class _Problem(NamedTuple):
 
     def _dual(self, *from_pool: _Examples, ridge_only: bool = False) -> np.ndarray:
         rows, targets, penalties = map(np.concatenate, zip(self.labelled, *from_pool, strict=True))
-        kernel, offsets, share = (
-            self.geometry.kernel,
-            self.offsets[rows],
-            self.settings.softmax_share * (not ridge_only),
-        )
+        kernel, offsets = submatrix(self.geometry.kernel, rows), self.offsets[rows]
         dual = np.zeros_like(self.offsets)
-        if share < 1:
-            dual[rows] = (1 - share) * Ridge(submatrix(kernel, rows), penalties).dual(targets - offsets)
-        if share > 0:
-            dual[rows] += share * softmax_dual(submatrix(kernel, rows), targets, penalties, offsets)
+        if self.settings.softmax and not ridge_only:
+            dual[rows] = softmax_dual(kernel, targets, penalties, offsets)
+        else:
+            dual[rows] = Ridge(kernel, penalties).dual(targets - offsets)
         return dual
