@@ -26,7 +26,7 @@ def test_pooling_equals_its_definition(coding):
 
 
 def test_light_damping_whitens_to_unit_length():
-    coder = WindowCoder.learn(WINDOWS, 4, damping=1e-9)
+    coder = WindowCoder.learn(WINDOWS, 4, alpha=0.1, damping=1e-9)
     white = (WINDOWS - coder.mean) @ coder.whitening
     np.testing.assert_allclose(white.T @ white / len(white), np.eye(12) / 12, atol=2e-3)
 
@@ -43,19 +43,19 @@ def test_windows_are_cut_and_contrast_normalised():
 
 def test_principal_axes_keep_windows_of_that_rank():
     windows = WINDOWS[:, :3] @ np.linalg.qr(WINDOWS[:12, :3])[0].T
-    coder = WindowCoder.learn(windows, 8, coding="lasso", damping=None, n_axes=3)
+    coder = WindowCoder.learn(windows, 8, coding="lasso", alpha=0.1, damping=None, n_axes=3)
     assert coder.atoms.shape == (8, 3)
     np.testing.assert_allclose(windows @ coder.whitening @ coder.whitening.T, windows, atol=1e-3)
 
 
 def test_blank_windows_give_zero_features():
     blank = cut_windows(np.ones(60), np.arange(50), np.arange(9), 0.1)
-    assert not WindowCoder.learn(blank, 8).pool(blank, np.zeros(50, int), 1).sums.any()
+    assert not WindowCoder.learn(blank, 8, alpha=0.1).pool(blank, np.zeros(50, int), 1).sums.any()
 
 
 def test_a_cell_out_of_range_is_refused():
     with pytest.raises(ValueError, match="cell"):
-        WindowCoder.learn(WINDOWS, 4).pool(WINDOWS, CELLS, 3)
+        WindowCoder.learn(WINDOWS, 4, alpha=0.1).pool(WINDOWS, CELLS, 3)
 
 
 @pytest.mark.parametrize("coding", ["threshold", "positive lasso"])
@@ -68,5 +68,5 @@ def test_tensors_give_the_same_features(coding):
     coder.tolerance = 0.0
     with on_device(torch.device("cpu")):
         found = coder.pool(WINDOWS, CELLS, 5)
-        assert WindowCoder.learn(WINDOWS[:300], 8).atoms.shape == (8, 12)
+        assert WindowCoder.learn(WINDOWS[:300], 8, alpha=0.1).atoms.shape == (8, 12)
     np.testing.assert_allclose(found, coder.pool(WINDOWS, CELLS, 5), rtol=1e-3, atol=1e-3)
