@@ -14,36 +14,34 @@ from selftaught.features.rounding import coarse
 from selftaught.features.scaling import Standardiser, Thermometer
 from selftaught.kinds.signals import statistics
 from selftaught.kinds.signals.scales import Scale, dilations_for, smoothed_and_sloped
-from selftaught.kinds.signals.series import N_AUGMENTATIONS, Units, augmented
+from selftaught.kinds.signals.series import Units
 from selftaught.store import stored
 
 _MOST_EXAMPLES, _FEWEST_EXAMPLES, _VALUES_TO_LEARN_FROM = 256, 4, 1 << 23  # bound the time of learning
 _VALUES_AT_ONCE, _LARGEST_BATCH = 1 << 15, 128  # a batch's windows stay in the cache
-_SHAPE_DAMPING, _SLOPE_DAMPING = 0.3, 1.0  # of the whitening; slopes are nearly white already
 _CODE_DAMPING = 0.01  # of the codes' standardisation: rare atoms count nearly in full
 _N_BINS = 4  # of the quantile encodings
 _MOST_DEPTH, _MOST_INTERVALS = 4, 128  # halvings of a recording, and intervals over all channels
 _SHORTEST_INTERVAL = 3  # points
 _BANDS, _BANDS_IN_ALL = (32, 512), 4096  # per channel, and over all channels
 _OUTLINE_POINTS = 64  # a recording is slow if means over so many points keep its variance
-_SLOW_VARIANCE, _LEAST_SLOWNESS, _SPECTRUM_BOOST = 0.2, 0.05, 3
+_SLOW_VARIANCE, _SPECTRUM_BOOST = 0.2, 3
 _LEAST_LEVEL_SPREAD = 0.02  # below it, the samples were centred beforehand
 _LEVEL_LANDMARKS = 64
 _SEPARATION_GAIN = 2.0  # shape, level or spectrum may be all that matters
-_WEIGHTS = {
-    "shapes": 2.0,
-    "slopes": 3.0,
-    "position": 0.7,
-    "intervals": 1.5,
-    "steps": 1.5,
-    "spectrum": 1.0,
-    "spectral shape": 1.3,
-    "outline": 1.0,
-    "level": 1.0,
-}
+_WEIGHTS = {"shapes": 2.0, "slopes": 2.0} | dict.fromkeys(
+    ["position", "intervals", "steps", "spectrum", "spectral shape", "level"], 1.0
+)
 
 
-@stored("signal-front-end", length=1 << 30, depth=8, n_cells=64, n_regions=64)
+@stored(
+    "signal-front-end",
+    length=1 << 30,
+    depth=8,
+    n_cells=64,
+    n_regions=64,
+    **dict.fromkeys(["step_quantiles", "interval_quantiles", "half_quantiles", "outline_points"], 64),
+)
 @dataclass
 class SignalFrontEnd(FrontEnd):
     units: Units
@@ -57,14 +55,16 @@ class SignalFrontEnd(FrontEnd):
     n_cells: int = 8  # stretches of time in which codes are pooled
     n_regions: int = 4  # Gaussian blurs of the cells, which tell roughly where a shape occurs
     region_spread: float = 1.0  # in cells
+    # Odd counts, so that each includes the median.
+    step_quantiles: int = 11
+    interval_quantiles: int = 9  # of the whole recording; each halving takes two off
+    # Only older models have the block "outline".
+    half_quantiles: int = 7
+    outline_points: int = 16
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
         return [FeatureBlock(name, weight) for name, weight in self.weights.items()]
-
-    @property
-    def n_augmentations(self) -> int:
-        return N_AUGMENTATIONS
 
     @property
     def separation_gain(self) -> float:
@@ -77,7 +77,7 @@ class SignalFrontEnd(FrontEnd):
         )
 
     def encode(self, values: list[np.ndarray], augmentation: int = 0) -> Blocks:
-        found = self.measure([self.units(recording) for recording in values], augmentation)
+        found = self.measure([self.units(recording) for recording in values])
         return [
             self.scalers[name](found[name]) if name in self.scalers else found[name] for name in self.weights
         ]
@@ -90,27 +90,27 @@ class SignalFrontEnd(FrontEnd):
         in_turn = [atom for same_rank in zip(*atoms, strict=True) for atom in same_rank]
         return [atom[atom.var(axis=1).argmax()] for atom in in_turn[:n]]
 
-    def measure(self, recordings: list[np.ndarray], augmentation: int = 0) -> dict[str, np.ndarray]:
+    def measure(self, recordings: list[np.ndarray]) -> dict[str, np.ndarray]:
         """Every feature block before its scaler. Recordings of one length are measured together."""
         alike = defaultdict(list)
         for i, recording in enumerate(recordings):
             alike[recording.shape[1]].append(i)
-        found = [
-            self._measure(augmented(np.stack([recordings[i] for i in rows]), augmentation))
-            for rows in alike.values()
-        ]
+        found = [self._measure(np.stack([recordings[i] for i in rows])) for rows in alike.values()]
         order = np.argsort(np.concatenate(list(alike.values())))
         return found[0] if len(found) == 1 else {k: np.vstack([f[k] for f in found])[order] for k in found[0]}
 
     def _measure(self, batch: np.ndarray) -> dict[str, np.ndarray]:
         batch, parts = np.ascontiguousarray(batch), defaultdict(list)
+        has_outline = "outline" in self.weights
         apart = np.linspace(0.5, self.n_cells - 1.5, self.n_regions)[:, None] - np.arange(self.n_cells)
         regions = np.exp(-0.5 * (apart / self.region_spread) ** 2, dtype=np.float32)
         for shape, slope in zip(self.shapes, self.slopes, strict=True):
             smooth, changes = smoothed_and_sloped(batch, shape.dilation)
-            parts["steps"].append(statistics.step_quantiles(smooth, shape.dilation))
-            if shape.dilation > 1:
-                parts["outline"].append(statistics.half_quantiles(smooth, shape.dilation))
+            parts["steps"].append(statistics.step_quantiles(smooth, shape.dilation, self.step_quantiles))
+            if has_outline and shape.dilation > 1:
+                parts["outline"].append(
+                    statistics.half_quantiles(smooth, shape.dilation, self.half_quantiles)
+                )
             for name, scale, series in ("shapes", shape, smooth), ("slopes", slope, changes):
                 means, peaks = scale.pool(series, self.n_cells)
                 parts[name] += [np.sqrt(means.sum(axis=1)), peaks]
@@ -118,8 +118,9 @@ class SignalFrontEnd(FrontEnd):
         powers = statistics.band_powers(batch, self.bands)
         parts["spectrum"] = [powers**0.25]
         parts["spectral shape"] = [(powers / (powers.sum(axis=-1, keepdims=True) + 1e-12)) ** 0.25]
-        parts["intervals"] = [statistics.interval_quantiles(batch, self.depth)]
-        parts["outline"].append(statistics.outline(batch))
+        parts["intervals"] = [statistics.interval_quantiles(batch, self.depth, self.interval_quantiles)]
+        if has_outline:
+            parts["outline"].append(statistics.outline(batch, self.outline_points))
         parts["level"] = [batch.mean(axis=-1)]
         return {
             name: np.hstack([a.reshape(len(batch), -1) for a in arrays]) for name, arrays in parts.items()
@@ -136,8 +137,7 @@ def learn(labelled: Samples, options: Options) -> SignalFrontEnd:
 
     def learn_scale(dilation: int) -> tuple[Scale, Scale]:
         smooth, changes = zip(*(smoothed_and_sloped(one[None], dilation) for one in examples), strict=True)
-        shape = Scale.learn(smooth, dilation, _SHAPE_DAMPING, options.seed)
-        return shape, Scale.learn(changes, dilation, _SLOPE_DAMPING, options.seed)
+        return Scale.learn(smooth, dilation, options.seed), Scale.learn(changes, dilation, options.seed)
 
     shapes, slopes = map(
         list, zip(*map_blocks(learn_scale, dilations_for(length), options.n_jobs), strict=True)
@@ -163,8 +163,7 @@ def _fit_scalers(front_end: SignalFrontEnd, recordings: list[np.ndarray], option
     kept = np.mean(
         [statistics.outline(one, max(16, one.shape[1] // _OUTLINE_POINTS)).var() for one in recordings]
     )
-    slowness = float(np.clip(kept / _SLOW_VARIANCE, _LEAST_SLOWNESS, 1))
-    front_end.weights["outline"] *= slowness
+    slowness = min(float(kept) / _SLOW_VARIANCE, 1)
     for name in ("spectrum", "spectral shape"):
         front_end.weights[name] *= 1 + _SPECTRUM_BOOST * (1 - slowness) ** 2
     spreads = found["level"].std(axis=0)

@@ -37,7 +37,7 @@ class Scale:
     enough_windows: int = 4096  # a recording with more points is sampled at a stride
 
     @classmethod
-    def learn(cls, batches: Sequence[np.ndarray], dilation: int, damping: float, seed: int) -> "Scale":
+    def learn(cls, batches: Sequence[np.ndarray], dilation: int, seed: int) -> "Scale":
         """From equally many windows of each batch, with both signs."""
         rng, n_channels = np.random.default_rng([seed, dilation]), batches[0].shape[1]
         taps, each = (
@@ -55,7 +55,6 @@ class Scale:
                 _MOST_ATOMS, 16 * round(_ATOMS_PER_ROOT_CHANNEL / 16 * n_channels**0.5)
             ),  # whole SIMD vectors
             alpha=_THRESHOLD,
-            damping=damping,
             seed=seed,
             n_jobs=1,
         )

@@ -1,4 +1,4 @@
-"""Preparing recordings: interpolating gaps, standardising channels, and augmentation."""
+"""Preparing recordings: interpolating gaps and standardising channels."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,6 @@ _SHORTEST = 4  # points; second differences and halves need so many
 _POINTS_FOR_UNITS = 4096  # of each recording, so that a long one does not rule
 _GLITCH_SHARE = 0.002  # at either end; a few glitches must not set the scale
 _LARGEST = 1e6  # in spreads; keeps the squares of a wild value finite in float32
-# A gain on the swings about each channel's mean, and the share cut from both ends (below 0 it pads).
-_AUGMENTATIONS = [(1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.04), (1, -0.04)]
-N_AUGMENTATIONS = len(_AUGMENTATIONS)
 
 
 @stored("signal-units")
@@ -36,15 +33,6 @@ class Units:
         if scaled.shape[1] < _SHORTEST:
             scaled = np.pad(scaled, [(0, 0), (0, _SHORTEST - scaled.shape[1])], mode="edge")
         return scaled.clip(-_LARGEST, _LARGEST, out=scaled).astype(np.float32)
-
-
-def augmented(batch: np.ndarray, augmentation: int) -> np.ndarray:
-    """The batch (samples, channels, time) a little stronger, weaker, shorter or longer."""
-    if not augmentation:
-        return batch
-    (gain, share), length = _AUGMENTATIONS[augmentation], batch.shape[-1]
-    cut, level = round(share * length), batch.mean(axis=-1, keepdims=True)
-    return level + np.float32(gain) * (batch.take(np.arange(cut, length - cut), axis=-1, mode="clip") - level)
 
 
 def _centre_and_spread(values: np.ndarray) -> tuple[float, float]:

@@ -7,40 +7,37 @@ from functools import lru_cache
 
 import numpy as np
 
-# Odd counts, so that each includes the median. Each halving of an interval takes two quantiles off.
-_STEP_QUANTILES, _HALF_QUANTILES, _INTERVAL_QUANTILES = 11, 7, 9
-
 
 def _quantiles(batch: np.ndarray, count: int) -> np.ndarray:
     """`count` evenly spaced order statistics along the last axis, a row per sample."""
     return np.sort(batch)[..., _ranks(batch.shape[-1], count)].reshape(len(batch), -1)
 
 
-def step_quantiles(smooth: np.ndarray, lag: int) -> np.ndarray:
+def step_quantiles(smooth: np.ndarray, lag: int, count: int) -> np.ndarray:
     """Quantiles of the change over `lag` points."""
     lag, stride = min(lag, smooth.shape[-1] - 1), max(1, lag // 4)
-    return _quantiles(smooth[..., lag::stride] - smooth[..., :-lag:stride], _STEP_QUANTILES)
+    return _quantiles(smooth[..., lag::stride] - smooth[..., :-lag:stride], count)
 
 
-def half_quantiles(smooth: np.ndarray, width: int) -> np.ndarray:
+def half_quantiles(smooth: np.ndarray, width: int, count: int) -> np.ndarray:
     """Quantiles in each half of a batch that was smoothed over `width` points."""
     thinned = smooth[..., :: max(1, width // 2)]
-    return _quantiles(thinned.take(_parts(thinned.shape[-1], 2), axis=-1), _HALF_QUANTILES)
+    return _quantiles(thinned.take(_parts(thinned.shape[-1], 2), axis=-1), count)
 
 
-def outline(batch: np.ndarray, count: int = 16) -> np.ndarray:
+def outline(batch: np.ndarray, count: int) -> np.ndarray:
     """The means of `count` stretches."""
     return batch.take(_parts(batch.shape[-1], count), axis=-1).mean(axis=-1)
 
 
-def interval_quantiles(batch: np.ndarray, depth: int) -> np.ndarray:
+def interval_quantiles(batch: np.ndarray, depth: int, count: int) -> np.ndarray:
     """Quantiles in the whole, its halves, quarters...: of the values, two differences and the spectrum."""
     slopes = np.diff(batch)
     found = []
     for series in (batch, slopes, np.diff(slopes), np.abs(np.fft.rfft(batch, norm="ortho"))):
         for level in range(depth):
             intervals = series.take(_parts(series.shape[-1], 2**level), axis=-1)
-            found.append(_quantiles(intervals, _INTERVAL_QUANTILES - 2 * level))
+            found.append(_quantiles(intervals, count - 2 * level))
     return np.hstack(found)
 
 

@@ -16,7 +16,6 @@ from selftaught.store import stored
 _VALUES_AT_ONCE, _STEPS_AT_ONCE = 1 << 19, 4608
 _WIDEST_SHAPE, _SPECTRUM_WIDTH = 10, 2  # steps
 _BANDS, _BANDS_IN_ALL = (2, 48), 256  # per channel, and over all channels
-_DAMPING = 1.0  # of the whitening
 
 
 @stored("signal-meter", points=1 << 30)
@@ -79,7 +78,7 @@ class SignalMeter(Meter):
         units, scales = Units.learn(raw), []
         for dilation in dilations_for(_WIDEST_SHAPE * self.points):
             smooth = [smoothed_and_sloped(units(values)[None], dilation)[0] for values in raw]
-            scales.append(Scale.learn(smooth, dilation, _DAMPING, seed))
+            scales.append(Scale.learn(smooth, dilation, seed))
         return replace(self, units=units, scales=scales)
 
 
