@@ -5,12 +5,7 @@ from front_end_checks import accuracy, assert_same, check_contract, joined, lear
 
 from selftaught.data import Clip
 from selftaught.features.encoding import map_batches
-from selftaught.kinds.audio.spectrogram import Augmentation, MelSettings
 from selftaught.reading import as_samples
-
-
-def mel_powers(*args):
-    return MelSettings().spectrogram(*args).powers
 
 
 def sweep(start, end, rate=8000, seconds=0.4, seed=0):
@@ -70,19 +65,6 @@ def test_silence_around_a_sound_does_not_hide_it(front_end):
     clips, rng = sweeps(26), np.random.default_rng(0)
     clips[6:] = [Clip(np.pad(clip.wave, rng.integers(16_000, size=2)), 8000) for clip in clips[6:]]
     assert accuracy(front_end, clips, np.arange(26) % 2, 6) == 1
-
-
-def test_changes_move_pitch_and_speed():
-    tone = sweep(1000, 1000)
-    higher = mel_powers(tone, 8000, Augmentation(pitch=1.2)).sum(axis=0)
-    assert higher.argmax() == mel_powers(sweep(1200, 1200), 8000, Augmentation()).sum(axis=0).argmax()
-    assert len(mel_powers(tone, 8000, Augmentation(speed=2))) == pytest.approx(20, abs=1)
-
-
-def test_cutting_keeps_the_sound_rather_than_the_silence():
-    late = Clip(np.pad(sweep(1000, 1000).wave, (40_000, 0)), 8000)
-    whole, kept = (mel_powers(late, 8000, change) for change in (Augmentation(), Augmentation(kept=(0, 0.7))))
-    assert 0.6 * whole.sum() < kept.sum() < 0.95 * whole.sum()
 
 
 def test_a_clip_that_would_grow_past_the_limit_is_refused(front_end):

@@ -7,7 +7,6 @@ import numpy as np
 
 from selftaught.data import Clip
 from selftaught.features.places import half_windows
-from selftaught.kinds.audio.spectrogram import Augmentation
 from selftaught.store import stored
 
 
@@ -25,7 +24,7 @@ class SoundStretches:
 
     def views(self, front_end: Any, clip: Clip) -> list[np.ndarray]:
         base = front_end.without_encoder
-        whole = base.mel.spectrogram(clip, base.rate, Augmentation())
+        whole = base.mel.spectrogram(clip, base.rate)
         windows = [
             half_windows(whole.coarsened(frames, self.bands).levels, self.taps) for frames in self.frames
         ]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,14 +14,6 @@ from selftaught.store import stored
 _MEL_BREAK = 700  # Hz; the mel scale is log(1 + frequency / this)
 _NARROWEST_BAND = 0.6  # of the spacing of the Fourier bins, so that no band is empty
 _FRAMES_AT_ONCE = 128  # their spectra stay in the cache
-
-
-class Augmentation(NamedTuple):
-    """Factors on frequency and on speed, and the shares of the sound between which to keep it."""
-
-    pitch: float = 1.0
-    speed: float = 1.0
-    kept: tuple[float, float] | None = None
 
 
 @stored("mel-settings", n_bands=512)
@@ -39,21 +30,17 @@ class MelSettings:
         if not 0.001 <= self.hop_seconds <= self.frame_seconds <= 0.25:
             raise ValueError("the frames of a spectrogram are out of range")
 
-    def spectrogram(self, clip: Clip, rate: int, augmentation: Augmentation) -> "Spectrogram":
+    def spectrogram(self, clip: Clip, rate: int) -> "Spectrogram":
         from scipy import fft
 
         size = max(8, round(rate * self.frame_seconds))
-        hop = max(1, round(rate * self.hop_seconds * augmentation.speed))
+        hop = max(1, round(rate * self.hop_seconds))
         frames = sliding_window_view(padded_wave(clip, rate, size // 2 + 1), size)[::hop]
-        taper, bank = mel_filters(self, rate, size, augmentation.pitch)
+        taper, bank = mel_filters(self, rate, size)
         blocks = row_blocks(len(frames), _FRAMES_AT_ONCE)
-        whole = Spectrogram(
+        return Spectrogram(
             np.vstack([np.abs(fft.rfft(frames[rows] * taper)) ** 2 @ bank for rows in blocks]), self
         )
-        if augmentation.kept is None:
-            return whole
-        first, last = np.searchsorted(np.cumsum(whole.activity)[:-1], augmentation.kept)
-        return Spectrogram(whole.powers[first : last + 1], self)
 
 
 class Spectrogram:
@@ -92,15 +79,11 @@ def _band_sums(n_bands: int, bands: int) -> np.ndarray:
 
 @lru_cache(maxsize=32)
 def mel_filters(
-    settings: MelSettings, rate: int, size: int, pitch: float = 1.0, n_points: int = 0, highest: float = 0
+    settings: MelSettings, rate: int, size: int, n_points: int = 0, highest: float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """The Hann window, and triangular mel filters for a transform of `n_points`, up to `highest` Hz."""
     mels = np.log1p(np.fft.rfftfreq(n_points or size, 1 / rate) / _MEL_BREAK)
     lowest = np.log1p(min(settings.lowest_hertz, (2 * highest or rate) / 100) / _MEL_BREAK)
     centres = np.linspace(lowest, np.log1p(highest / _MEL_BREAK) or mels[-1], settings.n_bands + 2)
-    # A change of pitch fades out towards the top, where there is nothing to shift in.
-    moved = np.log1p(np.expm1(mels) * pitch ** (1 - (mels / mels[-1]) ** 8))
-    bank = 1 - np.abs(moved[:, None] - centres[1:-1]) / max(
-        centres[1] - centres[0], _NARROWEST_BAND * mels[1]
-    )
+    bank = 1 - np.abs(mels[:, None] - centres[1:-1]) / max(centres[1] - centres[0], _NARROWEST_BAND * mels[1])
     return np.hanning(size).astype(np.float32), bank.clip(0).astype(np.float32)
