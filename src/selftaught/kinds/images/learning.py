@@ -20,8 +20,7 @@ _MOST_IMAGES = 300  # more give no better atoms
 _WINDOWS_PER_ATOM = 80  # a pass over fewer leaves the atoms rough
 _SURVEYED_PIXELS = 1024  # of each image, for the intensity scale
 _GLYPH_AUGMENTATIONS = 17  # photos gain nothing from small warps
-# The largest change to each entry of a warp: zoom, shear and shift, about as much as handwriting varies.
-_JITTER = [[0.12, 0.2, 0.05], [0.2, 0.12, 0.05]]
+_JITTER = 0.12  # the largest change of zoom, shear or shift: about as much as handwriting varies
 _INVARIANCES = {
     "mirror": [np.diag([1.0, -1.0])],
     "flip": [np.diag([-1.0, 1.0])],

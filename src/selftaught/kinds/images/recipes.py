@@ -17,7 +17,9 @@ class Recipe(NamedTuple):
     coder: dict[str, Any]  # arguments of WindowCoder.learn
 
 
-_THRESHOLD = {"alpha": 0.25, "damping": 1.0}
+_MINOR = 0.2  # the weight of every block of a photo but its shape
+_FLOOR = 0.03  # of contrast normalisation
+_THRESHOLD = {"alpha": 0.25}
 # Most of a photo's time goes here. Sparser codes lose accuracy on photos of many classes.
 _LASSO = {
     "coding": "positive lasso",
@@ -27,13 +29,13 @@ _LASSO = {
     "n_axes": 80,
     "tolerance": 0.3,
 }
-_UPRIGHT = Windows("gradients", (48,), size=3, step=4, floor=0.01, margin=6, straighten=True)
+_UPRIGHT = Windows("gradients", (48,), size=3, step=4, floor=_FLOOR, margin=6, straighten=True)
 
 SMALL = [
     Recipe(_UPRIGHT, [Pooling("upright shape", 1.0, 4, "sums")], 256, _THRESHOLD),
     Recipe(
-        Windows("patches", (28,), size=8, step=1, floor=0.1, margin=3),
-        [Pooling("shape", 0.5, 4, "sums"), Pooling("texture", 0.05, 1, "sums")],
+        Windows("patches", (28,), size=8, step=1, floor=_FLOOR, margin=3),
+        [Pooling("shape", 0.5, 4, "sums")],
         256,
         _THRESHOLD,
     ),
@@ -41,22 +43,22 @@ SMALL = [
 
 LARGE = [
     Recipe(
-        Windows("gradients", (128, 90, 64), size=4, step=4, floor=0.03),
-        [Pooling("shape", 1.0, 4, "peaks"), Pooling("parts", 0.1, 1, "sums")],
+        Windows("gradients", (128, 90, 64), size=4, step=4, floor=_FLOOR),
+        [Pooling("shape", 1.0, 4, "peaks"), Pooling("parts", _MINOR, 1, "sums")],
         2048,
         _LASSO,
     ),
     Recipe(
-        Windows("patches", (80,), size=5, step=2, floor=0.04),
-        [Pooling("colour layout", 0.2, 3, "peaks"), Pooling("colour", 0.1, 1, "sums")],
+        Windows("patches", (80,), size=5, step=2, floor=_FLOOR),
+        [Pooling("colour layout", _MINOR, 3, "peaks"), Pooling("colour", _MINOR, 1, "sums")],
         256,
-        {"alpha": 0.25, "damping": 0.1},
+        _THRESHOLD | {"damping": 0.1},
     ),
     Recipe(
-        Windows("grain", (), size=11, step=1600, floor=0.03),
-        [Pooling("texture", 0.3, 1, "sums")],
+        Windows("grain", (), size=11, step=1600, floor=_FLOOR),
+        [Pooling("texture", _MINOR, 1, "sums")],
         256,
-        {"alpha": 0.25, "damping": 0.7},
+        _THRESHOLD,
     ),
-    Recipe(_UPRIGHT, [Pooling("upright shape", 0.1, 4, "sums")], 128, _THRESHOLD),
+    Recipe(_UPRIGHT, [Pooling("upright shape", _MINOR, 4, "sums")], 128, _THRESHOLD),
 ]
