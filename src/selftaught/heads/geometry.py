@@ -1,4 +1,4 @@
-"""What the pool teaches under one weighting of the blocks, and how far to trust its pseudo-labels."""
+"""The kernel that the pool gives under one weighting of the blocks, and how far to trust its pseudo-labels."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -12,11 +12,8 @@ from selftaught.heads.shares import matched_shares
 from selftaught.heads.whitening import Whitening, whiten
 from selftaught.learning.kernels import cosines_of, submatrix
 
-# Pools of other classes reach an overlap of about 0.5 at most; pools with the targets 0.6 or more.
-_OVERLAPS = (0.45, 0.58)
-# A pool of only the classes leaves less than this unexplained, plus noise that falls with their number.
-# One of sister classes leaves about 0.2.
-_MOST_UNEXPLAINED, _NOISE_OF_ONE_CLASS = 0.05, 0.2
+_LEAST_OVERLAP = 0.5  # pools of other classes reach about this; pools with the target classes 0.6 or more
+_MOST_UNEXPLAINED = 0.1  # in a pool of only the target classes; one of sister classes leaves about 0.2
 # Most classes must have this share of an even number of pseudo-labels.
 _LEAST_FOUND, _LEAST_CLASSES_FOUND = 0.06, 0.7
 # Trust fades between these shares of the pool that belong to its dominant class, but went to others.
@@ -30,7 +27,7 @@ class Makeup(NamedTuple):
     is_closed: bool  # it holds no other class
 
     def plausibility(self, found: np.ndarray) -> float:
-        """From 0 to 1, for these numbers of pseudo-labels per class.
+        """How far to trust these numbers of pseudo-labels per class, from 0 to 1.
 
         Self-training splits a pool that is nearly all of one class among the classes, or finds only that one.
         Either moves the boundary.
@@ -44,7 +41,7 @@ class Makeup(NamedTuple):
 
 
 class Geometry:
-    """Made without any label. The kernel's rows are the labelled samples, their augmentations, the pool."""
+    """The whitened kernel of the labelled samples, their augmentations and the pool. It uses no label."""
 
     def __init__(self, data: TrainingSet, weights: np.ndarray) -> None:
         labelled, n = data.rows.T[data.rows.T >= 0], len(data.rows)
@@ -53,16 +50,14 @@ class Geometry:
         self.places[self.rows] = np.arange(len(self.rows))
         self.pool = np.arange(len(labelled), len(self.rows))
         self.kernel = data.features.weighted(weights, self.rows)
-        self.overlap = 0.0
         self.whitening: Whitening | None = None
         self.self_training: SelfTraining | None = None
         if len(self.pool) and data.pool_teaches:
             samples = np.concatenate([np.arange(n), self.pool])
             cosines, lengths = cosines_of(submatrix(self.kernel, samples))
-            if not data.multilabel:
-                self.overlap = float(np.interp(pool_overlap(cosines, lengths, n), _OVERLAPS, [0, 1]))
+            overlaps = not data.multilabel and pool_overlap(cosines, lengths, n) > _LEAST_OVERLAP
             self.whitening = whiten(self.kernel, n, cosines[n:, n:], data.whitening_strength)
-            if self.overlap:
+            if overlaps:
                 cosines = cosines_of(submatrix(self.kernel, samples))[0] if self.whitening else cosines
                 self.self_training = SelfTraining(cosines, n)
         self.kernel += 1  # the intercept
@@ -72,9 +67,9 @@ class Geometry:
         to_pool = self.kernel[train, self.pool[0] :].mean(axis=1, dtype=float)
         shares = matched_shares(kernel, to_pool, targets)
         left = unexplained(kernel, to_pool, self._within_pool, targets, shares)
-        return Makeup(shares, left < _MOST_UNEXPLAINED + _NOISE_OF_ONE_CLASS / len(shares))
+        return Makeup(shares, left < _MOST_UNEXPLAINED)
 
     @cached_property
     def _within_pool(self) -> float:
-        own = self.kernel[self.pool[0] :, self.pool[0] :]
-        return float(own.sum(dtype=float) - own.trace(dtype=float)) / (len(own) * (len(own) - 1))
+        pool = self.kernel[self.pool[0] :, self.pool[0] :]
+        return float(pool.sum(dtype=float) - pool.trace(dtype=float)) / (len(pool) * (len(pool) - 1))

@@ -14,12 +14,9 @@ from selftaught.learning.kernels import submatrix
 from selftaught.learning.ridge import Ridge, balanced_weights
 from selftaught.learning.softmax import softmax_dual
 
-_NAMED_PENALTY = 0.5  # at one label a class, which would else overrule a telling name
-_PSEUDO_LABEL_SHARE = 0.6  # the labels alone keep the rest, which limits the harm of wrong pseudo-labels
+_NAMED_PENALTY = 0.5  # the least at one label a class, so that one sample cannot overrule a good class name
 _MOST_PSEUDO_SIZE = 20  # pseudo-labels add at most this to a class's size, for the logit adjustment
-# In a closed pool that no class fills to this share, even the doubtful samples teach something. A last fit,
-# to guesses at all of them, then gets the second share.
-_LOPSIDED_SHARE, _GUESS_SHARE = 0.7, 0.7
+_LOPSIDED_SHARE = 0.7  # of one class, above which guesses at the doubtful samples teach nothing
 # Penalties on pool rows. They grow with the number of rows, so that a set weighs the same however large.
 _PENALTY_PER_CLASSMATE, _PENALTY_PER_OTHER = 0.01, 0.001
 
@@ -98,7 +95,10 @@ class _Problem(NamedTuple):
     settings: Settings
 
     def solve(self, train: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """Dual, bias and trust in the pool. A second set of scores takes it for "none of these"."""
+        """The dual, the bias and the trust in the pool.
+
+        With a pool there is a second set of scores, which treats its other samples as "none of these".
+        """
         geometry, pool, settings = self.geometry, self.geometry.pool, self.settings
         dual, sizes, others, trust, examples = self._dual(), targets.sum(axis=0), pool, 0.0, []
         if geometry.self_training:
@@ -106,15 +106,17 @@ class _Problem(NamedTuple):
             pseudo_labels, is_other = geometry.self_training.pseudo_labels(train, targets, scores)
             examples.append(self._taught(pseudo_labels, pseudo_labels.sum(axis=1)))
             found, others, makeup = pseudo_labels.sum(axis=0), pool[is_other], geometry.makeup(train, targets)
-            if trust := geometry.overlap * makeup.plausibility(found):
-                plain, dual = dual, dual + _PSEUDO_LABEL_SHARE * trust * (self._dual(*examples) - dual)
-                gained = trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
+            if trust := makeup.plausibility(found):
+                # The labels alone keep half the weight, which limits the harm of wrong pseudo-labels.
+                taught = dual + trust * (self._dual(*examples) - dual) / 2
                 if makeup.is_closed and makeup.shares.max() < _LOPSIDED_SHARE:
-                    guesses = weighted_guesses(self._pool_scores((plain + dual) / 2), makeup.shares)
-                    guessed = self._dual(self._taught(*guesses))
-                    dual += _GUESS_SHARE * (plain + trust * (guessed - plain) - dual)
-                    gained *= 1 - _GUESS_SHARE
-                sizes = sizes + gained
+                    guesses = weighted_guesses(self._pool_scores((dual + taught) / 2), makeup.shares)
+                    dual += trust * (self._dual(self._taught(*guesses)) - dual)
+                else:
+                    dual, sizes = (
+                        taught,
+                        sizes + trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE),
+                    )
         # Softmax's scores add up to 0, and ridge's to about 1.
         bias = settings.softmax / len(sizes) - settings.adjustment * centred_log_sizes(sizes)
         if not len(pool):

@@ -13,16 +13,15 @@ _PROPAGATION_STEPS, _DECAY = 30, 0.9  # by the last step, a label has faded to 4
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 25
 _ROUNDS = 10  # the pseudo-labels hardly change after this many
 _SEED_SLOPE, _SLOPE = 10, 12  # from scores to probabilities; about what calibration finds
-_SEED_MASS, _DOUBTFUL_MASS = 0.9, 0.97  # of a class's propagated margin: first labels; and not "other"
+_SEED_MASS = 0.97  # the first labels hold this share of each class's propagated margins
 _SURE = 0.85  # the probability from which a pseudo-label is kept
 _LABEL_PENALTY, _POOL_PENALTY = 0.03, 1.0  # a true label counts as much as thirty pseudo-labels
 _OTHER_CLASSES = 0.6  # what "none of these" scores, per unit of score that the classes leave over
-_ANCHOR = 0.3  # the weight of the labelled samples' own classifier, which keeps pseudo-labels from drifting
-# Distribution alignment: how even the classes are made. The cap keeps a class that the pool lacks
-# from taking another's samples.
-_EVENNESS, _MOST_FAVOUR = 0.85, 4
-# For `weighted_guesses`: the usual spread of a sample's logits, and how even the classes are made.
-_LOGIT_DEVIATION, _GUESS_EVENNESS = 2.5, 0.7
+_ANCHOR = 0.3  # the weight of the classifier of the labels alone, which keeps pseudo-labels from drifting
+_MOST_FAVOUR = (
+    4  # in evening out the classes; the cap keeps one that the pool lacks from taking another's samples
+)
+_LOGIT_DEVIATION = 3  # of a sample's logits, as calibration usually finds it
 
 
 class PseudoLabels(NamedTuple):
@@ -31,7 +30,7 @@ class PseudoLabels(NamedTuple):
 
 
 class SelfTraining:
-    """`cosines` holds `n` labelled samples, then the pool, and is overwritten.
+    """Gives the pool pseudo-labels. `cosines` holds `n` labelled samples, then the pool, and is overwritten.
 
     The pool's ridge is factorised once. A set of labels then adds only its Schur complement.
     """
@@ -50,13 +49,14 @@ class SelfTraining:
         """From the labelled samples `train`, their `targets`, and their classifier's `scores` of the pool."""
         belief = self._propagated(train, targets) * softmax(_SEED_SLOPE * scores, axis=1)
         ridge, anchor = _JointRidge(self, train, targets), scores - scores.max(axis=1, keepdims=True)
-        probabilities = _widest_margins(belief, _SEED_MASS).astype(np.float32)
+        seeds = _widest_margins(belief, _SEED_MASS)
+        probabilities = seeds.astype(np.float32)
         for _ in range(_ROUNDS):
             left_out = ridge.leave_one_out(probabilities)  # so that no pseudo-label confirms itself
             other = _OTHER_CLASSES * (1 - left_out.sum(axis=1))
             logits = _SLOPE * np.column_stack([left_out + _ANCHOR * anchor, other])
             probabilities = _aligned(softmax(logits, axis=1)).astype(np.float32)
-        is_other = ~_widest_margins(belief, _DOUBTFUL_MASS).any(axis=1) & (probabilities.sum(axis=1) < 0.5)
+        is_other = ~seeds.any(axis=1) & (probabilities.sum(axis=1) < 0.5)
         return PseudoLabels(probabilities > _SURE, is_other)
 
     def _propagated(self, train: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -88,7 +88,7 @@ def weighted_guesses(scores: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray
     The classes are evened out, unless their estimated `shares` show that one dominates.
     """
     probabilities = softmax(scores * (_LOGIT_DEVIATION / (scores.std(axis=1).mean() + 1e-9)), axis=1)
-    evenness, favour = _GUESS_EVENNESS * (1 - shares.max()) / (1 - 1 / len(shares)), np.ones(len(shares))
+    evenness, favour = (1 - shares.max()) / (1 - 1 / len(shares)), np.ones(len(shares))
     for _ in range(_ROUNDS // 2):
         sizes = favour * (1 / (probabilities @ favour) @ probabilities) + 1
         favour = (favour * (sizes.mean() / sizes) ** evenness).clip(_MOST_FAVOUR**-1.5, _MOST_FAVOUR**1.5)
@@ -98,16 +98,15 @@ def weighted_guesses(scores: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray
 
 
 def _aligned(probabilities: np.ndarray) -> np.ndarray:
-    """The classes' columns, with small classes favoured, since ridge would let large ones swallow them.
+    """Distribution alignment: raises the columns of small classes, which ridge would let large ones swallow.
 
-    No favour is at the cost of the last column, the other classes, which would then be swallowed instead.
+    The last column, for the other classes, never loses probability to that, or it would vanish instead.
     """
     classes, other = probabilities[:, :-1], probabilities[:, -1]
     favour = np.ones(classes.shape[1])
     for _ in range(_ROUNDS):
         sizes = favour * (1 / (classes @ favour + other) @ classes) + 1
-        wanted = favour**_EVENNESS * (sizes.mean() / sizes) ** _EVENNESS
-        favour = np.sqrt(favour * wanted).clip(1 / _MOST_FAVOUR, _MOST_FAVOUR)
+        favour = (favour * np.sqrt(sizes.mean() / sizes)).clip(1 / _MOST_FAVOUR, _MOST_FAVOUR)
     total = classes @ favour
     shrink = np.minimum(1 / (total + other), classes.sum(axis=1) / total.clip(1e-30))
     return classes * favour * shrink[:, None]
@@ -130,7 +129,9 @@ def _widest_margins(belief: np.ndarray, share: float) -> np.ndarray:
     best, margins = belief.argmax(axis=1), belief.max(axis=1) - kth_largest(belief, 2)
     chosen = np.zeros(belief.shape, bool)
     for k in np.unique(best):
-        own = np.flatnonzero((best == k) & (margins > 0))
-        own = own[np.argsort(-margins[own], kind="stable")]
-        chosen[own[np.cumsum(margins[own]) - margins[own] < share * margins[own].sum()], k] = True
+        members = np.flatnonzero((best == k) & (margins > 0))
+        members = members[np.argsort(-margins[members], kind="stable")]
+        chosen[
+            members[np.cumsum(margins[members]) - margins[members] < share * margins[members].sum()], k
+        ] = True
     return chosen

@@ -14,8 +14,8 @@ from selftaught.learning.ridge import Ridge, balanced_weights
 _MOST_ROWS = 1200  # enough to choose a penalty; each step of the search costs the cube of this
 _USUAL_PENALTY = 0.07  # the prior's mean, typical of tasks with many labels
 _ADJUSTMENT = 0.11
-_DEVIATIONS = np.array([1.5, 0.5])  # of the normal priors on the log penalty and the log slope
-_BOUNDS = [(-2, 4), (-4, 4)]  # in those deviations; float32 is safe within them
+_DEVIATIONS = np.array([2, 0.5])  # of the normal priors on the log penalty and the log slope
+_BOUNDS = np.array([(-3, 6), (-2, 2)]) / _DEVIATIONS[:, None]  # float32 is safe within these logarithms
 _MOST_SEPARATION = 4  # blocks that separate the classes this well are all good enough
 # Where many classes share their features, ridge strains to hold every wrong class at 0, and the search finds
 # a large penalty. Softmax regression asks only that wrong classes score lower, so it is used instead.
