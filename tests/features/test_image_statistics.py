@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from selftaught import SelfTaughtClassifier
-from selftaught.kinds.images.statistics import Statistics
+from selftaught.kinds.images.statistics import PhotoStatistics
 
 
 def test_local_patterns_equal_their_definition():
@@ -17,11 +17,13 @@ def test_local_patterns_equal_their_definition():
         for bits in (differences >= 0, abs(differences) > abs(differences).mean())
     )
     expected = np.bincount(10 * signs + sizes, minlength=100) / len(signs)
-    np.testing.assert_allclose(Statistics(radii=(1,), tie=0).local_patterns(image) ** 2, expected, atol=1e-6)
+    np.testing.assert_allclose(
+        PhotoStatistics(radii=(1,), tie=0).local_patterns(image) ** 2, expected, atol=1e-6
+    )
 
 
 def test_the_palette_keeps_the_mean_colour():
-    image, own = np.random.default_rng(0).random((20, 20, 3), np.float32) ** [1, 2, 3], Statistics()
+    image, own = np.random.default_rng(0).random((20, 20, 3), np.float32) ** [1, 2, 3], PhotoStatistics()
     shares = np.expm1(own.palette(image)) * own.rare_share
     np.testing.assert_allclose(
         np.indices((9, 9, 9)).reshape(3, -1) @ shares / 8, image.mean((0, 1)), atol=1e-4
@@ -30,7 +32,7 @@ def test_the_palette_keeps_the_mean_colour():
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 200, 2), (64, 64, 7)])
 def test_any_picture_has_finite_local_patterns(shape):
-    assert np.isfinite(Statistics().local_patterns(np.zeros(shape, np.float32))).all()
+    assert np.isfinite(PhotoStatistics().local_patterns(np.zeros(shape, np.float32))).all()
 
 
 def test_three_labels_a_class_show_that_only_colour_matters():

@@ -8,12 +8,12 @@ from front_end_checks import accuracy, assert_same, check_contract, learned, nam
 from scipy import sparse
 
 from selftaught.kinds.text.terms import N_COLUMNS, Terms
-from selftaught.kinds.text.tokens import Batch
+from selftaught.kinds.text.tokens import TextBatch
 from selftaught.kinds.text.vectors import _loadings
 
 
 def words_of(*texts):
-    batch = Batch(texts)
+    batch = TextBatch(texts)
     return batch.strings(*batch.words()[:2])
 
 

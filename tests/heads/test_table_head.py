@@ -10,7 +10,7 @@ from selftaught import InputError, SelfTaughtClassifier, load
 from selftaught.classifier import task as tasks
 from selftaught.classifier.cross_validation import learner_for
 from selftaught.heads.tables.boosting import Booster
-from selftaught.heads.tables.cuts import Cuts
+from selftaught.heads.tables.cuts import CellCuts
 from selftaught.heads.tables.discriminant import Moments
 from selftaught.heads.tables.stacking import blend_weights
 from selftaught.heads.tables.trees import Trees
@@ -98,7 +98,7 @@ def test_odd_tables_get_finite_scores(X, y):
 
 
 def test_trees_score_the_sum_of_their_leaves():
-    cuts = Cuts(np.array([0, 1, 0]), np.array([0.0, 1.0, 0.5]), np.array([-1, -1, 2]))
+    cuts = CellCuts(np.array([0, 1, 0]), np.array([0.0, 1.0, 0.5]), np.array([-1, -1, 2]))
     trees = Trees(cuts, np.array([[0, 1], [2, 2]]), np.array([[1.0, 2, 3, 4], [10, 0, 0, 20]])[..., None])
     assert trees.scores(np.array([[1, 0, 0], [-1, 2, 0], [0, 0, 1]])).ravel().tolist() == [23, 12, 21]
 
@@ -125,10 +125,10 @@ def test_held_out_scores_move_the_weights_from_their_prior():
 
 def test_no_threshold_is_a_cell_and_no_leaf_describes_one_row():
     X = noise(40, 1).astype(np.float32)
-    cuts = Cuts.learn(X, np.array([-1]))
+    cuts = CellCuts.learn(X, np.array([-1]))
     assert np.abs(cuts.thresholds - X).min() > 1e-4
     assert len(cuts) <= len(X) / 2
-    alone = Cuts(np.zeros(1, int), np.sort(X[:, 0])[-2:-1], np.array([-1]))
+    alone = CellCuts(np.zeros(1, int), np.sort(X[:, 0])[-2:-1], np.array([-1]))
     booster = Booster(alone, np.zeros(1, int), X, np.hstack([X.max() == X, X.max() > X]), False)
     scores = booster.fit([Split(np.arange(40), np.arange(40))], 0)[1]
     assert scores[X.argmax(), 0] < 0.9  # its own leaf would give it 1

@@ -55,9 +55,9 @@ def calibrate(
 
 def label_thresholds(scores: np.ndarray, truth: np.ndarray) -> Calibration:
     """For multi-label data: Platt scaling, and the thresholds of best F1."""
-    own, labelled = scores[:, : truth.shape[1]], truth.any(axis=1)
-    slope, offsets = _logistic(own, truth)
-    thresholds = half_f1_thresholds(expit(slope * own + offsets), truth)
+    classes, labelled = scores[:, : truth.shape[1]], truth.any(axis=1)
+    slope, offsets = _logistic(classes, truth)
+    thresholds = half_f1_thresholds(expit(slope * classes + offsets), truth)
     return Calibration(slope, offsets, thresholds, bool(len(truth) and labelled.all()), 0.0)
 
 

@@ -78,18 +78,20 @@ class Calibration:
 
     def open_set_scores(self, scored: Scored) -> np.ndarray:
         """Below 0 for a sample to reject: it is unfamiliar, or its best class does not stand out."""
-        own, against_pool = scored.scores[:, : len(self.offsets)], scored.scores[:, -len(self.offsets) :]
-        found = np.take_along_axis(against_pool, own.argmax(axis=1)[:, None], axis=1)[:, 0]
+        classes, against_pool = scored.scores[:, : len(self.offsets)], scored.scores[:, -len(self.offsets) :]
+        found = np.take_along_axis(against_pool, classes.argmax(axis=1)[:, None], axis=1)[:, 0]
         found = found - self.distance_weight * scored.log_distance - self.least_familiarity
         if self.cuts is None:
-            ranked = np.partition(own, -2, axis=1)
+            ranked = np.partition(classes, -2, axis=1)
             found += self.margin_weight * (ranked[:, -1] - ranked[:, -2])
             found -= self.rival_weight * np.linalg.norm(ranked[:, :-1], axis=1)
         return np.where(scored.familiarity < 0.5, np.minimum(found, 0) + scored.familiarity - 1, found)
 
     def _logits(self, scores: np.ndarray) -> np.ndarray:
-        own = scores[:, : len(self.offsets)]
+        classes = scores[:, : len(self.offsets)]
         return (
-            self.slope * own * (own.std(axis=1, keepdims=True) / self.deviation + 1e-9) ** (self.power - 1)
+            self.slope
+            * classes
+            * (classes.std(axis=1, keepdims=True) / self.deviation + 1e-9) ** (self.power - 1)
             + self.offsets
         )

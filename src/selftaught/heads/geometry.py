@@ -1,4 +1,4 @@
-"""The kernel that the pool gives under one weighting of the blocks, and how far to trust its pseudo-labels."""
+"""The kernel under one weighting of the blocks, and how far to trust the pool's pseudo-labels."""
 
 from functools import cached_property
 from typing import NamedTuple

@@ -21,7 +21,7 @@ class ZeroShot:
 
     @classmethod
     def of(cls, features: BlockKernels, block: int, directions: np.ndarray) -> "ZeroShot":
-        """A class without a name has a direction of zeros, and scores 0."""
+        """Scores a block along `directions`. A class without a name has one of zeros, and scores 0."""
         named = directions.any(axis=1)
         weights = (directions - (named.sum() > 1) * np.outer(named, directions[named].mean(axis=0))).T
         scores = features.blocks[block] @ weights
@@ -30,7 +30,7 @@ class ZeroShot:
         return cls(block, gain * weights, -gain * means, (gain * (scores - means)).astype(np.float32))
 
     def weight(self, ridge: Ridge, rows: np.ndarray, targets: np.ndarray) -> float:
-        """By generalised least squares on the labelled `rows`, under the `ridge` of their kernel.
+        """Fits the scores' weight by generalised least squares on the labelled `rows`, under their `ridge`.
 
         It is 0 unless the names agree with the labels more than by chance.
         """
@@ -41,7 +41,7 @@ class ZeroShot:
         return float(max(0, fit - _CHANCE**2 * chance / max(fit, 1e-9)) / size)
 
     def added_to(self, head: LinearMap, weight: float) -> LinearMap:
-        """To each set of the head's scores."""
+        """The `head` with these scores added to each of its sets of scores."""
         n_sets, blocks = len(head.bias) // len(self.bias), list(head.channels)
         extra = np.tile(weight * self.weights, n_sets).astype(np.float32)
         blocks[self.block] = BlockWeights(blocks[self.block].weights + extra, None)

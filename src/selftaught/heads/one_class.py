@@ -40,7 +40,7 @@ class OneClassHead:
         """How unusual each place is, in deviations, on the finest of the views' grids."""
         maps = [model.deviations(grid) for model, grid in zip(self.places, views, strict=True)]
         shape = max(maps, key=np.size).shape
-        mean = np.tensordot(self.weights, [regridded(own, shape) for own in maps], 1)
+        mean = np.tensordot(self.weights, [regridded(heat, shape) for heat in maps], 1)
         return ndimage.gaussian_filter(mean, self.blur)
 
     def measures(self, rows: Matrix, heats: list[np.ndarray]) -> np.ndarray:

@@ -9,7 +9,7 @@ _FARTHEST = 3  # times the squared distance from a pool sample to its own farthe
 
 
 def pool_overlap(cosines: np.ndarray, lengths: np.ndarray, n: int) -> float:
-    """From 0 to 1: how far the first `n` samples lie among the others, as if they had come from them.
+    """Measures from 0 to 1 how far the first `n` samples look like a draw from the others, the pool.
 
     Such a sample has its share of reverse neighbours in the pool. It has a pool sample as close as its
     labelled neighbours, which a tight class amid a diffuse pool has not. That one is also not much
@@ -20,8 +20,11 @@ def pool_overlap(cosines: np.ndarray, lengths: np.ndarray, n: int) -> float:
     to_pool, radii = cosines[:n, n:], kth_largest(cosines[n:, n:], _NEIGHBOURS)
     reverse_neighbours = np.minimum(np.sum(to_pool > radii, axis=1) / _NEIGHBOURS, 1)
     nearest, cosine = to_pool.argmax(axis=1), to_pool.max(axis=1)
-    own, theirs = lengths[:n], lengths[n + nearest]
-    distance, usual = own**2 + theirs**2 - 2 * own * theirs * cosine, 2 * theirs**2 * (1 - radii[nearest])
+    length, theirs = lengths[:n], lengths[n + nearest]
+    distance, usual = (
+        length**2 + theirs**2 - 2 * length * theirs * cosine,
+        2 * theirs**2 * (1 - radii[nearest]),
+    )
     as_close = cosine > kth_largest(cosines[:n, :n], min(2, n))
     among = reverse_neighbours * (distance < _FARTHEST * usual) * as_close
     return float(among.sum() / (n + 1))  # very few samples prove less

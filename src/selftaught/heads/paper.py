@@ -36,7 +36,7 @@ class PaperHead:
 
 
 class PaperLearner:
-    """The axes are the pool's, and the labelled samples' too where the pool is too small to span them."""
+    """Fits a paper's method on the pool's principal axes. Labelled samples make up for a small pool."""
 
     def __init__(self, data: TrainingSet, estimator: Any, front_end: FrontEnd) -> None:
         self.data, self.estimator = data, estimator

@@ -30,15 +30,15 @@ class PlaceModel:
 
     @classmethod
     def learn(cls, grids: list[np.ndarray], seed: int) -> "PlaceModel":
-        """From each sample's rows x columns x features."""
+        """Learns from each sample's rows x columns x features."""
         rng, each = np.random.default_rng(seed), max(1, _MOST_EXAMPLES // len(grids))
-        drawn = [own[rng.permutation(len(own))[:each]] for own in map(_rows, grids)]
-        owners = np.repeat(np.arange(len(drawn)), [len(own) for own in drawn])
+        drawn = [rows[rng.permutation(len(rows))[:each]] for rows in map(_rows, grids)]
+        owners = np.repeat(np.arange(len(drawn)), [len(rows) for rows in drawn])
         prototypes = Prototypes.learn(np.concatenate(drawn), owners, _MOST_ATOMS, _DAMPING, seed)
         maps = [_distances(prototypes, grid) for grid in grids]
-        shape = tuple(np.median([own.shape for own in maps], axis=0).clip(1, _MOST_POSITIONS).astype(int))
-        mean = ndimage.gaussian_filter(np.mean([regridded(own, shape) for own in maps], axis=0), _MEAN_BLUR)
-        squares = [regridded((own - regridded(mean, own.shape)) ** 2, shape) for own in maps]
+        shape = tuple(np.median([one.shape for one in maps], axis=0).clip(1, _MOST_POSITIONS).astype(int))
+        mean = ndimage.gaussian_filter(np.mean([regridded(one, shape) for one in maps], axis=0), _MEAN_BLUR)
+        squares = [regridded((one - regridded(mean, one.shape)) ** 2, shape) for one in maps]
         variance = ndimage.gaussian_filter(np.mean(squares, axis=0), _VARIANCE_BLUR)
         least = _LEAST_VARIANCE * max(np.median(variance), 0.1 * variance.mean()) + 1e-12
         return cls(prototypes, mean, np.sqrt(variance + least))

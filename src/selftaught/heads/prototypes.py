@@ -35,7 +35,10 @@ class Prototypes:
     def learn(
         cls, rows: Matrix, owners: np.ndarray, most_atoms: int, damping: float, seed: int
     ) -> "Prototypes":
-        """`owners` tells each row's sample. Axes with under `damping` of the mean variance count alike."""
+        """Learns axes and atoms from `rows`, whose samples are `owners`.
+
+        Axes with under `damping` of the mean variance count alike.
+        """
         n, columns = rows.shape[0], None
         if isinstance(rows, sparse.csr_array):
             columns = np.union1d(rows.indices, [0])

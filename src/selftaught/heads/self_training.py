@@ -18,9 +18,7 @@ _SURE = 0.85  # the probability from which a pseudo-label is kept
 _LABEL_PENALTY, _POOL_PENALTY = 0.03, 1.0  # a true label counts as much as thirty pseudo-labels
 _OTHER_CLASSES = 0.6  # what "none of these" scores, per unit of score that the classes leave over
 _ANCHOR = 0.3  # the weight of the classifier of the labels alone, which keeps pseudo-labels from drifting
-_MOST_FAVOUR = (
-    4  # in evening out the classes; the cap keeps one that the pool lacks from taking another's samples
-)
+_MOST_FAVOUR = 4  # caps the evening out, or a class that the pool lacks would take another's samples
 _LOGIT_DEVIATION = 3  # of a sample's logits, as calibration usually finds it
 
 

@@ -32,7 +32,7 @@ class Threshold:
     def learn(
         cls, measures: np.ndarray, weights: np.ndarray, false_alarms: float
     ) -> tuple["Threshold", np.ndarray]:
-        """Also gives the positions of the few samples so far out that they were left out."""
+        """The threshold for this share of false alarms, and the positions of the outlying samples."""
         threshold = cls(*_centre_and_spread(measures), weights)
         scores = threshold.oddness(measures)
         centre, spread = _centre_and_spread(scores)

@@ -54,13 +54,16 @@ def whiten(kernel: np.ndarray, n_labelled: int, cosines: np.ndarray, strength: f
 
 
 def _neighbour_differences(kernel: np.ndarray, cosines: np.ndarray) -> sparse.csr_array:
-    """Each at length 1, so that no outlier rules; without those that are only rounding."""
-    own = np.linspace(0, len(cosines) - 1, min(len(cosines), _MOST_DIFFERENCES)).round().astype(int)
-    candidates, nearest = cosines[own], []
+    """The differences between pool samples and their neighbours' mean, as weights on the kernel's rows.
+
+    Each has length 1, so that no outlier dominates. Those that are only rounding error are left out.
+    """
+    centres = np.linspace(0, len(cosines) - 1, min(len(cosines), _MOST_DIFFERENCES)).round().astype(int)
+    candidates, nearest = cosines[centres], []
     for _ in range(_NEIGHBOURS):  # much quicker than a partition
         nearest.append(candidates.argmax(axis=1))
-        candidates[np.arange(len(own)), nearest[-1]] = -np.inf
-    rows = np.column_stack([own, *nearest]) + len(kernel) - len(cosines)
+        candidates[np.arange(len(centres)), nearest[-1]] = -np.inf
+    rows = np.column_stack([centres, *nearest]) + len(kernel) - len(cosines)
     signs = np.array([1] + [-1 / _NEIGHBOURS] * _NEIGHBOURS, np.float32)
     squares = kernel[rows[:, :, None], rows[:, None]] @ signs @ signs
     clear = squares > _LEAST_DIFFERENCE * np.abs(kernel.diagonal()[rows]).max(axis=1)

@@ -24,7 +24,7 @@ class Blend:
         return self.beside(self.ridge.scores(blocks) if self.ridge else None, self.cells(blocks))
 
     def beside(self, ridge: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
-        """From the ridge's scores of `rows`. It alone says how far a row belongs to any class."""
+        """Blends the `ridge`'s scores of `rows` with the others'. Only the ridge scores "none of these"."""
         scores = sum(w * head.scores(rows) for w, head in zip(self.weights, self.others, strict=True))
         if ridge is None:
             return np.asarray(scores)
@@ -37,6 +37,6 @@ class Blend:
         """The same scores with less work; see `FrontEnd.folded`."""
         if self.ridge is None:
             return front_end, self
-        front_end, weights = front_end.folded([own.weights for own in self.ridge.channels])
-        ridge = LinearMap([BlockWeights(own, None) for own in weights], self.ridge.bias)
+        front_end, weights = front_end.folded([block.weights for block in self.ridge.channels])
+        ridge = LinearMap([BlockWeights(block, None) for block in weights], self.ridge.bias)
         return front_end, replace(self, ridge=ridge)

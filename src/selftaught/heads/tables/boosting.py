@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from selftaught.features.examples import random_rows
-from selftaught.heads.tables.cuts import Cuts
+from selftaught.heads.tables.cuts import CellCuts
 from selftaught.heads.tables.trees import Trees, leaf_members
 from selftaught.kinds.tables.synthetic import GROUP_SIZE
 from selftaught.learning.folds import Split
@@ -42,7 +42,7 @@ class Booster:
     """Holds the labelled rows' answers to all cuts. `columns` gives the table's column behind each cut."""
 
     def __init__(
-        self, cuts: Cuts, columns: np.ndarray, rows: np.ndarray, targets: np.ndarray, multilabel: bool
+        self, cuts: CellCuts, columns: np.ndarray, rows: np.ndarray, targets: np.ndarray, multilabel: bool
     ) -> None:
         self.cuts, self.targets, self.multilabel = cuts, targets, multilabel
         self.by_cell, self.columns = np.ascontiguousarray(rows.T), columns
@@ -54,8 +54,8 @@ class Booster:
         rng, plan = np.random.default_rng(seed), _Plan.of(sum(map(len, splits[0])), len(splits))
         grown = [self._boost(train, plan, rng) for train, _ in splits]
         held = [
-            Trees.of(self.cuts, *own).scores(self.by_cell[:, test].T)
-            for own, (_, test) in zip(grown, splits, strict=True)
+            Trees.of(self.cuts, *trees).scores(self.by_cell[:, test].T)
+            for trees, (_, test) in zip(grown, splits, strict=True)
         ]
         levels, values = map(np.concatenate, zip(*grown, strict=True))
         return Trees.of(self.cuts, levels, values / len(splits)), np.concatenate(held)

@@ -13,7 +13,7 @@ _MOST_CUTS = 1 << 15  # a table of thousands of columns has fewer per cell
 
 @stored("cuts")
 @dataclass
-class Cuts:
+class CellCuts:
     """Whether a cell is above a threshold. A gap counts as the median, unless its flag turns the answer."""
 
     cells: np.ndarray
@@ -21,8 +21,8 @@ class Cuts:
     gap_flags: np.ndarray  # the cell that turns each answer, or -1
 
     @classmethod
-    def learn(cls, rows: np.ndarray, gap_flags: np.ndarray) -> "Cuts":
-        """Evenly spaced among each cell's distinct values, and rounded so that none gives a value back."""
+    def learn(cls, rows: np.ndarray, gap_flags: np.ndarray) -> "CellCuts":
+        """Spaces cuts evenly among each cell's distinct values, rounded so that none reveals a value."""
         (n, width), ordered = rows.shape, np.sort(rows, axis=0)
         most = min(np.clip(n // _ROWS_PER_CUT, *_PER_CELL), n // 2, max(1, _MOST_CUTS // width))
         rises = np.diff(ordered, axis=0) > 0
@@ -38,11 +38,11 @@ class Cuts:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def __getitem__(self, key: np.ndarray) -> "Cuts":
-        return Cuts(self.cells[key], self.thresholds[key], self.gap_flags[key])
+    def __getitem__(self, key: np.ndarray) -> "CellCuts":
+        return CellCuts(self.cells[key], self.thresholds[key], self.gap_flags[key])
 
     def __call__(self, by_cell: np.ndarray) -> np.ndarray:
-        """Cuts x rows, from cells x rows."""
+        """CellCuts x rows, from cells x rows."""
         answers, turned = by_cell[self.cells] > self.thresholds[:, None], self.gap_flags >= 0
         answers[turned] ^= by_cell[self.gap_flags[turned]] > 0
         return answers

@@ -51,7 +51,7 @@ class Moments:
         return Moments(self.sizes - other.sizes, self.sums - other.sums, self.products - other.products)
 
     def discriminant(self, columns: np.ndarray) -> Discriminant:
-        """For equally likely classes. `columns` gives the table's column behind each cell."""
+        """Solves for equally likely classes. `columns` gives the table's column behind each cell."""
         n, present = self.sizes.sum(), self.sizes > 1e-6
         centre = self.sums.sum(axis=0) / n
         total = self.products / n - np.outer(centre, centre)
@@ -60,14 +60,14 @@ class Moments:
         between = (means.T * self.sizes) @ means / n
         within = _shrunk(total / np.outer(units, units) - between, columns, max(1, n - present.sum()))
         errors = np.sqrt(within.diagonal() / self.sizes.clip(1)[:, None])
-        means = coarse(means, np.where(self.sizes[:, None] < GROUP_SIZE, 1, errors))  # or it would be a row
+        means = coarse(means, np.where(self.sizes[:, None] < GROUP_SIZE, 1, errors))  # hides single rows
         weights = linalg.cho_solve(linalg.cho_factor(within), means.T)
         bias = -np.einsum("ij,ji->i", means, weights) / 2 - centre / units @ weights
         return Discriminant(weights / units[:, None], np.where(present, bias, np.finfo(np.float32).min))
 
 
 def _shrunk(covariance: np.ndarray, columns: np.ndarray, freedom: float) -> np.ndarray:
-    """Towards its diagonal, by the share of noise in covariances between columns (Ledoit and Wolf)."""
+    """Shrinks towards the diagonal by the share of noise between columns (Ledoit and Wolf)."""
     variances, apart = covariance.diagonal().clip(0), columns[:, None] != columns
     noise = _NOISE_FACTOR * variances @ apart @ variances / freedom
     shrunk = covariance * max(0, 1 - noise / (np.sum(covariance**2, where=apart) + 1e-12))

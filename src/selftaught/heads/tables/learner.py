@@ -13,7 +13,7 @@ from selftaught.features.front_end import Blocks
 from selftaught.heads.protocol import Fit, Learner, TrainingSet
 from selftaught.heads.tables.blend import Blend
 from selftaught.heads.tables.boosting import Booster
-from selftaught.heads.tables.cuts import Cuts
+from selftaught.heads.tables.cuts import CellCuts
 from selftaught.heads.tables.discriminant import Discriminant, Moments
 from selftaught.heads.tables.stacking import blend_weights
 from selftaught.heads.tables.trees import Trees
@@ -33,7 +33,7 @@ _PSEUDO_SLOPE = 20  # from the ridge's scores of the pool to logits
 
 
 def table_learner(data: TrainingSet, cells: Cells, ridge: Callable[[TrainingSet], Learner]) -> Learner:
-    """`ridge` makes the learner that other kinds of data use alone."""
+    """Chooses the models that suit this table. `ridge` makes the learner that other kinds use alone."""
     (n, n_classes), width = data.targets.shape, len(cells.columns)
     masked = n_classes >= _MANY_CLASSES and n <= _FEW_LABELS * n_classes
     with_discriminant = not data.multilabel and width <= _MOST_DISCRIMINANT_CELLS[masked]
@@ -58,27 +58,28 @@ class TableLearner:
         self.places = np.full(len(data.rows), -1)  # of the labelled samples in `rows`
         self.places[kept] = np.arange(len(kept))
         self.rows, self.targets = np.zeros((len(kept), len(cells.columns)), np.float32), data.targets[kept]
-        self.rows[self.places[in_memory]] = own = self.features[data.rows[in_memory, 0]]
+        self.rows[self.places[in_memory]] = cell_rows = self.features[data.rows[in_memory, 0]]
         self.ridge = ridge and ridge(replace(data, stream=self._stream))
         if not ridge and len(in_memory) < len(kept):
             for samples, rows in data.stream(cells):
                 self._keep(samples, rows)
         self.booster = None
-        if data.targets.shape[1] <= _MOST_TREE_CLASSES and len(cuts := Cuts.learn(own, cells.gap_flags)):
+        with_trees = data.targets.shape[1] <= _MOST_TREE_CLASSES
+        if with_trees and len(cuts := CellCuts.learn(cell_rows, cells.gap_flags)):
             self.booster = Booster(cuts, cells.columns[cuts.cells], self.rows, self.targets, data.multilabel)
 
     def fit(self, train: np.ndarray) -> Fit:
-        own = self.places[train][self.places[train] >= 0]
+        trained = self.places[train][self.places[train] >= 0]
         if self.ridge is None:
-            alone = Blend(self.cells, None, [self._solved(self._moments(own))], np.ones(1))
+            alone = Blend(self.cells, None, [self._solved(self._moments(trained))], np.ones(1))
             return Fit(lambda rows: alone.beside(None, self.features[rows]), lambda: alone)
         ridge, in_memory = self.ridge.fit(train), self.places[train[self.data.in_memory[train]]]
-        splits = self._inner_splits(own, in_memory) if len(own) >= _FEWEST_ROWS else []
+        splits = self._inner_splits(trained, in_memory) if len(trained) >= _FEWEST_ROWS else []
         others: list[tuple[Trees | Discriminant, np.ndarray, int]] = []
         if splits and self.booster:
             others.append((*self.booster.fit(splits, self.data.seed), _TREES_PRIOR))
         if splits and self.with_discriminant:
-            others.append((*self._discriminant(own, splits, ridge), _DISCRIMINANT_PRIOR))
+            others.append((*self._discriminant(trained, splits, ridge), _DISCRIMINANT_PRIOR))
         if not others or not ridge.left_out:
             return ridge
         heads, held, priors = zip(*others, strict=True)
@@ -93,19 +94,19 @@ class TableLearner:
             left_out=None,
         )
 
-    def _inner_splits(self, own: np.ndarray, in_memory: np.ndarray) -> list[Split]:
-        """Only rows in memory are tested, since the ridge can leave out no others."""
+    def _inner_splits(self, trained: np.ndarray, in_memory: np.ndarray) -> list[Split]:
+        """Splits to weigh the models on. They test only rows in memory, which the ridge can leave out."""
         targets, groups = self.targets[in_memory], np.arange(len(in_memory))
         splits = trainable_splits(targets, groups, fold_numbers(targets, groups, N_FOLDS, self.data.seed))
         splits = splits[: -(-_ENOUGH_HELD_OUT * N_FOLDS // len(in_memory))]
         tests = [in_memory[test[:: max(1, len(test) // _ENOUGH_HELD_OUT)]] for _, test in splits]
-        return [Split(np.setdiff1d(own, test), test) for test in tests]
+        return [Split(np.setdiff1d(trained, test), test) for test in tests]
 
     def _discriminant(
-        self, own: np.ndarray, splits: list[Split], ridge: Fit
+        self, trained: np.ndarray, splits: list[Split], ridge: Fit
     ) -> tuple[Discriminant, np.ndarray]:
-        """With its scores of the splits' test rows. A pool that the ridge trusts joins the labelled rows."""
-        moments = labelled = self._moments(own)
+        """Fits the discriminant, and scores the splits' test rows. It uses a pool that the ridge trusts."""
+        moments = labelled = self._moments(trained)
         if ridge.pool_trust:
             pool = self.features[self.data.pool]
             logits = _PSEUDO_SLOPE * ridge.scores(self.data.pool)[:, : self.targets.shape[1]]

@@ -14,7 +14,7 @@ _MOST_SCORES, _FEWEST_ROWS = 8000, 100  # the weights are sure by then
 
 
 def blend_weights(held: np.ndarray, truth: np.ndarray, prior: np.ndarray, multilabel: bool) -> np.ndarray:
-    """Their posterior mean under a Dirichlet `prior`. `held` is heads x samples x classes."""
+    """The weights' posterior mean under a Dirichlet `prior`. `held` is heads x samples x classes."""
     stride = 1 + len(truth) // max(_FEWEST_ROWS, _MOST_SCORES // truth.shape[1])
     held, truth = held[:, ::stride], truth[::stride]
     grid = np.array([at for at in product(range(_STEPS + 1), repeat=len(held)) if sum(at) == _STEPS]) / _STEPS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from selftaught.heads.tables.cuts import Cuts
+from selftaught.heads.tables.cuts import CellCuts
 from selftaught.store import stored
 
 
@@ -14,7 +14,7 @@ from selftaught.store import stored
 class Trees:
     """A row scores the sum of its leaves' values."""
 
-    cuts: Cuts
+    cuts: CellCuts
     splits: np.ndarray  # trees x levels, in `cuts`
     values: np.ndarray  # trees x leaves x classes
 
@@ -24,7 +24,7 @@ class Trees:
             raise ValueError("the trees' leaves do not fit their levels")
 
     @classmethod
-    def of(cls, cuts: Cuts, splits: np.ndarray, values: np.ndarray) -> "Trees":
+    def of(cls, cuts: CellCuts, splits: np.ndarray, values: np.ndarray) -> "Trees":
         """Keeps only the cuts that are used."""
         used, places = np.unique(splits, return_inverse=True)
         return cls(cuts[used], places.reshape(splits.shape), values.astype(np.float32))

@@ -14,13 +14,13 @@ from selftaught.features.scaling import Standardiser
 from selftaught.features.windows import WindowCoder
 from selftaught.kinds.audio.patches import PatchCoder, PatchShape
 from selftaught.kinds.audio.spectrogram import MelSettings
-from selftaught.kinds.audio.statistics import Statistics
+from selftaught.kinds.audio.statistics import ClipStatistics
 from selftaught.store import stored
 
 _HIGHEST_RATE = 32_000  # above 16 kHz there is little to hear, and codecs differ
 _RATE_QUANTILE = 0.25  # low, so that bandwidth that only some recorders have does not pass for a class
 _MOST_CLIPS, _EXAMPLE_WINDOWS, _N_ATOMS = 100, 4000, 64  # more of any gain nothing
-_DAMPING = 1.0  # of the standardisation; few clips estimate a variance poorly
+_DAMPING = 1.0  # of the standardisation, since few clips estimate a variance poorly
 _THRESHOLD = 0.15  # of the codes of whitened patches of length 1
 # name: (frames, bands, width, height, stride, zones, phases)
 _SCALES = {
@@ -41,7 +41,7 @@ class AudioFrontEnd(FrontEnd):
     weights: dict[str, float]
     scalers: dict[str, Standardiser]
     mel: MelSettings = field(default_factory=MelSettings)
-    statistics: Statistics = field(default_factory=Statistics)
+    statistics: ClipStatistics = field(default_factory=ClipStatistics)
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
@@ -79,7 +79,7 @@ class AudioFrontEnd(FrontEnd):
 
 
 def learn(labelled: Samples, options: Options) -> AudioFrontEnd:
-    """From the labelled clips alone: a pool's atoms are no better, and those of noise are worse."""
+    """Learns from the labelled clips alone. A pool's atoms are no better, and those of noise are worse."""
     rng = np.random.default_rng(options.seed)
     rates = list(map_examples(lambda clip, _: clip.rate, labelled, _MOST_CLIPS, rng, options.n_jobs))
     if not rates:

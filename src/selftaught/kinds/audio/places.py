@@ -28,4 +28,4 @@ class SoundStretches:
         windows = [
             half_windows(whole.coarsened(frames, self.bands).levels, self.taps) for frames in self.frames
         ]
-        return [own.reshape(1, len(own), -1) for own in windows]
+        return [scale.reshape(1, len(scale), -1) for scale in windows]

@@ -13,7 +13,7 @@ from selftaught.store import stored
     "audio-statistics", n_cepstra=64, lags=1024, broad_bands=64, modulation_frames=1 << 16, n_modulations=64
 )
 @dataclass(frozen=True)
-class Statistics:
+class ClipStatistics:
     n_cepstra: int = 13  # the usual number of MFCCs
     lags: tuple[int, ...] = (1, 5, 16)  # in frames, of the quick and slow changes
     change_gain: float = 1.5  # brings the changes to about the spread of the cepstra

@@ -123,8 +123,10 @@ class AudioMeter(Meter):
         centres = (np.arange(first * self.frames, stop * self.frames) + 0.5) * self.mel.hop_seconds * rate
         starts, parts = centres.round().astype(int) - size // 2, []
         for rows in row_blocks(len(starts), 1 + _POINTS_AT_ONCE // size):
-            own = starts[rows]
-            frames = sliding_window_view(recording.padded(own[0], own[-1] + size)[0], size)[own - own[0]]
+            firsts = starts[rows]
+            frames = sliding_window_view(recording.padded(firsts[0], firsts[-1] + size)[0], size)[
+                firsts - firsts[0]
+            ]
             frames -= frames.mean(axis=1, keepdims=True)
             parts.append(np.abs(fft.rfft(frames * taper, n_points)) ** 2 @ bank)
         return np.vstack(parts).reshape(stop - first, self.frames, -1)

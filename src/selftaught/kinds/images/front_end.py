@@ -10,7 +10,7 @@ from selftaught.features.front_end import Blocks, FeatureBlock, FrontEnd
 from selftaught.features.windows import WindowCoder
 from selftaught.kinds.images.geometry import reoriented, resized
 from selftaught.kinds.images.intensity import Intensity
-from selftaught.kinds.images.statistics import Statistics
+from selftaught.kinds.images.statistics import PhotoStatistics
 from selftaught.kinds.images.views import Oriented, Pooling, Windows
 from selftaught.store import stored
 
@@ -24,7 +24,7 @@ _TONE_WEIGHT = 0.02  # small, since brightness mostly tells of the lighting
 
 @stored("image-view")
 @dataclass
-class View:
+class ImageView:
     windows: Windows
     coder: WindowCoder
     poolings: list[Pooling]
@@ -40,12 +40,12 @@ class ImageFrontEnd(FrontEnd):
     working_side: int
     orientations: np.ndarray  # 2 x 2 matrices
     jitters: np.ndarray  # 2 x 3 warps, one per augmentation; the first changes nothing
-    views: list[View]
+    views: list[ImageView]
     grid: int = 8  # codes are first pooled in this many cells each way
     longest_aspect: float = 4.0  # a longer image is squeezed, so that windows still fit across it
     n_tones: int = 9  # bins of the histogram of brightness
     tone_samples: int = 32  # along the shorter side
-    statistics: Statistics | None = None
+    statistics: PhotoStatistics | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.longest_aspect <= 16:
@@ -53,7 +53,9 @@ class ImageFrontEnd(FrontEnd):
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
-        blocks = [FeatureBlock(own.name, own.weight) for view in self.views for own in view.poolings]
+        blocks = [
+            FeatureBlock(pooling.name, pooling.weight) for view in self.views for pooling in view.poolings
+        ]
         blocks.append(FeatureBlock("tone", _TONE_WEIGHT))
         return blocks + self.statistics.feature_blocks if self.statistics else blocks
 
@@ -94,8 +96,8 @@ class ImageFrontEnd(FrontEnd):
             self.jitters[augmentation] if augmentation else None,
         )
         return [
-            Oriented(image, reoriented(small, own), own, jitter, self.intensity, white, self.longest_aspect)
-            for own in self.orientations
+            Oriented(image, reoriented(small, turn), turn, jitter, self.intensity, white, self.longest_aspect)
+            for turn in self.orientations
         ]
 
     def patterns(self, n: int) -> list[Any]:
@@ -112,13 +114,17 @@ class ImageFrontEnd(FrontEnd):
                 pooled = view.coder.pool(*view.windows.cut(oriented, self.grid), self.grid**2)
                 features += [pooling.features(pooled, self.grid) for pooling in view.poolings]
             features.append(self._tones(oriented.small))
-            if own := self.statistics:
-                coarse = oriented.resized(oriented.small, own.side)
-                features += [own.palette(coarse), own.covariance(coarse)]
+            if statistics := self.statistics:
+                coarse = oriented.resized(oriented.small, statistics.side)
+                features += [statistics.palette(coarse), statistics.covariance(coarse)]
             total = list(map(np.add, total, features)) if total else features
-        if own := self.statistics:  # these patterns ignore orientation
-            large = image.shape[0] * image.shape[1] > own.texture_side**2
-            total.append(own.local_patterns(oriented.resized(image, own.texture_side) if large else image))
+        if statistics := self.statistics:  # these patterns ignore orientation
+            large = image.shape[0] * image.shape[1] > statistics.texture_side**2
+            total.append(
+                statistics.local_patterns(
+                    oriented.resized(image, statistics.texture_side) if large else image
+                )
+            )
         return total
 
     def _tones(self, image: np.ndarray) -> np.ndarray:

@@ -11,10 +11,10 @@ from selftaught.features.examples import map_examples
 from selftaught.features.front_end import Options
 from selftaught.features.windows import WindowCoder
 from selftaught.kinds.images import recipes
-from selftaught.kinds.images.front_end import ImageFrontEnd, View
+from selftaught.kinds.images.front_end import ImageFrontEnd, ImageView
 from selftaught.kinds.images.geometry import rotation
 from selftaught.kinds.images.intensity import Intensity
-from selftaught.kinds.images.statistics import Statistics
+from selftaught.kinds.images.statistics import PhotoStatistics
 
 _MOST_IMAGES = 300  # more give no better atoms
 _WINDOWS_PER_ATOM = 80  # a pass over fewer leaves the atoms rough
@@ -29,7 +29,7 @@ _INVARIANCES = {
 
 
 def learn(labelled: Samples, options: Options) -> ImageFrontEnd:
-    """From the labelled images alone: atoms that a pool shares in are no better."""
+    """Learns from the labelled images alone. Atoms that also learn from a pool are no better."""
     rng = np.random.default_rng(options.seed)
     orientations = _orientations(options.vary)
     surveyed = list(map_examples(_survey, labelled, _MOST_IMAGES, rng, options.n_jobs))
@@ -45,15 +45,17 @@ def learn(labelled: Samples, options: Options) -> ImageFrontEnd:
         orientations=orientations,
         jitters=_jitters(_GLYPH_AUGMENTATIONS if small else 1),
         views=[],
-        statistics=None if small else Statistics(),
+        statistics=None if small else PhotoStatistics(),
     )
     counts = [_WINDOWS_PER_ATOM * recipe.n_atoms // min(len(labelled), _MOST_IMAGES) + 1 for recipe in chosen]
 
-    def draw(image: np.ndarray, own: np.random.Generator) -> list[np.ndarray]:
+    def draw(image: np.ndarray, image_rng: np.random.Generator) -> list[np.ndarray]:
         """Some of the image's windows for each recipe."""
-        oriented = front_end.oriented(image)[own.integers(len(orientations))]
+        oriented = front_end.oriented(image)[image_rng.integers(len(orientations))]
         cut = [recipe.windows.cut(oriented, 1)[0] for recipe in chosen]
-        return [windows[own.integers(len(windows), size=n)] for windows, n in zip(cut, counts, strict=True)]
+        return [
+            windows[image_rng.integers(len(windows), size=n)] for windows, n in zip(cut, counts, strict=True)
+        ]
 
     examples = list(map_examples(draw, labelled, _MOST_IMAGES, rng, options.n_jobs, **front_end.decode_hints))
     views = []
@@ -66,7 +68,7 @@ def learn(labelled: Samples, options: Options) -> ImageFrontEnd:
             n_jobs=options.n_jobs,
             **recipe.coder,
         )
-        views.append(View(recipe.windows, coder, recipe.poolings))
+        views.append(ImageView(recipe.windows, coder, recipe.poolings))
     return replace(front_end, views=views)
 
 

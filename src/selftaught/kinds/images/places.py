@@ -15,7 +15,7 @@ from selftaught.store import stored
 _SIDES = 64, 768  # smaller pictures leave too few cells, and larger ones take too long
 _COARSEST_SIDE = 24  # pixels; the picture is halved until about this is left
 _HALF_WEIGHT_SCALE = 2.0  # coarse scales see the lighting and the framing, which vary in good parts
-_BRIGHTNESS_WEIGHT = 0.25  # likewise
+_BRIGHTNESS_WEIGHT = 0.25  # low, since the lighting varies in good parts
 
 
 @stored("textures", side=4096, n_scales=8, cell=64, n_directions=32)
@@ -86,7 +86,9 @@ class Textures:
         """Real parts answer to lines, and imaginary ones to edges; the last filter, to spots."""
         margin = round(3 * self.elongation)
         shape = tuple(fft.next_fast_len(length + 2 * margin) for length in plane.shape)
-        margins = [(margin, whole - own - margin) for whole, own in zip(shape, plane.shape, strict=True)]
+        margins = [
+            (margin, whole - length - margin) for whole, length in zip(shape, plane.shape, strict=True)
+        ]
         spectrum = fft.fft2(np.pad(plane, margins, "symmetric"))
         waves = fft.ifft2(spectrum * _filters(shape, self.n_directions, self.elongation), overwrite_x=True)
         return waves[:, margin : margin + plane.shape[0], margin : margin + plane.shape[1]]

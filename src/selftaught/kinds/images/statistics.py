@@ -21,7 +21,7 @@ _ARCS = np.where((np.roll(_BITS, 1, axis=1) != _BITS).sum(axis=1) <= 2, _BITS.su
 
 @stored("image-statistics", side=512, texture_side=1024, n_levels=16, radii=8)
 @dataclass(frozen=True)
-class Statistics:
+class PhotoStatistics:
     side: int = 64  # at which colours and their covariance are measured
     texture_side: int = 256  # a larger picture is shrunk to this for its local patterns
     n_levels: int = 9  # of each channel, in the palette

@@ -64,8 +64,8 @@ class Windows:
                 warp = upright if warp is None else upright @ np.vstack([warp, [0, 0, 1]])
             pixels = warped(pixels, np.asarray(warp))
         found = [self._on_grid(padded(image.resized(pixels, side), self.margin)) for side in self.sides]
-        windows = [own.reshape(-1, own.shape[-1]) for own in found]
-        cells = np.concatenate([_cells(*own.shape[:2], grid) for own in found])
+        windows = [scale.reshape(-1, scale.shape[-1]) for scale in found]
+        cells = np.concatenate([_cells(*scale.shape[:2], grid) for scale in found])
         return np.concatenate(windows) if len(windows) > 1 else windows[0], cells
 
     def _on_grid(self, pixels: np.ndarray) -> np.ndarray:

@@ -128,7 +128,7 @@ class SignalFrontEnd(FrontEnd):
 
 
 def learn(labelled: Samples, options: Options) -> SignalFrontEnd:
-    """From the labelled samples alone: atoms from a related pool are no better, and from others worse."""
+    """Learns from the labelled samples alone. A related pool's atoms are no better, and others' worse."""
     examples = _examples(labelled, np.random.default_rng(options.seed))
     if not examples:
         raise InputError("none of the recordings could be read")

@@ -29,7 +29,7 @@ class SignalStretches:
         steps = np.geomspace(1, 2**doublings, min(doublings + 1, _MOST_SCALES))
         bare = cls(tuple(round(step) for step in steps), np.zeros(0))
         swings = [
-            [own.std(axis=2).mean(axis=0) for own in bare._windows(front_end.units(recording))]
+            [scale.std(axis=2).mean(axis=0) for scale in bare._windows(front_end.units(recording))]
             for recording in examples
         ]
         return replace(bare, floors=_FLAT * np.mean(swings, axis=0) + np.float32(1e-4))

@@ -38,7 +38,7 @@ class Scale:
 
     @classmethod
     def learn(cls, batches: Sequence[np.ndarray], dilation: int, seed: int) -> "Scale":
-        """From equally many windows of each batch, with both signs."""
+        """Learns atoms from equally many windows of each batch, with both signs."""
         rng, n_channels = np.random.default_rng([seed, dilation]), batches[0].shape[1]
         taps, each = (
             _TAPS if n_channels <= _MANY_CHANNELS else _FEW_TAPS,

@@ -74,7 +74,7 @@ class SignalMeter(Meter):
         return self.units(recording.padded(first * self.points, stop * self.points))
 
     def with_atoms(self, excerpts: Sequence[Excerpt], seed: int, n_jobs: int | None) -> "SignalMeter":
-        raw = [own.recording.padded(own.first * self.points, own.stop * self.points) for own in excerpts]
+        raw = [part.recording.padded(part.first * self.points, part.stop * self.points) for part in excerpts]
         units, scales = Units.learn(raw), []
         for dilation in dilations_for(_WIDEST_SHAPE * self.points):
             smooth = [smoothed_and_sloped(units(values)[None], dilation)[0] for values in raw]

@@ -32,14 +32,14 @@ def usual_signals(items: Iterable[Any], request: Request) -> Survey:
     if not found:
         return Schema("signal"), ()
     # Neither the order of the channels nor the rate makes a recording another kind of thing.
-    channels = most_common([(own.width, frozenset(own.columns)) for own in found], None)
-    usual = [own for own in found if (own.width, frozenset(own.columns)) == channels]
-    rates = [own.rate for own in usual if own.rate]
+    channels = most_common([(one.width, frozenset(one.columns)) for one in found], None)
+    usual = [one for one in found if (one.width, frozenset(one.columns)) == channels]
+    rates = [one.rate for one in usual if one.rate]
     schema = replace(usual[0], rate=most_common(rates, None), axes=axes)
     guesses = [f"arrays: {_AXES[axes]}"] if axes else []
     if len(set(rates)) > 1:
         guesses.append(f"rate: {schema.rate:,} Hz, to which the other recordings are resampled")
-    if extra := sorted({name for own in found for name in own.columns} - set(schema.columns)):
+    if extra := sorted({name for one in found for name in one.columns} - set(schema.columns)):
         guesses.append(f"not used: {listing(extra)}, which only some recordings have")
     return schema, tuple(guesses)
 

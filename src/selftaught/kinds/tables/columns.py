@@ -109,9 +109,9 @@ class Categories:
         counts: list[Counter[str]] = [Counter(column) for column in categories.T]
         found = [
             (-n, column, level)
-            for column, own in enumerate(counts)
-            for level, n in own.items()
-            if n > 1 or len(own) <= _FEW_LEVELS
+            for column, count_of in enumerate(counts)
+            for level, n in count_of.items()
+            if n > 1 or len(count_of) <= _FEW_LEVELS
         ]
         levels: list[list[str]] = [[] for _ in counts]
         codes: list[set[int]] = [set() for _ in counts]
@@ -120,7 +120,7 @@ class Categories:
                 levels[column].append(str(level))
             else:
                 codes[column].add(_hashed(level) % _N_CODES)
-        return cls(levels, [sorted(own) for own in codes])
+        return cls(levels, [sorted(hashes) for hashes in codes])
 
     def __call__(self, categories: np.ndarray) -> np.ndarray:
         n, width = len(categories), sum(self.sizes)

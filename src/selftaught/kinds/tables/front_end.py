@@ -92,7 +92,7 @@ class TableFrontEnd(FrontEnd):
         return [divided_rows(compared, lengths), np.log1p(lengths)[:, None]]
 
     def folded(self, weights: list[np.ndarray]) -> tuple[FrontEnd, list[np.ndarray]]:
-        """Mixing the landmarks is most of the work, and a linear head can do it once for all rows."""
+        """Multiplies the head's weights into the landmarks' mixing, which is most of the work per row."""
         if self.landmarks is None:
             return self, weights
         landmarks = replace(self.landmarks, mixing=self.landmarks.mixing.astype(np.float64) @ weights[0])
@@ -100,7 +100,7 @@ class TableFrontEnd(FrontEnd):
 
 
 def learn(labelled: Samples, options: Options) -> TableFrontEnd:
-    """From the labelled rows alone: landmarks among the pool's rows add no accuracy."""
+    """Learns from the labelled rows alone. Landmarks among the pool's rows add no accuracy."""
     rng = np.random.default_rng(options.seed)
     table = _example_rows(labelled, labelled.schema.width, rng)
     (n, width), n_filled = table.numbers.shape, (table.numbers != 0).sum()
@@ -122,7 +122,7 @@ def learn(labelled: Samples, options: Options) -> TableFrontEnd:
 
 
 def _synthetic_landmarks(columns: Columns, table: Table, rng: np.random.Generator) -> Landmarks:
-    """Each lies midway between the mean of a few near rows and a row of their swapped cells."""
+    """Makes up landmarks, midway between the mean of a few near rows and a row of their swapped cells."""
     assert columns.ranges is not None
     real, within = columns(table)[0], columns.ranges[0]
     count = int(np.clip(len(real), min(_LANDMARKS_PER_ROW * len(real), _ENOUGH_LANDMARKS), _MOST_LANDMARKS))

@@ -40,9 +40,9 @@ class StandardColumns(FrontEnd):
         spread = np.where(spread > 1e-12 * abs(centre), spread, _CONSTANT_SPREAD * abs(centre) + 1e-12)
         with_gaps = np.flatnonzero(np.ma.getmaskarray(numbers).any(axis=0))
         rounded = coarse(centre, spread), coarse(spread, spread)
-        own = cls(*rounded, with_gaps, Categories.learn(table.categories), np.zeros(0))
-        own.flag_gains = _FLAG_WEIGHT / np.sqrt(own._flags(table).var(axis=0) + _RARE_FLAG)
-        return own
+        front_end = cls(*rounded, with_gaps, Categories.learn(table.categories), np.zeros(0))
+        front_end.flag_gains = _FLAG_WEIGHT / np.sqrt(front_end._flags(table).var(axis=0) + _RARE_FLAG)
+        return front_end
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:

@@ -68,14 +68,14 @@ class TextFrontEnd(FrontEnd):
 
     def for_labelled(self, labelled: Samples) -> FrontEnd:
         """These learned features, with a vocabulary that cannot spell out any one of the `labelled` texts."""
-        own = Corpus.draw(labelled, np.random.default_rng(0))
-        words, runs = map(own.by_text, self.terms.count(own.passages))
+        texts = Corpus.draw(labelled, np.random.default_rng(0))
+        words, runs = map(texts.by_text, self.terms.count(texts.passages))
         spelling = self.spelling.without_single_ngrams(runs)
         words = self.words.without_single_ngrams(words)
         return replace(self, words=words, spelling=spelling, spelling_weight=_spelling_weight(spelling, runs))
 
     def without_pool(self, labelled: Blocks) -> tuple[FrontEnd, Callable[[Blocks], Blocks]]:
-        """Term weights can be swapped by rescaling the columns, and the rows after them."""
+        """Relearns the term weights from the labelled texts, and converts features by rescaling them."""
         distinct = _distinct_rows(labelled[0])
         words, _ = self.words.unweigh(labelled[0][distinct])
         runs, left_out = self.spelling.unweigh(labelled[1][distinct])
@@ -102,24 +102,28 @@ class TextFrontEnd(FrontEnd):
 def learn(labelled: Samples, pool: Samples | None, options: Options) -> TextFrontEnd:
     """Term weights and word vectors. The pool shapes them only as far as it fits the task."""
     rng = np.random.default_rng(options.seed)
-    own = Corpus.draw(labelled, rng)
-    others = Corpus([], np.zeros(0, int)) if pool is None else Corpus.draw(pool, rng, set(own.passages))
-    own_words, own_runs = _TERMS.count(own.passages)
+    texts = Corpus.draw(labelled, rng)
+    others = Corpus([], np.zeros(0, int)) if pool is None else Corpus.draw(pool, rng, set(texts.passages))
+    labelled_words, labelled_runs = _TERMS.count(texts.passages)
     head, tail = others.passages[:_POOL_PASSAGES_FOR_RUNS], others.passages[_POOL_PASSAGES_FOR_RUNS:]
     pool_words, pool_runs = _TERMS.count(head)
     pool_words = sparse.vstack([pool_words, *_TERMS.count(tail, runs=False)], "csr")
 
-    from_labelled = len(own.passages) >= max(_ENOUGH_FOR_VECTORS, len(others.passages))
-    corpus, counts = (own, own_words) if from_labelled else (others, pool_words)
+    from_labelled = len(texts.passages) >= max(_ENOUGH_FOR_VECTORS, len(others.passages))
+    corpus, counts = (texts, labelled_words) if from_labelled else (others, pool_words)
     shared = document_frequency(corpus.by_text(counts)) >= 2
     with single_threaded_blas():
         vectors, weight = WordVectors.learn(counts, shared, _TERMS.n_buckets, options.seed), 0.0
         if vectors is not None:
-            weight = _LABELLED_VECTORS_WEIGHT if from_labelled else _weight_of(vectors.coherence(own_words))
+            weight = (
+                _LABELLED_VECTORS_WEIGHT if from_labelled else _weight_of(vectors.coherence(labelled_words))
+            )
 
     power = np.interp(len(labelled), _LABELS_THAT_REPLACE_POOL, [1, 0]) * (weight >= _UNRELATED_WEIGHT)
     from_pool = [_pool_terms(others, found, power) for found in (pool_words, pool_runs) if others.passages]
-    front_end = _with_term_weights(_TERMS, own.by_text(own_words), own.by_text(own_runs), *from_pool)
+    front_end = _with_term_weights(
+        _TERMS, texts.by_text(labelled_words), texts.by_text(labelled_runs), *from_pool
+    )
     if vectors is not None:
         front_end.vectors, front_end.vector_weight = vectors, weight
         front_end.topics = _topics(vectors.topics(counts, _N_TOPICS, _WORDS_PER_TOPIC), corpus)
@@ -144,7 +148,10 @@ def _with_term_weights(
 def _spelling_weight(
     spelling: TermWeights, runs: sparse.csr_array, left_out: np.ndarray | float = 0
 ) -> float:
-    """The head scales blocks to equal variance, which would magnify the few runs that few texts share."""
+    """The weight of the character runs, lowered by the share of them that the vocabulary lacks.
+
+    The head scales blocks to equal variance, which would otherwise magnify the few that it has.
+    """
     coverage = squared_lengths(spelling.weigh(runs, left_out)).sum() / max(1, runs.shape[0])
     return max(_LEAST_WEIGHT, _SPELLING_WEIGHT * float(coverage))
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from selftaught.kinds.text.tokens import Batch, Words
+from selftaught.kinds.text.tokens import TextBatch, Words
 from selftaught.store import stored
 
 _COLUMN_BITS = 20
@@ -51,7 +51,10 @@ class Terms:
             parts.append(
                 [*found, self._tally(*self._runs(batch), len(batch), self.run_opening)] if runs else found
             )
-        return [sparse.vstack(own, "csr") if len(own) > 1 else own[0] for own in zip(*parts, strict=True)]
+        return [
+            sparse.vstack(batches, "csr") if len(batches) > 1 else batches[0]
+            for batches in zip(*parts, strict=True)
+        ]
 
     def column_of(self, word: str) -> int:
         stem = "0" * len(word) if word.isdigit() else word[: self.stem_letters]
@@ -73,7 +76,7 @@ class Terms:
         users = Counter((column, word) for column, word, _ in uses if not word.isdigit())
         return dict(sorted((pair for pair in users if users[pair] > 1), key=lambda pair: (users[pair], pair)))
 
-    def _word_columns(self, batch: Batch, words: Words) -> np.ndarray:
+    def _word_columns(self, batch: TextBatch, words: Words) -> np.ndarray:
         # Words of one stem and length share a key, so that Python hashes only one of them.
         keys = words.lengths.astype(np.uint64) * _MULTIPLIER
         for offset in range(self.stem_letters):
@@ -86,7 +89,7 @@ class Terms:
         columns = np.fromiter(map(_remembering(self), strings), int)[places]
         return columns + FIRST_NGRAM * words.is_ngram if self.n_buckets else columns
 
-    def _runs(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    def _runs(self, batch: TextBatch) -> tuple[np.ndarray, np.ndarray]:
         codes = batch.codes_without_digits() if self.mask_digits else batch.codes
         n = max(0, len(codes) - self.run_letters + 1)
         hashes = np.zeros(n, np.uint64)
@@ -121,12 +124,12 @@ def _remembering(terms: Terms) -> Callable[[str], int]:
     return lru_cache(maxsize=1 << 16)(terms.column_of)
 
 
-def _batches(texts: Sequence[str]) -> Iterator[Batch]:
+def _batches(texts: Sequence[str]) -> Iterator[TextBatch]:
     """At least one batch, even of no texts."""
     start = characters = 0
     for end, text in enumerate(texts):
         if characters > _CHARACTERS_AT_ONCE or end - start == _TEXTS_AT_ONCE:
-            yield Batch(texts[start:end])
+            yield TextBatch(texts[start:end])
             start, characters = end, 0
         characters += len(text)
-    yield Batch(texts[start:])
+    yield TextBatch(texts[start:])

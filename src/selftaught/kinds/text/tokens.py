@@ -25,7 +25,7 @@ _COMBINING = range(0x300, 0x2000)  # its marks, such as the vowels of Indic scri
 
 
 class Words(NamedTuple):
-    """Spans of `Batch.text`, in order of their texts."""
+    """Spans of `TextBatch.text`, in order of their texts."""
 
     starts: np.ndarray
     lengths: np.ndarray
@@ -33,7 +33,7 @@ class Words(NamedTuple):
     is_ngram: np.ndarray
 
 
-class Batch:
+class TextBatch:
     """Texts normalised, case-folded and joined, each with one space on either side."""
 
     def __init__(self, texts: Sequence[str]) -> None:

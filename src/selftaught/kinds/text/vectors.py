@@ -33,7 +33,7 @@ class WordVectors:
     def learn(
         cls, counts: sparse.csr_array, shared: np.ndarray, n_buckets: int, seed: int
     ) -> "WordVectors | None":
-        """From a row of counts per passage; None if too few words recur.
+        """Learns from a row of counts per passage. Gives None if too few words recur.
 
         Only the `shared` columns may be listed. A word that recurs within one long text takes a bucket.
         """
@@ -77,13 +77,13 @@ class WordVectors:
             return 0.0
         shares = sparse.csr_array(sparse.diags_array(1 / totals[usable].clip(1e-12)) @ known[usable])
         means, parts = shares @ self._vectors, scaled_columns(shares, lengths)
-        own = with_entries(parts, parts.data**2).sum()
-        within, n = (means**2).sum() - own, len(means)
+        same_word = with_entries(parts, parts.data**2).sum()
+        within, n = (means**2).sum() - same_word, len(means)
         across = (means.sum(axis=0) ** 2).sum() - (parts.sum(axis=0) ** 2).sum() - within
         return float(within / n - across / (n * (n - 1)))
 
     def topics(self, counts: sparse.csr_array, n_topics: int, n_words: int) -> list[np.ndarray]:
-        """Columns of the most telling words at the heavier end of each leading axis."""
+        """Columns of the most characteristic words at the heavier end of each leading axis."""
         frequency = document_frequency(self._known(counts))
         scores = self._vectors[:, :n_topics].T * np.log(frequency.clip(1) / 2).clip(0)
         scores *= np.sign((scores**3).sum(axis=1, keepdims=True))

@@ -17,7 +17,7 @@ from selftaught.features.sparse_rows import (
 from selftaught.kinds.text.terms import FIRST_NGRAM, N_COLUMNS
 from selftaught.store import stored
 
-_RARE = 1 / 300  # terms in fewer documents than this are all equally telling
+_RARE = 1 / 300  # terms in fewer documents than this all get the same weight
 _STOP_WORD_WEIGHT = 0.55  # at most; a few labelled texts cannot show that these words are common
 POOL_IDF_FLOOR = 0.1  # keeps a term that is in every pool text from vanishing
 
@@ -56,7 +56,7 @@ class TermWeights:
         return cls(columns, weights.astype(np.float32), n_buckets).without_single_ngrams(labelled)
 
     def without_single_ngrams(self, labelled: sparse.csr_array) -> "TermWeights":
-        """Less the n-grams of just one `labelled` text, which the head's weights would spell out."""
+        """Drops the n-grams of just one `labelled` text, which the head's weights would spell out."""
         kept = (self.columns < FIRST_NGRAM) | (document_frequency(labelled)[self.columns] != 1)
         return (
             replace(self, columns=self.columns[kept], weights=self.weights[kept]) if self.n_buckets else self

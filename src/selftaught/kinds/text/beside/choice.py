@@ -68,8 +68,8 @@ def _held_out_losses(kernel: np.ndarray, targets: np.ndarray, groups: np.ndarray
     inverse = Ridge(kernel.astype(np.float64) + _INTERCEPT, _PENALTY).inverse
     dual, scores = inverse @ centred, centred.copy()
     for group in range(groups.max() + 1):
-        own = np.flatnonzero(groups == group)
-        mean_of_others = -centred[own].sum(axis=0) / (len(groups) - len(own))
-        scores[own] -= np.linalg.solve(inverse[np.ix_(own, own)], dual[own]) + mean_of_others
+        members = np.flatnonzero(groups == group)
+        mean_of_others = -centred[members].sum(axis=0) / (len(groups) - len(members))
+        scores[members] -= np.linalg.solve(inverse[np.ix_(members, members)], dual[members]) + mean_of_others
     slope = max(0.0, np.vdot(scores, centred) / max(np.vdot(scores, scores), 1e-12))
     return np.bincount(groups, ((centred - slope * scores) ** 2).sum(axis=1))
