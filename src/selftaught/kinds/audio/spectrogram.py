@@ -12,7 +12,6 @@ from selftaught.execution import row_blocks
 from selftaught.store import stored
 
 _MEL_BREAK = 700  # Hz; the mel scale is log(1 + frequency / this)
-_NARROWEST_BAND = 0.6  # of the spacing of the Fourier bins, so that no band is empty
 _FRAMES_AT_ONCE = 128  # their spectra stay in the cache
 
 
@@ -25,6 +24,7 @@ class MelSettings:
     lowest_hertz: float = 30.0
     quietest: float = 1e-6  # 60 dB below the loudest point
     loudness_power: float = 0.3  # Stevens's law, by which a frame's power becomes its weight
+    narrowest_band: float = 0.6  # of the spacing of the Fourier bins, so that no band is empty
 
     def __post_init__(self) -> None:
         if not 0.001 <= self.hop_seconds <= self.frame_seconds <= 0.25:
@@ -85,5 +85,7 @@ def mel_filters(
     mels = np.log1p(np.fft.rfftfreq(n_points or size, 1 / rate) / _MEL_BREAK)
     lowest = np.log1p(min(settings.lowest_hertz, (2 * highest or rate) / 100) / _MEL_BREAK)
     centres = np.linspace(lowest, np.log1p(highest / _MEL_BREAK) or mels[-1], settings.n_bands + 2)
-    bank = 1 - np.abs(mels[:, None] - centres[1:-1]) / max(centres[1] - centres[0], _NARROWEST_BAND * mels[1])
+    bank = 1 - np.abs(mels[:, None] - centres[1:-1]) / max(
+        centres[1] - centres[0], settings.narrowest_band * mels[1]
+    )
     return np.hanning(size).astype(np.float32), bank.clip(0).astype(np.float32)

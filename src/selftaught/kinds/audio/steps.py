@@ -23,7 +23,11 @@ _POINTS_AT_ONCE, _PATCHES_AT_ONCE, _FRAMES_AT_ONCE, _STEPS_AT_ONCE = 1 << 18, 40
 _EXAMPLE_WINDOWS = 4000
 
 
-@stored("step-patches", **dict.fromkeys(["width", "height", "zones", "per_step"], 64), frames=1 << 24)
+@stored(
+    "step-patches",
+    **dict.fromkeys(["width", "height", "zones", "per_step", "band_stride"], 64),
+    frames=1 << 24,
+)
 @dataclass(frozen=True)
 class StepPatches:
     """`width` cells of `frames` by `height` bands, taken `per_step` times a step and pooled by `zones`."""
@@ -37,6 +41,7 @@ class StepPatches:
     power: float  # to which the pooled codes are raised
     coder: WindowCoder | None = None
     blur: float = 0.7  # twice the variance, in zones
+    band_stride: int = 2
 
     @property
     def margin(self) -> int:
@@ -50,7 +55,8 @@ class StepPatches:
         times = (np.arange(margin, len(levels) - margin, step)[:, None] + within).ravel()
         times -= (self.width - 1) * self.frames // 2
         offsets = np.arange(self.width)[:, None] * self.frames * n_bands + np.arange(self.height)
-        return cells, times[:, None] * n_bands + np.arange(0, n_bands - self.height + 1, 2), offsets.ravel()
+        heights = np.arange(0, n_bands - self.height + 1, self.band_stride)
+        return cells, times[:, None] * n_bands + heights, offsets.ravel()
 
     def encode(self, levels: np.ndarray, margin: int, step: int) -> np.ndarray:
         assert self.coder is not None

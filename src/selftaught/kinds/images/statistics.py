@@ -12,14 +12,15 @@ from selftaught.solvers.jit import kernel
 from selftaught.store import stored
 
 _BLOCKS = [FeatureBlock("palette", 0.2), FeatureBlock("covariance", 0.5), FeatureBlock("local patterns", 0.5)]
-_MOST_AXES = 4  # of the channels' cosine transform; for RGB, brightness and the two opponent colours
 _RING = np.array([(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)])
 # A ring of eight bits counts as its number of ones if they form one arc, and else as a tenth kind.
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
 _ARCS = np.where((np.roll(_BITS, 1, axis=1) != _BITS).sum(axis=1) <= 2, _BITS.sum(axis=1), 9).astype(np.uint8)
 
 
-@stored("image-statistics", side=512, texture_side=1024, n_levels=16, radii=8)
+@stored(
+    "image-statistics", side=512, texture_side=1024, n_levels=16, radii=8, most_axes=16, change_scale=1024
+)
 @dataclass(frozen=True)
 class PhotoStatistics:
     side: int = 64  # at which colours and their covariance are measured
@@ -30,6 +31,8 @@ class PhotoStatistics:
     tie: float = 0.002  # of the mean difference; pixels this close are equal but for rounding
     constant: float = 0.2  # one more variable, which carries the means into the covariance
     noise: float = 2e-5  # added to each variance
+    most_axes: int = 4  # of the channels' cosine transform; for RGB, brightness and the two opponent colours
+    change_scale: int = 8  # divides the gradients, which puts them on the scale of the colours
 
     @property
     def feature_blocks(self) -> list[FeatureBlock]:
@@ -45,7 +48,8 @@ class PhotoStatistics:
     def covariance(self, image: np.ndarray) -> np.ndarray:
         """The matrix logarithm of the moments of colours and gradients: a region covariance descriptor."""
         n_channels = image.shape[2]
-        colours = (_colour_axes(n_channels) @ image.reshape(-1, n_channels).T).reshape(-1, *image.shape[:2])
+        axes = _colour_axes(n_channels)[: self.most_axes]
+        colours = (axes @ image.reshape(-1, n_channels).T).reshape(-1, *image.shape[:2])
         middle = colours[:, 1:-1, 1:-1]
         down, across = (
             colours[:, 2:, 1:-1] - colours[:, :-2, 1:-1],
@@ -53,8 +57,12 @@ class PhotoStatistics:
         )
         around = colours[0, 2:, 1:-1] + colours[0, :-2, 1:-1] + colours[0, 1:-1, 2:] + colours[0, 1:-1, :-2]
         changes = [*np.sqrt(down**2 + across**2), np.abs(across[0]), np.abs(around - 4 * middle[0])]
-        # Roots keep a few strong edges from ruling, and this factor puts them on the scale of the colours.
-        variables = [*middle, *np.sqrt(np.array(changes) / 8), np.full_like(around, self.constant)]
+        # Roots keep a few strong edges from dominating.
+        variables = [
+            *middle,
+            *np.sqrt(np.array(changes) / self.change_scale),
+            np.full_like(around, self.constant),
+        ]
         rows = np.array(variables, float).reshape(len(variables), -1)
         values, vectors = np.linalg.eigh(rows @ rows.T / rows.shape[1])
         return ((vectors * np.log(values.clip(0) + self.noise)) @ vectors.T).ravel().astype(np.float32)
@@ -72,7 +80,7 @@ class PhotoStatistics:
 
 @cache
 def _colour_axes(n_channels: int) -> np.ndarray:
-    return dct(np.eye(n_channels, dtype=np.float32), norm="ortho", axis=0)[:_MOST_AXES] / n_channels**0.5
+    return dct(np.eye(n_channels, dtype=np.float32), norm="ortho", axis=0) / n_channels**0.5
 
 
 @cache

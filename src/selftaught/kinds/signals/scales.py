@@ -13,7 +13,7 @@ _TAPS = 13  # enough for a peak and a trough
 _FEW_TAPS, _MANY_CHANNELS = 5, 8  # with more channels, shorter windows keep the atoms learnable
 _MOST_SCALES = 8
 _WIDEST_SHARE = 0.75  # of a recording, that one window may span
-_EXAMPLE_WINDOWS, _MOST_WINDOWS_PER_STEP = 3000, 32
+_EXAMPLE_WINDOWS = 3000
 _ATOMS_PER_ROOT_CHANNEL, _MOST_ATOMS = 40, 128
 _THRESHOLD = 0.35  # of whitened windows of length 1; leaves the few best-matching atoms
 
@@ -25,7 +25,9 @@ def dilations_for(length: int) -> list[int]:
     return [round(step) for step in steps]
 
 
-@stored("signal-scale", dilation=1 << 26, taps=64, enough_windows=1 << 30)
+@stored(
+    "signal-scale", dilation=1 << 26, taps=64, enough_windows=1 << 30, per_dilation=64, most_per_step=1024
+)
 @dataclass
 class Scale:
     """Windows of `taps` values `dilation` apart, across all channels, contrast-normalised."""
@@ -35,6 +37,8 @@ class Scale:
     floor: float
     coder: WindowCoder
     enough_windows: int = 4096  # a recording with more points is sampled at a stride
+    per_dilation: int = 3  # windows that start within `dilation` points
+    most_per_step: int = 32  # windows in one step of a detector
 
     @classmethod
     def learn(cls, batches: Sequence[np.ndarray], dilation: int, seed: int) -> "Scale":
@@ -65,7 +69,9 @@ class Scale:
         n, _, length = batch.shape
         # Long recordings afford fewer windows per point, but these still overlap.
         stride = max(
-            1, self.dilation // 3, min(length // self.enough_windows, self.dilation * self.taps // 2)
+            1,
+            self.dilation // self.per_dilation,
+            min(length // self.enough_windows, self.dilation * self.taps // 2),
         )
         centres = np.arange(0, length, stride)
         windows = _normalised(_windows(batch, centres, self.dilation, self.taps), np.float32(self.floor))
@@ -75,7 +81,7 @@ class Scale:
 
     def pool_steps(self, batch: np.ndarray, start: int, step: int, n_steps: int) -> np.ndarray:
         """Of one recording, the mean codes in each of the steps that follow the point `start`."""
-        per_step = int(np.clip(3 * step // self.dilation, 1, min(step, _MOST_WINDOWS_PER_STEP)))
+        per_step = int(np.clip(self.per_dilation * step // self.dilation, 1, min(step, self.most_per_step)))
         within = (2 * np.arange(per_step) + 1) * step // (2 * per_step)
         centres = (start + step * np.arange(n_steps)[:, None] + within).ravel()
         windows = _normalised(_windows(batch, centres, self.dilation, self.taps), np.float32(self.floor))

@@ -14,11 +14,10 @@ from selftaught.kinds.signals.statistics import band_edges, band_powers
 from selftaught.store import stored
 
 _VALUES_AT_ONCE, _STEPS_AT_ONCE = 1 << 19, 4608
-_WIDEST_SHAPE, _SPECTRUM_WIDTH = 10, 2  # steps
 _BANDS, _BANDS_IN_ALL = (2, 48), 256  # per channel, and over all channels
 
 
-@stored("signal-meter", points=1 << 30)
+@stored("signal-meter", points=1 << 30, widest_shape=1024, spectrum_width=1024)
 @dataclass
 class SignalMeter(Meter):
     points: int  # in a step
@@ -26,6 +25,8 @@ class SignalMeter(Meter):
     units: Units
     bands: np.ndarray
     scales: list[Scale]
+    widest_shape: int = 10  # in steps
+    spectrum_width: int = 2  # in steps
 
     @property
     def step(self) -> float:
@@ -40,11 +41,12 @@ class SignalMeter(Meter):
 
     def measure(self, excerpt: Excerpt) -> Iterator[np.ndarray]:
         recording, first, stop = excerpt
-        values, n_steps = self._values(recording, first - _WIDEST_SHAPE, stop + _WIDEST_SHAPE), stop - first
+        margin, n_steps = self.widest_shape, stop - first
+        values = self._values(recording, first - margin, stop + margin)
         codes = []
         for scale in self.scales:
             smooth = smoothed_and_sloped(values[None], scale.dilation)[0]
-            means = scale.pool_steps(smooth, _WIDEST_SHAPE * self.points, self.points, n_steps)
+            means = scale.pool_steps(smooth, margin * self.points, self.points, n_steps)
             codes.append(np.sqrt(means))
         levels, spectra = self._excess(excerpt)
         n_fine = len(codes) // 2
@@ -62,7 +64,7 @@ class SignalMeter(Meter):
         return np.split(np.arcsinh(excess), [len(self.units.centre)], axis=1)
 
     def _plain(self, recording: Recording, first: int, stop: int) -> np.ndarray:
-        width, points = max(8, _SPECTRUM_WIDTH * self.points), self.points
+        width, points = max(8, self.spectrum_width * self.points), self.points
         margin = -(-width // points)
         values = self._values(recording, first - margin, stop + margin)
         starts = (np.arange(stop - first) + margin) * points + (points - width) // 2
@@ -76,7 +78,7 @@ class SignalMeter(Meter):
     def with_atoms(self, excerpts: Sequence[Excerpt], seed: int, n_jobs: int | None) -> "SignalMeter":
         raw = [part.recording.padded(part.first * self.points, part.stop * self.points) for part in excerpts]
         units, scales = Units.learn(raw), []
-        for dilation in dilations_for(_WIDEST_SHAPE * self.points):
+        for dilation in dilations_for(self.widest_shape * self.points):
             smooth = [smoothed_and_sloped(units(values)[None], dilation)[0] for values in raw]
             scales.append(Scale.learn(smooth, dilation, seed))
         return replace(self, units=units, scales=scales)
@@ -85,5 +87,6 @@ class SignalMeter(Meter):
 def blank_meter(recordings: Sequence[Recording], step: float, background: Background) -> SignalMeter:
     """With about this `step`, and no atoms yet."""
     points, n_channels = max(1, round(step)), len(recordings[0].padded(0, 1))
-    bands = band_edges(max(8, _SPECTRUM_WIDTH * points), int(np.clip(_BANDS_IN_ALL // n_channels, *_BANDS)))
+    width = max(8, SignalMeter.spectrum_width * points)
+    bands = band_edges(width, int(np.clip(_BANDS_IN_ALL // n_channels, *_BANDS)))
     return SignalMeter(points, background, Units(np.zeros(n_channels), np.ones(n_channels)), bands, [])
