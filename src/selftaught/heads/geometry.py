@@ -14,8 +14,6 @@ from selftaught.learning.kernels import cosines_of, submatrix
 
 _LEAST_OVERLAP = 0.5  # pools of other classes reach about this; pools with the target classes 0.6 or more
 _MOST_UNEXPLAINED = 0.1  # in a pool of only the target classes; one of sister classes leaves about 0.2
-# Most classes must have this share of an even number of pseudo-labels.
-_LEAST_FOUND, _LEAST_CLASSES_FOUND = 0.06, 0.7
 # Trust fades between these shares of the pool that belong to its dominant class, but went to others.
 _DOMINANT_SHARE, _MISSED_SHARES = 0.5, (0.1, 0.22)
 
@@ -29,13 +27,9 @@ class Makeup(NamedTuple):
     def plausibility(self, found: np.ndarray) -> float:
         """How far to trust these numbers of pseudo-labels per class, from 0 to 1.
 
-        Self-training splits a pool that is nearly all of one class among the classes, or finds only that one.
-        Either moves the boundary.
+        Self-training tends to split a pool of nearly one class among the classes, which moves the boundary.
         """
         found, largest = found / max(1, found.sum()), self.shares.max()
-        few_found = np.mean(found * len(found) > _LEAST_FOUND) < _LEAST_CLASSES_FOUND
-        if few_found and not (self.is_closed and largest < _DOMINANT_SHARE):
-            return 0.0
         missed = largest - max(found[self.shares.argmax()], _DOMINANT_SHARE)
         return float(np.interp(missed, _MISSED_SHARES, [1, 0]))
 
