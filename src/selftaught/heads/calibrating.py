@@ -15,26 +15,23 @@ _FEWEST_HELD_OUT = 4  # with fewer, the usual slope and threshold serve
 _USUAL_REJECT_THRESHOLD = 0.1
 _MOST_SCORES = 500_000  # samples times classes; with very many classes, some of the samples settle a slope
 # Temperature scaling tries these standard deviations of a usual sample's logits, which are far steadier
-# across tasks than the slope, and these powers. Each has a normal prior, the first in logarithms.
+# across tasks than the slope, and these powers. The deviations have a log-normal prior.
 _LOGIT_DEVIATIONS, _USUAL_LOGIT_DEVIATION, _LOG_UNCERTAINTY = np.geomspace(0.05, 16, 48), 3.0, 0.7
-_POWERS, _USUAL_POWER, _POWER_UNCERTAINTY = np.array([0.4, 0.7, 1.0]), 0.7, 0.15
+_POWERS = np.array([0.5, 1.0])
 # Skill is accuracy above chance, from 0 to 1. Its estimate starts from this value, worth so many labels.
 _USUAL_SKILL, _SKILL_PRIOR = 0.75, 6
-_LEARNING_RATE = 1 / 3  # errors fall as this power of the labels, of which a fold has fewer
-_SHARES_NOISE = 0.7  # the variance of estimated shares, in units of error rate / (skill^2 * labels)
 # The priors of multi-label calibration: the mean slope; precisions of slope, shared offset and own offset.
 _USUAL_LOGISTIC_SLOPE, _PRECISIONS = 8.0, (0.1, 0.5, 2.0)
 _OPEN_SET_WEIGHTS = {"margin_weight": 0.7, "rival_weight": 0.7, "distance_weight": 0.4}
 # Standard deviations below the held-out mean at which `reject` keeps about 93% of the target classes.
-# Pseudo-labels give the scores a longer lower tail.
-_REJECT_DEVIATIONS = (1.42, 1.55)
+_REJECT_DEVIATIONS = 1.5
 _LEAST_REJECT_MARGIN = 0.3  # the front end has seen the held-out samples, so new ones score a little lower
 
 
 def calibrate(
     held: Scored, truth: np.ndarray, multilabel: bool, shares: np.ndarray, pool: Scored | None = None
 ) -> Calibration:
-    """From `held` out samples and their boolean `truth`, which may have no rows.
+    """Fits a calibration to `held` out samples and their boolean `truth`, which may have no rows.
 
     `shares` are the labels' own. `pool` is given only if it holds the classes, as new samples will.
     """
@@ -49,7 +46,7 @@ def calibrate(
     if not multilabel:
         found = _temperature_scaled(found, held, truth, pool)
     open_set = found.open_set_scores(members)
-    margin = max(_REJECT_DEVIATIONS[pool is not None] * open_set.std(ddof=1), _LEAST_REJECT_MARGIN)
+    margin = max(_REJECT_DEVIATIONS * open_set.std(ddof=1), _LEAST_REJECT_MARGIN)
     return replace(found, least_familiarity=float(open_set.mean() - margin))
 
 
@@ -64,7 +61,7 @@ def label_thresholds(scores: np.ndarray, truth: np.ndarray) -> Calibration:
 def _temperature_scaled(
     start: Calibration, held: Scored, truth: np.ndarray, pool: Scored | None
 ) -> Calibration:
-    """The slope lies midway between two estimates, each too noisy alone with few labels.
+    """Fits the slope, midway between two estimates, each too noisy alone with few labels.
 
     One is the posterior mean on the held-out samples. The other makes the mean confidence equal the accuracy.
     """
@@ -84,20 +81,21 @@ def _temperature_scaled(
         [_log_likelihoods(replace(unit, power=p).margins(held.scores), truth) @ weights for p in _POWERS]
     )
     posterior -= 0.5 * (np.log(_LOGIT_DEVIATIONS / _USUAL_LOGIT_DEVIATION) / _LOG_UNCERTAINTY) ** 2
-    posterior = softmax(posterior - 0.5 * ((_POWERS[:, None] - _USUAL_POWER) / _POWER_UNCERTAINTY) ** 2)
+    posterior = softmax(posterior)
     unit, logs = replace(unit, power=float(posterior.sum(axis=1) @ _POWERS)), np.log(_LOGIT_DEVIATIONS)
 
     right = weights @ (unit.decisions(held.scores) & truth).any(axis=1)
     skill = max(0, right / n * n_classes - 1) / (n_classes - 1)
     skill = (n * skill + _SKILL_PRIOR * _USUAL_SKILL) / (n + _SKILL_PRIOR)
-    error = (1 - skill) * (1 - 1 / n_classes) * np.mean(1 - 1 / sizes.clip(2, N_FOLDS)) ** _LEARNING_RATE
+    # Errors fall about as the root of the number of labels, of which a fold has fewer.
+    error = (1 - skill) * (1 - 1 / n_classes) * np.sqrt(np.mean(1 - 1 / sizes.clip(2, N_FOLDS)))
     matched = np.interp(1 - error, _confidences(unit, held) @ weights / n, logs)
     if pool is not None:  # its own pseudo-labels may make the head surer of the pool than of other samples
         matched = min(matched, np.interp(1 - error, _confidences(unit, pool).mean(axis=1), logs))
     found = replace(unit, slope=float(np.exp((matched + posterior.sum(axis=0) @ logs) / 2) / deviation))
     if pool is None or start.shares is None:
         return found
-    variance = _SHARES_NOISE * error / skill**2 * np.mean(1 / sizes) / n_classes
+    variance = error / skill**2 * np.mean(1 / sizes) / n_classes
     return replace(found, shares=likeliest_shares(found.probabilities(pool), start.shares, variance))
 
 
@@ -106,7 +104,7 @@ def _confidences(unit: Calibration, scored: Scored) -> np.ndarray:
 
 
 def _log_likelihoods(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Of each sample's label, with a row for each scale of the logits."""
+    """The log likelihood of each sample's label, with a row for each scale of the logits."""
     logits = (logits - logits[labels][:, None]).astype(np.float32)
     return np.array([-logsumexp(np.float32(scale) * logits, axis=1) for scale in _LOGIT_DEVIATIONS], float)
 
