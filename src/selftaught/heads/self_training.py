@@ -16,6 +16,7 @@ _SEED_SLOPE, _SLOPE = 10, 12  # from scores to probabilities; about what calibra
 _SEED_MASS = 0.97  # the first labels hold this share of each class's propagated margins
 _SURE = 0.85  # the probability from which a pseudo-label is kept
 _LABEL_PENALTY, _POOL_PENALTY = 0.03, 1.0  # a true label counts as much as thirty pseudo-labels
+_LEAST_AGREEMENT = 0.5  # of a class's pseudo-labels with its true labels, as a share of that with one another
 _OTHER_CLASSES = 0.6  # what "none of these" scores, per unit of score that the classes leave over
 _ANCHOR = 0.3  # the weight of the classifier of the labels alone, which keeps pseudo-labels from drifting
 _MOST_FAVOUR = 4  # caps the evening out, or a class that the pool lacks would take another's samples
@@ -55,7 +56,7 @@ class SelfTraining:
             logits = _SLOPE * np.column_stack([left_out + _ANCHOR * anchor, other])
             probabilities = _aligned(softmax(logits, axis=1)).astype(np.float32)
         is_other = ~seeds.any(axis=1) & (probabilities.sum(axis=1) < 0.5)
-        return PseudoLabels(probabilities > _SURE, is_other)
+        return PseudoLabels((probabilities > _SURE) & _agree_with_labels(ridge, probabilities), is_other)
 
     def _propagated(self, train: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Label propagation (Zhou et al. 2004)."""
@@ -93,6 +94,18 @@ def weighted_guesses(scores: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray
     probabilities = probabilities * favour / (probabilities @ favour)[:, None]
     best = probabilities.max(axis=1)
     return probabilities.argmax(axis=1)[:, None] == np.arange(len(shares)), best**2
+
+
+def _agree_with_labels(ridge: _JointRidge, probabilities: np.ndarray) -> np.ndarray:
+    """Per class, whether its pseudo-labels predict its labelled samples nearly as well as one another.
+
+    If not, the pool probably lacks the class, and they have found another one.
+    """
+    targets, by_chance = ridge.targets, probabilities.mean(axis=0)
+    of_labelled = np.sum(ridge.smoother @ probabilities * targets, axis=0) / targets.sum(axis=0).clip(1)
+    of_pool = np.sum(ridge.leave_one_out(probabilities) * probabilities, axis=0)
+    of_pool /= probabilities.sum(axis=0).clip(1)
+    return of_labelled - by_chance > _LEAST_AGREEMENT * (of_pool - by_chance)
 
 
 def _aligned(probabilities: np.ndarray) -> np.ndarray:
