@@ -18,7 +18,7 @@ _PIXELS_PER_BATCH, _LARGEST_BATCH = 4_000_000, 15  # bound the memory of decoded
 # A pool of photos gets about as much time as one of glyphs, and large photos are slow to decode.
 _POOL_GLYPHS, _POOL_PHOTOS, _POOL_PIXELS = 3000, (500, 1500), 3e9
 _SMALLEST_PHOTO = 64
-_SEPARATION_GAIN = 2.5  # shape, colour or texture may be all that matters in photos
+_SEPARATION_GAIN = 2.0  # shape, colour or texture may be all that matters in photos
 _TONE_WEIGHT = 0.02  # small, since brightness mostly tells of the lighting
 
 
