@@ -106,13 +106,13 @@ def test_trees_score_the_sum_of_their_leaves():
 def test_the_discriminant_approaches_bayes_rule():
     y, mixing = np.arange(6000) % 2, np.array([[1, 0.6], [0, 0.8]])
     X = noise(6000, 2) @ mixing + np.outer(y, [1, 0])
-    found = Moments.of(X, np.eye(2)[y]).discriminant(np.arange(2), np.ones(2, bool))
+    found = Moments.of(X, np.eye(2)[y]).discriminant(np.arange(2))
     best = (X - [0.5, 0]) @ np.linalg.solve(mixing.T @ mixing, [1, 0]) > 0
     assert np.mean(found.scores(X).argmax(axis=1) == best) > 0.95
 
 
 def test_the_discriminant_keeps_a_class_of_one_row_only_roughly():
-    found = Moments.of(noise(300, 1), np.eye(300)).discriminant(np.arange(1), np.ones(1, bool))
+    found = Moments.of(noise(300, 1), np.eye(300)).discriminant(np.arange(1))
     assert len(np.unique(found.weights)) < 60
 
 
