@@ -14,16 +14,11 @@ from selftaught.learning.kernels import submatrix
 from selftaught.learning.ridge import Ridge, balanced_weights
 from selftaught.learning.softmax import softmax_dual
 
-# Where tuning moves no block's weight by this factor, it has found only noise, and the prior weights serve.
-_LEAST_WEIGHT_FACTOR = 1.7
-_NAMED_PENALTY = 0.5  # at one label a class, which would else overrule a telling name
-_PSEUDO_LABEL_SHARE = 0.6  # the labels alone keep the rest, which limits the harm of wrong pseudo-labels
+_NAMED_PENALTY = 0.5  # the least at one label a class, so that one sample cannot overrule a good class name
 _MOST_PSEUDO_SIZE = 20  # pseudo-labels add at most this to a class's size, for the logit adjustment
-# In a closed pool that no class fills to this share, even the doubtful samples teach something. A last fit,
-# to guesses at all of them, then gets the second share.
-_LOPSIDED_SHARE, _GUESS_SHARE = 0.7, 0.7
+_LOPSIDED_SHARE = 0.7  # of one class, above which guesses at the doubtful samples teach nothing
 # Penalties on pool rows. They grow with the number of rows, so that a set weighs the same however large.
-_POOL_PENALTY, _PENALTY_PER_PSEUDO_LABEL, _PENALTY_PER_GUESS, _PENALTY_PER_OTHER = 0.1, 0.006, 0.02, 0.001
+_PENALTY_PER_CLASSMATE, _PENALTY_PER_OTHER = 0.01, 0.001
 
 
 class _Examples(NamedTuple):
@@ -86,7 +81,7 @@ class KernelRidgeLearner:
 
     def _geometry(self, weights: np.ndarray) -> Geometry:
         prior = self.data.prior_weights
-        if np.abs(np.log(weights / prior)).max() > np.log(_LEAST_WEIGHT_FACTOR):
+        if not np.allclose(weights, prior):
             return Geometry(self.data, weights)
         with self._lock:
             self._prior_geometry = self._prior_geometry or Geometry(self.data, prior)
@@ -102,28 +97,33 @@ class _Problem(NamedTuple):
     settings: Settings
 
     def solve(self, train: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """Dual, bias and trust in the pool. A second set of scores takes it for "none of these"."""
+        """The dual, the bias and the trust in the pool.
+
+        With a pool there is a second set of scores, which treats its other samples as "none of these".
+        """
         geometry, pool, settings = self.geometry, self.geometry.pool, self.settings
         dual, sizes, others, trust, examples = self._dual(), targets.sum(axis=0), pool, 0.0, []
         if geometry.self_training:
             scores = self._pool_scores(dual) - settings.adjustment * centred_log_sizes(sizes)
             pseudo_labels, is_other = geometry.self_training.pseudo_labels(train, targets, scores)
-            examples.append(self._taught(pseudo_labels, pseudo_labels.sum(axis=1), _PENALTY_PER_PSEUDO_LABEL))
+            examples.append(self._taught(pseudo_labels, pseudo_labels.sum(axis=1)))
             found, others, makeup = pseudo_labels.sum(axis=0), pool[is_other], geometry.makeup(train, targets)
-            if trust := geometry.overlap * makeup.plausibility(found):
-                plain, dual = dual, dual + _PSEUDO_LABEL_SHARE * trust * (self._dual(*examples) - dual)
-                gained = trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE)
+            if trust := makeup.plausibility(found):
+                # The labels alone keep half the weight, which limits the harm of wrong pseudo-labels.
+                taught = dual + trust * (self._dual(*examples) - dual) / 2
                 if makeup.is_closed and makeup.shares.max() < _LOPSIDED_SHARE:
-                    guesses = weighted_guesses(self._pool_scores((plain + dual) / 2), makeup.shares)
-                    guessed = self._dual(self._taught(*guesses, _PENALTY_PER_GUESS))
-                    dual += _GUESS_SHARE * (plain + trust * (guessed - plain) - dual)
-                    gained *= 1 - _GUESS_SHARE
-                sizes = sizes + gained
+                    guesses = weighted_guesses(self._pool_scores((dual + taught) / 2), makeup.shares)
+                    dual += trust * (self._dual(self._taught(*guesses)) - dual)
+                else:
+                    dual, sizes = (
+                        taught,
+                        sizes + trust * _MOST_PSEUDO_SIZE * found / (found + _MOST_PSEUDO_SIZE),
+                    )
         # Softmax's scores add up to 0, and ridge's to about 1.
-        bias = settings.softmax_share / len(sizes) - settings.adjustment * centred_log_sizes(sizes)
+        bias = settings.softmax / len(sizes) - settings.adjustment * centred_log_sizes(sizes)
         if not len(pool):
             return dual, bias, trust
-        penalties = np.full(len(others), _PENALTY_PER_OTHER * len(others) + _POOL_PENALTY)
+        penalties = np.full(len(others), _PENALTY_PER_OTHER * len(others) + settings.penalty)
         examples.append(_Examples(others, np.zeros((len(others), len(sizes))), penalties))
         return np.hstack([dual, self._dual(*examples, ridge_only=True)]), np.append(bias, 0 * bias), trust
 
@@ -131,23 +131,19 @@ class _Problem(NamedTuple):
         start = self.geometry.pool[0]
         return self.geometry.kernel[start:] @ dual + self.offsets[start:]
 
-    def _taught(self, labels: np.ndarray, weights: np.ndarray, penalty_per_classmate: float) -> _Examples:
+    def _taught(self, labels: np.ndarray, weights: np.ndarray) -> _Examples:
         """The pool samples with a weight, under these one-hot `labels`."""
         chosen = weights > 0
         classmates = labels[chosen] @ (weights.astype(float) @ labels)
-        penalties = penalty_per_classmate * classmates + _POOL_PENALTY + self.settings.penalty
+        penalties = _PENALTY_PER_CLASSMATE * classmates + self.settings.penalty
         return _Examples(self.geometry.pool[chosen], labels[chosen], penalties / weights[chosen])
 
     def _dual(self, *from_pool: _Examples, ridge_only: bool = False) -> np.ndarray:
         rows, targets, penalties = map(np.concatenate, zip(self.labelled, *from_pool, strict=True))
-        kernel, offsets, share = (
-            self.geometry.kernel,
-            self.offsets[rows],
-            self.settings.softmax_share * (not ridge_only),
-        )
+        kernel, offsets = submatrix(self.geometry.kernel, rows), self.offsets[rows]
         dual = np.zeros_like(self.offsets)
-        if share < 1:
-            dual[rows] = (1 - share) * Ridge(submatrix(kernel, rows), penalties).dual(targets - offsets)
-        if share > 0:
-            dual[rows] += share * softmax_dual(submatrix(kernel, rows), targets, penalties, offsets)
+        if self.settings.softmax and not ridge_only:
+            dual[rows] = softmax_dual(kernel, targets, penalties, offsets)
+        else:
+            dual[rows] = Ridge(kernel, penalties).dual(targets - offsets)
         return dual

@@ -9,12 +9,12 @@ from selftaught.heads.calibration import NEUTRAL_SCORE
 from selftaught.learning.ridge import balanced_weights
 
 _STEPS = 10  # of each weight
-_SLOPES = (2.0, 3.0, 4.5, 7.0, 10.0, 15.0)  # from scores to logits, for hard tasks to easy ones
+_SLOPES = (2, 4, 8, 16)  # from scores to logits, for hard tasks to easy ones
 _MOST_SCORES, _FEWEST_ROWS = 8000, 100  # the weights are sure by then
 
 
 def blend_weights(held: np.ndarray, truth: np.ndarray, prior: np.ndarray, multilabel: bool) -> np.ndarray:
-    """Their posterior mean under a Dirichlet `prior`. `held` is heads x samples x classes."""
+    """The weights' posterior mean under a Dirichlet `prior`. `held` is heads x samples x classes."""
     stride = 1 + len(truth) // max(_FEWEST_ROWS, _MOST_SCORES // truth.shape[1])
     held, truth = held[:, ::stride], truth[::stride]
     grid = np.array([at for at in product(range(_STEPS + 1), repeat=len(held)) if sum(at) == _STEPS]) / _STEPS

@@ -23,7 +23,11 @@ _POINTS_AT_ONCE, _PATCHES_AT_ONCE, _FRAMES_AT_ONCE, _STEPS_AT_ONCE = 1 << 18, 40
 _EXAMPLE_WINDOWS = 4000
 
 
-@stored("step-patches", **dict.fromkeys(["width", "height", "zones", "per_step"], 64), frames=1 << 24)
+@stored(
+    "step-patches",
+    **dict.fromkeys(["width", "height", "zones", "per_step", "band_stride"], 64),
+    frames=1 << 24,
+)
 @dataclass(frozen=True)
 class StepPatches:
     """`width` cells of `frames` by `height` bands, taken `per_step` times a step and pooled by `zones`."""
@@ -37,6 +41,7 @@ class StepPatches:
     power: float  # to which the pooled codes are raised
     coder: WindowCoder | None = None
     blur: float = 0.7  # twice the variance, in zones
+    band_stride: int = 2
 
     @property
     def margin(self) -> int:
@@ -50,7 +55,8 @@ class StepPatches:
         times = (np.arange(margin, len(levels) - margin, step)[:, None] + within).ravel()
         times -= (self.width - 1) * self.frames // 2
         offsets = np.arange(self.width)[:, None] * self.frames * n_bands + np.arange(self.height)
-        return cells, times[:, None] * n_bands + np.arange(0, n_bands - self.height + 1, 2), offsets.ravel()
+        heights = np.arange(0, n_bands - self.height + 1, self.band_stride)
+        return cells, times[:, None] * n_bands + heights, offsets.ravel()
 
     def encode(self, levels: np.ndarray, margin: int, step: int) -> np.ndarray:
         assert self.coder is not None
@@ -123,8 +129,10 @@ class AudioMeter(Meter):
         centres = (np.arange(first * self.frames, stop * self.frames) + 0.5) * self.mel.hop_seconds * rate
         starts, parts = centres.round().astype(int) - size // 2, []
         for rows in row_blocks(len(starts), 1 + _POINTS_AT_ONCE // size):
-            own = starts[rows]
-            frames = sliding_window_view(recording.padded(own[0], own[-1] + size)[0], size)[own - own[0]]
+            firsts = starts[rows]
+            frames = sliding_window_view(recording.padded(firsts[0], firsts[-1] + size)[0], size)[
+                firsts - firsts[0]
+            ]
             frames -= frames.mean(axis=1, keepdims=True)
             parts.append(np.abs(fft.rfft(frames * taper, n_points)) ** 2 @ bank)
         return np.vstack(parts).reshape(stop - first, self.frames, -1)
