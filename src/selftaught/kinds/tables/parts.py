@@ -29,7 +29,7 @@ class CellParts(ListedParts):
             np.zeros((1, schema.width)) if is_sparse else _ordinary_numbers(front_end, schema.width)
         )
         # Levels come commonest first. One that begins with a space is only a hash.
-        levels = [[own for own in column if own[:1] != " "] or [""] for column in schema.levels]
+        levels = [[level for level in column if level[:1] != " "] or [""] for column in schema.levels]
         self.levels = levels or [[""]] * len(schema.categories)
 
     def without(self, removed: np.ndarray) -> list[Table]:
@@ -40,7 +40,7 @@ class CellParts(ListedParts):
                 numbers.data[np.isin(numbers.indices, columns)] = 0
             else:
                 numbers[0, columns] = self.numbers[way % len(self.numbers), columns]
-            levels = np.array([own[way % len(own)] for own in self.levels], object)
+            levels = np.array([known[way % len(known)] for known in self.levels], object)
             rows.append(Table(numbers, np.where(gone, levels, self.row.categories)))
         return rows
 
