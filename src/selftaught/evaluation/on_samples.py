@@ -45,10 +45,8 @@ def compare_samples(
     """What `protocol.compare` gives, with the features' name and the pool's size and unreadable samples."""
     contenders = {name: contender(name, grid, decision, seed) for name in methods if name != "auto"}
     labelled, _, _, fingerprints, groups = LabelledInput.of(KeptSamples.of(labelled), y, None, n_jobs)
-    protocol, skipped = (
-        Protocol.of(y, len(labelled), merged_groups(fingerprints, groups), seed, labelled.label_names),
-        {},
-    )
+    protocol = Protocol.of(y, len(labelled), merged_groups(fingerprints, groups), seed, labelled.label_names)
+    skipped = {}
     if pool is not None:
         drawn = DrawnPool.checked(KeptSamples.of(pool), pool_size, fingerprints, seed, n_jobs)
         pool, skipped = drawn.samples, drawn.skipped

@@ -66,16 +66,12 @@ def encode_together(
     """Each (source, positions, number of augmentations), in one set of features scaled to the first."""
     n_rows, pieces, found = 0, [], []
     for source, positions, n_augmentations in parts:
-        samples, encode = (
-            source[positions],
-            partial(_encode, front_end, source.traits, vitals, n_augmentations),
-        )
+        samples = source[positions]
+        encode = partial(_encode, front_end, source.traits, vitals, n_augmentations)
         batches = list(map_batches(front_end, samples, encode, n_jobs=n_jobs))
         problems = {batch.rows.start + i: why for batch in batches for i, why in batch.problems.items()}
-        kept, skipped = (
-            np.delete(positions, list(problems)),
-            {samples.names[i]: why for i, why in problems.items()},
-        )
+        kept = np.delete(positions, list(problems))
+        skipped = {samples.names[i]: why for i, why in problems.items()}
         refuse_if_none_readable(len(kept), skipped)
         results = [batch.result for batch in batches if batch.result]
         pieces += [result[number::n_augmentations] for number in range(n_augmentations) for result in results]

@@ -132,10 +132,8 @@ def _checked_counts(
             f"the model has no class {listing(new)}; each is counted as a class of its own, and as a mistake"
         )
     truth = np.array([[name in given for name in known + new] for given in labels])
-    given, n_given = (
-        np.pad(sample.given.toarray() > 0, [(0, 0), (0, len(new))]),
-        np.pad(heap.given.sum(axis=0), (0, len(new))),
-    )
+    given = np.pad(sample.given.toarray() > 0, [(0, 0), (0, len(new))])
+    n_given = np.pad(heap.given.sum(axis=0), (0, len(new)))
     n, size = len(truth), len(heap.confidence)
     strata, sizes = np.array([given, ~given]), np.array([n_given, size - n_given])
     hits, checked = (strata & truth).sum(axis=1), strata.sum(axis=1)

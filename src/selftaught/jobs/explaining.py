@@ -84,10 +84,8 @@ def _column_of(model: Model, label: Any) -> int:
 def _explained(model: Model, sample: Samples, column: int | None, most: int) -> Explanation:
     values, problems = sample.decode(**model.front_end.decode_hints)
     refuse_unreadable({sample.names[i]: why for i, why in problems.items()})
-    value, one_class = (
-        values if sample.traits.is_tabular else values[0],
-        model.is_one_class,
-    )
+    value = values if sample.traits.is_tabular else values[0]
+    one_class = model.is_one_class
     parts = sample.traits.parts(value, sample.schema, model.front_end, most)
     if predictor := _with_places(model):
         score, cells = predictor.oddness_and_heat(model.front_end, sample.traits, value)

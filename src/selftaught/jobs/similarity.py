@@ -65,10 +65,8 @@ def similar(
         raise InputError("a model has its own encoder: give that to `fit` or `learn` instead")
     whole = texts_alone(as_samples(pool, kind=kind)) if model is None else model.samples(pool)
     options = Options.of(random_state, n_jobs, encoder=encoder)
-    rng, examples = (
-        np.random.default_rng(options.seed),
-        as_samples(_as_rows(examples, whole), like=whole.schema),
-    )
+    rng = np.random.default_rng(options.seed)
+    examples = as_samples(_as_rows(examples, whole), like=whole.schema)
     examples = KeptSamples.of(examples[random_rows(len(examples), _MOST_EXAMPLES, rng)])
     refuse_unreadable({examples.names[at]: why for at, why in survey(examples, n_jobs)[1]})
     pieces = in_pieces(whole, examples, laps=2) if segment is None else segments(whole, segment, laps=2)

@@ -130,8 +130,6 @@ def _is_taught(source: Any) -> bool:
 def _learn_alike(taught: Model, labelled: Samples, options: Options) -> FrontEnd:
     """A front end with the settings and the very encoder of `taught`, learned from other samples."""
     vary = Options.of(vary=taught.arguments["vary"]).vary
-    front_end, wrapper = (
-        learn_front_end(labelled, None, replace(options, vary=vary)),
-        cast(Any, taught.front_end),
-    )
+    front_end = learn_front_end(labelled, None, replace(options, vary=vary))
+    wrapper = cast(Any, taught.front_end)
     return wrapper.around(front_end) if wrapper.encoder_name else front_end

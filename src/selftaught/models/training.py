@@ -44,10 +44,8 @@ def learn_features(samples: Samples, options: Options) -> Learned:
 def model_of(learned: Learned, estimator: str = "SelfTaughtFeatures", **arguments: Any) -> Model:
     """With the form and the variance of the samples that it was made for."""
     examples, labelled = learned.examples, learned.labelled
-    scales, columns = (
-        [kernel.scale or 1 for kernel in examples.features.kernels],
-        _input_columns(examples.source),
-    )
+    scales = [kernel.scale or 1 for kernel in examples.features.kernels]
+    columns = _input_columns(examples.source)
     lengths = labelled.vitals[labelled.rows[labelled.rows >= 0], 0] if labelled else np.zeros(0)
     is_named = columns and all(isinstance(name, str) for name in columns)
     return Model(

@@ -86,10 +86,8 @@ def make_app(worker: Worker, title: str, token: str) -> Flask:
 
     @app.post(f"/{token}/view")
     def view() -> Any:
-        n, examples = (
-            min(max(_field("n", int), 1), _MOST_SHOWN),
-            tuple(positions(_field("examples", list, []))),
-        )
+        n = min(max(_field("n", int), 1), _MOST_SHOWN)
+        examples = tuple(positions(_field("examples", list, [])))
         found, total = shown(labelling, View(_field("name", str), n, _field("ofClass", str | None), examples))
         return reply(cards=[card(labelling, at) for at in found], total=total)
 

@@ -48,10 +48,8 @@ def plot_confusion(outcome: Outcome) -> "Figure":
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolor="white", linewidth=0.5)
     for (row, column), count in np.ndenumerate(counts):
         if count:
-            colour, size = (
-                "white" if shares[row, column] > 0.55 else "black",
-                9 if len(columns) <= 10 else 6.5,
-            )
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            size = 9 if len(columns) <= 10 else 6.5
             axes.text(column + 0.5, row + 0.5, count, color=colour, fontsize=size, ha="center", va="center")
     columns = [shortened(name, 16) for name in columns]
     upright = sum(map(len, columns)) > 30
@@ -173,11 +171,9 @@ def _class_counts(outcome: Outcome) -> tuple[np.ndarray, list[str], list[str]]:
         shown = list(ranked)[: MOST_CLASSES - 1]
         place = np.full(len(names), len(shown))
         place[shown] = range(len(shown))
-        true, predicted, names = (
-            place[true],
-            place[predicted],
-            [*(names[column] for column in shown), "(the rest)"],
-        )
+        true = place[true]
+        predicted = place[predicted]
+        names = [*(names[column] for column in shown), "(the rest)"]
     counts = np.zeros((len(names), len(names)), dtype=int)
     np.add.at(counts, (true, predicted), 1)
     return counts, names, names

@@ -120,10 +120,8 @@ class Answers(NamedTuple):
         statuses = self.per_sample(np.where(self.rejected, "rejected", "ok").tolist(), "")
         for at, why in self.problems.items():
             statuses[at] = f"unreadable: {why}"
-        labels, confidence = (
-            self.per_sample(self.labels, ()),
-            self.per_sample(self.confidence.tolist(), np.nan),
-        )
+        labels = self.per_sample(self.labels, ())
+        confidence = self.per_sample(self.confidence.tolist(), np.nan)
         return map(Prediction, self.samples.names, labels, confidence, statuses)
 
     def likeliest(self, top: int) -> list[tuple[tuple[Any, float], ...]]:

@@ -63,11 +63,9 @@ def plan_folds(method: str, task: Task) -> Folds:
     task = replace(task, groups=related.groups, pool=pool)
     # Streamed samples cannot be compared, so where some samples are related, any of them may be.
     used = np.flatnonzero(in_memory | (not related.beyond_copies))
-    targets, groups, n_folds = (
-        task.targets[used],
-        task.groups[used],
-        N_FOLDS if method == "auto" else _PAPER_FOLDS,
-    )
+    targets = task.targets[used]
+    groups = task.groups[used]
+    n_folds = N_FOLDS if method == "auto" else _PAPER_FOLDS
     if related.ordered:
         folds = consecutive_folds(targets, groups, n_folds)
     else:

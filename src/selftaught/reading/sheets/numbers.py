@@ -32,10 +32,8 @@ class NumberReader:
 
     def add_time(self, column: int, request: Request) -> None:
         name, known = self.sheet.names[column], self.known.get(column)
-        given, shown = (
-            request.declared(self.sheet.names).get(column),
-            times.date_order(self.sheet.head[column]),
-        )
+        given = request.declared(self.sheet.names).get(column)
+        shown = times.date_order(self.sheet.head[column])
         order = given if given in DATE_ORDERS else shown or (known.form if known else "")
         if shown is None and not order:
             raise InputError(self.open_date(column))

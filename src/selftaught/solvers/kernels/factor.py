@@ -54,12 +54,10 @@ def set_candidates(f: Factor, k: int, couplings: Any) -> Any:
         q0 = q1 = q2 = q3 = filled(f.table, 0)
         for i in range(smaller(m + 4, k)):
             g, column = load(couplings, i * LANES), LANES + i
-            q0, q1, q2, q3 = (
-                q0 + g * r0[column],
-                q1 + g * r1[column],
-                q2 + g * r2[column],
-                q3 + g * r3[column],
-            )
+            q0 = q0 + g * r0[column]
+            q1 = q1 + g * r1[column]
+            q2 = q2 + g * r2[column]
+            q3 = q3 + g * r3[column]
         store(r0, 0, q0)
         store(r1, 0, q1)
         store(r2, 0, q2)

@@ -85,10 +85,8 @@ class Finder(Predictor):
             )
             spans = spans.round(4) if is_sound else spans.round().astype(int)
             found, spans = found[kept := spans[:, 0] < spans[:, 1]], spans[kept]
-            given, rejected = (
-                found["label"][:, None] == np.arange(len(self.labels)),
-                np.zeros(len(found), bool),
-            )
+            given = found["label"][:, None] == np.arange(len(self.labels))
+            rejected = np.zeros(len(found), bool)
             yield Answers(samples[index], {}, self.classes, given, found["score"], rejected, spans=spans)
 
     def find(self, recording: Recording, least: float, n_jobs: int | None, block: int = _BLOCK) -> np.ndarray:

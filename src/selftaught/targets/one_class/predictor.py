@@ -71,10 +71,8 @@ class OneClassPredictor(Predictor):
             front_end, samples, measure, n_jobs=n_jobs, description="Predicting"
         ):
             oddness = self.threshold.oddness(result[0]) if result else np.zeros(0)
-            given, confidence = (
-                np.column_stack([oddness <= 1, oddness > 1]),
-                self.threshold.confidence(oddness),
-            )
+            given = np.column_stack([oddness <= 1, oddness > 1])
+            confidence = self.threshold.confidence(oddness)
             rejected = np.zeros(len(oddness), bool)
             yield Answers(samples[rows], problems, self.classes, given, confidence, rejected, oddness=oddness)
 
