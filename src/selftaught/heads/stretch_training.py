@@ -19,9 +19,9 @@ _LANDMARKS, _NEIGHBOURS = (500, 1000), 3
 _PENALTY, _DAMPING = 0.3, 0.01  # of the mean variance
 LEAST_SCORE = 0.12  # of a held-out event that is looked at
 # Each mix holds gains on the two feature blocks, outline and grain. It replaces an earlier mix if its average
-# precision is higher by the margin. That is wider for sound, where the grain also identifies the recorder,
-# which helps on held-out stretches of the same recordings but not on new recordings.
-_MIXES, _MARGIN, _MARGIN_FOR_SOUND = ((1.0,), (0.7, 0.7), (0.4, 0.9)), 0.005, 0.03
+# precision is higher by the margin. The margin is wide because the grain also identifies the recorder, which
+# helps on held-out stretches of the same recordings but not on new recordings.
+_MIXES, _MARGIN = ((1.0,), (0.7, 0.7), (0.4, 0.9)), 0.03
 _RECALLS, _FEWEST_MISSED = (0.25, 0.5, 0.85), 3  # at which unmarked events are counted
 
 
@@ -80,12 +80,12 @@ def train(
         shape.lengths, _ANYWHERE, p=shape.plausible.max(axis=1) / shape.plausible.max(axis=1).sum()
     )
     stretches = np.concatenate([_jittered(marks, _NEAR_MARKS, rng), events_of(starts, starts + lengths)])
-    best, margin = -np.inf, _MARGIN_FOR_SOUND if timeline.is_sound else _MARGIN
+    best = -np.inf
     for mix in _MIXES:
-        if best < 1 - margin:
+        if best < 1 - _MARGIN:
             gains = np.repeat(np.array(mix, np.float32), widths[: len(mix)])
             trial = _fit(timeline, replace(shape, gains=gains), stretches, seed, n_jobs)
-            if (precision := trial[1].average_precision()) > best + margin:
+            if (precision := trial[1].average_precision()) > best + _MARGIN:
                 (head, held), best = trial, precision
     is_real = held.missed_by_marks()
     mistakes = held.events[~held.is_marked & ~is_real][: len(marks)]
