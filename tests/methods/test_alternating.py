@@ -83,7 +83,7 @@ def test_group_codes_agree_with_cvxpy_and_have_its_zeros(seed, n, lam, robust):
     X, D = low_rank(rng, n, 8), unit_rows(rng, 20, 8)
     A = cp.Variable((n, 20))
     loss = cp.sum(cp.norm(X - A @ D, axis=1)) if robust else cp.sum_squares(X - A @ D) / 2
-    best = cp.AlternatingProblem(cp.Minimize(loss + lam * cp.sum(cp.norm(A, axis=0)))).solve(cp.CLARABEL)
+    best = cp.Problem(cp.Minimize(loss + lam * cp.sum(cp.norm(A, axis=0)))).solve(cp.CLARABEL)
     descent, (codes,) = solve([X], D, lam, robust, max_iter=500, tol=1e-7, move_atoms=False)
     assert descent.history[-1] == pytest.approx(best, rel=1e-4)
     theirs = np.linalg.norm(A.value, axis=0)
@@ -95,9 +95,7 @@ def test_group_codes_agree_with_cvxpy_and_have_its_zeros(seed, n, lam, robust):
 def test_ra_stl_with_enough_atoms_solves_the_nuclear_norm_problem(seed, lam):
     rng = np.random.default_rng(seed)
     X, Z = 7 * low_rank(rng, 18, 8), cp.Variable((18, 8))
-    best = cp.AlternatingProblem(cp.Minimize(cp.sum(cp.norm(X - Z, axis=1)) + lam * cp.normNuc(Z))).solve(
-        cp.CLARABEL
-    )
+    best = cp.Problem(cp.Minimize(cp.sum(cp.norm(X - Z, axis=1)) + lam * cp.normNuc(Z))).solve(cp.CLARABEL)
     model = RASTL(alpha=lam, relative_alpha=False, max_iter=300, tol=1e-7).fit(X[:6], [0, 1] * 3, X[6:])
     assert model.objective_history_[-1] == pytest.approx(best, rel=1e-3)
     spectrum = np.linalg.svd(Z.value, compute_uv=False)
@@ -109,9 +107,7 @@ def test_the_atom_step_reaches_cvxpys_optimum_for_its_codes(seed):
     rng = np.random.default_rng(seed)
     X, D = low_rank(rng, 30, 8), cp.Variable((2, 8))
     descent, (codes,) = solve([X], unit_rows(rng, 2, 8), 1.2, max_iter=300, tol=1e-9)
-    best = cp.AlternatingProblem(
-        cp.Minimize(cp.sum(cp.norm(X - codes @ D, axis=1))), [cp.norm(D, axis=1) <= 1]
-    ).solve()
+    best = cp.Problem(cp.Minimize(cp.sum(cp.norm(X - codes @ D, axis=1))), [cp.norm(D, axis=1) <= 1]).solve()
     assert np.linalg.norm(X - codes @ descent.point.atoms, axis=1).sum() == pytest.approx(best, rel=1e-3)
 
 
@@ -134,7 +130,7 @@ def test_codes_of_counts_agree_with_cvxpy(family):
     offset, A = family_offset(X, family), cp.Variable((6, 20))
     eta = A @ D + np.tile(offset, (6, 1))
     psi = cp.logistic(eta) if family == "bernoulli" else cp.exp(eta)
-    problem = cp.AlternatingProblem(cp.Minimize(cp.sum(psi - cp.multiply(X, eta)) + 0.3 * cp.sum(cp.abs(A))))
+    problem = cp.Problem(cp.Minimize(cp.sum(psi - cp.multiply(X, eta)) + 0.3 * cp.sum(cp.abs(A))))
     problem.solve(cp.CLARABEL)
     np.testing.assert_allclose(family_codes(X, D, offset, 0.3, family)[0], A.value, atol=2e-3)
 
