@@ -215,7 +215,7 @@ class Task:
         directions[list(map(bool, texts))] = found[1]
         return ZeroShot.of(self.labelled.features, found[0], directions)
 
-    def _stream(self, project: Callable[[Blocks], np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _stream(self, project: Callable[[Blocks], Any]) -> Iterator[tuple[np.ndarray, Any]]:
         rest = np.flatnonzero(self.labelled.rows[:, 0] < 0)
         least_rows = min(_STREAMED_AT_ONCE, 32 * self.front_end.batch_size)
         for batch in readable_batches(
