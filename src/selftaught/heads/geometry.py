@@ -12,7 +12,7 @@ from selftaught.heads.shares import matched_shares
 from selftaught.heads.whitening import Whitening, whiten
 from selftaught.learning.kernels import cosines_of, submatrix
 
-_LEAST_OVERLAP = 0.5  # pools of other classes reach about this; pools with the target classes 0.6 or more
+_LEAST_OVERLAP = 0.55  # pools of other classes reach about 0.5, and those with the target classes 0.6
 _MOST_UNEXPLAINED = 0.1  # in a pool of only the target classes; one of sister classes leaves about 0.2
 # Trust fades between these shares of the pool that belong to its dominant class, but went to others.
 _DOMINANT_SHARE, _MISSED_SHARES = 0.5, (0.1, 0.22)
