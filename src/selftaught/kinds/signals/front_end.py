@@ -29,9 +29,12 @@ _SLOW_VARIANCE, _SPECTRUM_BOOST = 0.2, 3
 _LEAST_LEVEL_SPREAD = 0.02  # below it, the samples were centred beforehand
 _LEVEL_LANDMARKS = 64
 _SEPARATION_GAIN = 2.0  # shape, level or spectrum may be all that matters
-_WEIGHTS = {"shapes": 2.0, "slopes": 2.0} | dict.fromkeys(
-    ["position", "intervals", "steps", "spectrum", "spectral shape", "level"], 1.0
-)
+_WEIGHTS = {
+    "shapes": 2.0,
+    "slopes": 3.0,
+    **dict.fromkeys(["position", "intervals", "steps", "spectrum", "spectral shape", "level"], 1.0),
+    "outline": 0.5,
+}
 
 
 @stored(
@@ -58,7 +61,6 @@ class SignalFrontEnd(FrontEnd):
     # Odd counts, so that each includes the median.
     step_quantiles: int = 11
     interval_quantiles: int = 9  # of the whole recording; each halving takes two off
-    # Only older models have the block "outline".
     half_quantiles: int = 7
     outline_points: int = 16
 
@@ -101,13 +103,12 @@ class SignalFrontEnd(FrontEnd):
 
     def _measure(self, batch: np.ndarray) -> dict[str, np.ndarray]:
         batch, parts = np.ascontiguousarray(batch), defaultdict(list)
-        has_outline = "outline" in self.weights
         apart = np.linspace(0.5, self.n_cells - 1.5, self.n_regions)[:, None] - np.arange(self.n_cells)
         regions = np.exp(-0.5 * (apart / self.region_spread) ** 2, dtype=np.float32)
         for shape, slope in zip(self.shapes, self.slopes, strict=True):
             smooth, changes = smoothed_and_sloped(batch, shape.dilation)
             parts["steps"].append(statistics.step_quantiles(smooth, shape.dilation, self.step_quantiles))
-            if has_outline and shape.dilation > 1:
+            if shape.dilation > 1:
                 parts["outline"].append(
                     statistics.half_quantiles(smooth, shape.dilation, self.half_quantiles)
                 )
@@ -119,8 +120,7 @@ class SignalFrontEnd(FrontEnd):
         parts["spectrum"] = [powers**0.25]
         parts["spectral shape"] = [(powers / (powers.sum(axis=-1, keepdims=True) + 1e-12)) ** 0.25]
         parts["intervals"] = [statistics.interval_quantiles(batch, self.depth, self.interval_quantiles)]
-        if has_outline:
-            parts["outline"].append(statistics.outline(batch, self.outline_points))
+        parts["outline"].append(statistics.outline(batch, self.outline_points))
         parts["level"] = [batch.mean(axis=-1)]
         return {
             name: np.hstack([a.reshape(len(batch), -1) for a in arrays]) for name, arrays in parts.items()
@@ -164,6 +164,7 @@ def _fit_scalers(front_end: SignalFrontEnd, recordings: list[np.ndarray], option
         [statistics.outline(one, max(16, one.shape[1] // _OUTLINE_POINTS)).var() for one in recordings]
     )
     slowness = min(float(kept) / _SLOW_VARIANCE, 1)
+    front_end.weights["outline"] *= slowness
     for name in ("spectrum", "spectral shape"):
         front_end.weights[name] *= 1 + _SPECTRUM_BOOST * (1 - slowness) ** 2
     spreads = found["level"].std(axis=0)
