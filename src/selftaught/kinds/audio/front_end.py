@@ -30,7 +30,7 @@ _SCALES = {
     "rhythm": PatchShape(3, 4, 16, 3, 2, 4, 2),
     "formants": PatchShape(2, 2, 4, 16, 1, 5, 6),
 }
-_BLOCKS = ["timbre", "spectrum", "modulation", *_SCALES, "peaks"]
+_WEIGHTS = {"timbre": 1.0, "spectrum": 1.0, "modulation": 0.5} | dict.fromkeys([*_SCALES, "peaks"], 1.0)
 
 
 @stored("audio-front-end", rate=384_000)
@@ -93,13 +93,13 @@ def learn(labelled: Samples, options: Options) -> AudioFrontEnd:
         return PatchCoder(_SCALES[name], coder)
 
     coders = dict(zip(_SCALES, map_blocks(learn_coder, _SCALES, options.n_jobs), strict=True))
-    front_end = AudioFrontEnd(rate, coders, dict.fromkeys(_BLOCKS, 1.0), {})
+    front_end = AudioFrontEnd(rate, coders, dict(_WEIGHTS), {})
 
     def measure(clip: Clip, _: np.random.Generator) -> dict[str, np.ndarray]:
         return front_end.measure(clip)
 
     measured = list(map_examples(measure, labelled, _MOST_CLIPS, rng, options.n_jobs, rate=rate))
-    for name in _BLOCKS:
+    for name in _WEIGHTS:
         front_end.scalers[name] = Standardiser.learn(
             np.array([m[name] for m in measured], np.float32), _DAMPING
         )

@@ -19,7 +19,7 @@ _PIXELS_PER_BATCH, _LARGEST_BATCH = 4_000_000, 15  # bound the memory of decoded
 _POOL_GLYPHS, _POOL_PHOTOS, _POOL_PIXELS = 3000, (500, 1500), 3e9
 _SMALLEST_PHOTO = 64
 _SEPARATION_GAIN = 2.0  # shape, colour or texture may be all that matters in photos
-_TONE_WEIGHT = 0.02  # small, since brightness mostly tells of the lighting
+_TONE_WEIGHT = 0.1  # small, since brightness mostly tells of the lighting
 
 
 @stored("image-view")
