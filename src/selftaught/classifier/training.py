@@ -22,6 +22,7 @@ from selftaught.heads.calibration import Calibration, Scored
 from selftaught.heads.novelty import Novelty
 from selftaught.heads.overlap import pool_overlap
 from selftaught.heads.protocol import Fit, Head
+from selftaught.heads.set_aside import lopsidedness, pool_hurts
 from selftaught.heads.shares import matched_shares
 from selftaught.learning.folds import Split, balanced_subset
 from selftaught.learning.kernels import cosines_of
@@ -30,11 +31,6 @@ from selftaught.learning.metrics import balanced_score
 _SAMPLES_FOR_CURVE, _TESTS_FOR_CURVE, _HALVINGS = 2000, 300, 4  # a rough curve is enough
 _POOL_FOR_SHARES, _LABELLED_FOR_OVERLAP = 1000, 100  # more would not make the shares any surer
 _LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few neighbours in its own pool
-# A pool with this share of one class teaches that its traits do not matter. So a small loss of separation
-# on the held-out samples is enough to set it aside.
-_LOPSIDED, _LEAST_LOSS = 0.7, 0.05
-# A pool of texts that leans to one class, and lacks many words of another, would mute the first one's words.
-_UNEVEN, _LEAST_COVERAGE = 0.55, 0.6
 _UNTESTED_SLOPE = 1 / 10  # of the usual, where each class is one recording, and may be told by that alone
 
 
@@ -48,19 +44,17 @@ class Trained(NamedTuple):
 
 
 def train(method: str, task: Task, estimate: bool = True) -> Trained:
-    """The default method does without a pool that clearly hurts, or that is lopsided and seems to."""
+    """The default method does without a pool that hurts."""
     folds = plan_folds(method, task) if estimate else Folds(task, [], None)
     learner = learner_for(method, folds.task, folds.splits)
     held = cross_validate(learner, folds.task, folds.splits)
     truth, decisions = task.targets[held.samples], held.decisions(folds.task)
     alone, shares = held_out_without_pool(method, folds, held), _rough_shares(task)
     evidence = weigh_evidence(method, folds, learner, held.samples, decisions, alone)
-    hurts = evidence.pool_effect is not None and evidence.pool_effect.high < 0
-    if alone is not None and shares is not None:
-        hurts |= shares.max() > _LOPSIDED and held.separation(task) < alone.separation(task) - _LEAST_LOSS
-        if task.labelled.source.traits.is_text and shares.max() > _UNEVEN:
-            hurts |= _least_coverage(task) < _LEAST_COVERAGE
-    if method == "auto" and hurts:
+    some = _some_labelled(task)
+    rows = task.labelled.rows[some, 0], task.pool.rows[:, 0]
+    lopsided = lopsidedness(shares, task.labelled.features.blocks, *rows, task.targets[some])
+    if method == "auto" and alone is not None and pool_hurts(held.scores, alone.scores, truth, lopsided):
         del learner  # its matrices are large
         trained = train(method, task.untaught(keep_pool=True))
         aside = replace(trained.evidence, pool_effect=evidence.pool_effect, pool_set_aside=True)
@@ -103,15 +97,6 @@ def _rough_shares(task: Task) -> np.ndarray | None:
     kernel, targets = task.pool.features.weighted(task.front_end.prior_weights, rows), task.targets[own]
     shares = matched_shares(kernel[:n, :n], kernel[:n, n:].mean(axis=1), targets[:, targets.any(axis=0)])
     return shares if pool_overlap(*cosines_of(kernel), n) >= _LEAST_OVERLAP else None
-
-
-def _least_coverage(task: Task) -> float:
-    """Of each class's words, by their squared weights, the share that the pool holds too; the least."""
-    own = _some_labelled(task)
-    words, targets = task.labelled.features.blocks[0], task.targets[own]
-    in_pool = np.bincount(words[task.pool.rows[:, 0]].indices, minlength=words.shape[1]) > 0
-    squares = words[task.labelled.rows[own, 0]] ** 2
-    return float(np.min((squares @ in_pool @ targets + 1e-9) / (squares.sum(axis=1) @ targets + 1e-9)))
 
 
 def _familiar_pool(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:
