@@ -48,7 +48,7 @@ def fit_verdict(model: Model) -> str:
         return sentence + "."
     if effect.low <= 0 <= effect.high or (evidence.pool_set_aside and effect.value > 0):
         if evidence.pool_set_aside:
-            return sentence + "; the pool is mostly of one class and seemed to hurt, so it was set aside."
+            return sentence + "; the pool seemed to hurt, so it was set aside."
         return sentence + "; the pool made no clear difference."
     points = f"{100 * abs(effect.value):.0f} points"
     if evidence.pool_set_aside:
@@ -72,7 +72,7 @@ def evidence_lines(model: Model) -> list[str]:
     if effect is not None and model.n_pool:
         verdict = "it helps" if effect.low > 0 else "it hurts" if effect.high < 0 else "no clear effect"
         if evidence.pool_set_aside:
-            verdict = verdict if effect.high < 0 else "but it is mostly of one class and narrowed the margins"
+            verdict = verdict if effect.high < 0 else "but it seemed to narrow the margins"
             verdict += ", so this model does without it"
         lines.append(
             f"Effect of the pool: {effect.value:+.2f} ({effect.low:+.2f} to {effect.high:+.2f}), {verdict}."

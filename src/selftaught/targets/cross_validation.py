@@ -15,7 +15,6 @@ from selftaught.heads.paper import PaperLearner
 from selftaught.heads.protocol import Learner, TrainingSet
 from selftaught.heads.tables import table_learner
 from selftaught.learning.folds import N_FOLDS, Split, consecutive_folds, fold_numbers, trainable_splits
-from selftaught.learning.ridge import balanced_weights
 from selftaught.targets.related import Related, find_related
 from selftaught.targets.task import Task
 
@@ -28,13 +27,6 @@ class HeldOutScores(NamedTuple):
 
     samples: np.ndarray
     scores: np.ndarray
-
-    def separation(self, task: Task) -> float:
-        """The mean margin of the true class over its root mean square. It tells more than a count of hits."""
-        truth = task.targets[self.samples]
-        scores, weights = self.scores[:, : truth.shape[1]], balanced_weights(truth) / len(truth)
-        margins = scores[truth] - np.where(truth, -np.inf, scores).max(axis=1)
-        return float(weights @ margins / np.sqrt(weights @ margins**2 + 1e-12))
 
     def decisions(self, task: Task) -> np.ndarray:
         """Predicted labels. No sample's truth shapes the thresholds that decide it."""

@@ -12,6 +12,7 @@ from selftaught.heads.calibration import Calibration, Scored
 from selftaught.heads.novelty import Novelty
 from selftaught.heads.overlap import pool_overlap
 from selftaught.heads.protocol import Fit, Learner
+from selftaught.heads.set_aside import lopsidedness, pool_hurts
 from selftaught.heads.shares import matched_shares
 from selftaught.learning.folds import balanced_subset
 from selftaught.learning.kernels import cosines_of
@@ -24,12 +25,7 @@ from selftaught.targets.protocol import Learned, Target
 from selftaught.targets.task import Task
 
 _POOL_FOR_SHARES, _LABELLED_FOR_OVERLAP = 1000, 100  # more would not make the shares any surer
-_LEAST_OVERLAP = 0.4  # below that for pseudo-labels, since a rare class has few neighbours in its own pool
-# A pool with this share of one class teaches that its traits do not matter. So a small loss of separation
-# on the held-out samples is enough to set it aside.
-_LOPSIDED, _LEAST_LOSS = 0.7, 0.05
-# A pool of texts that leans to one class, and lacks many words of another, would mute the first one's words.
-_UNEVEN, _LEAST_COVERAGE = 0.55, 0.6
+_LEAST_OVERLAP = 0.4  # less than self-training needs, since a rare class has few neighbours in the pool
 _UNTESTED_SLOPE = 1 / 10  # of the usual, where each class is one recording, and may be told by that alone
 
 
@@ -128,15 +124,12 @@ def target_of(task: Task, method: str = "auto", estimate: bool = True, judges_po
 
 
 def _pool_hurts(task: Task, held: HeldOutRun) -> bool:
-    effect, alone, shares = held.evidence.pool_effect, held.alone, held.shares
-    hurts = effect is not None and effect.high < 0
-    if alone is not None and shares is not None:
-        hurts |= (
-            shares.max() > _LOPSIDED and held.scores.separation(task) < alone.separation(task) - _LEAST_LOSS
-        )
-        if task.labelled.source.traits.is_text and shares.max() > _UNEVEN:
-            hurts |= _least_coverage(task) < _LEAST_COVERAGE
-    return hurts
+    if held.alone is None:
+        return False
+    some = _some_labelled(task)
+    rows = task.labelled.rows[some, 0], task.pool.rows[:, 0]
+    lopsided = lopsidedness(held.shares, task.labelled.features.blocks, *rows, task.targets[some])
+    return pool_hurts(held.scores.scores, held.alone.scores, task.targets[held.scores.samples], lopsided)
 
 
 def _judged(novelty: Novelty, samples: EncodedSamples, scores: np.ndarray) -> Scored:
@@ -159,15 +152,6 @@ def _rough_shares(task: Task) -> np.ndarray | None:
     kernel, targets = task.pool.features.weighted(task.front_end.prior_weights, rows), task.targets[labelled]
     shares = matched_shares(kernel[:n, :n], kernel[:n, n:].mean(axis=1), targets[:, targets.any(axis=0)])
     return shares if pool_overlap(*cosines_of(kernel), n) >= _LEAST_OVERLAP else None
-
-
-def _least_coverage(task: Task) -> float:
-    """Of each class's words, by their squared weights, the share that the pool holds too; the least."""
-    labelled = _some_labelled(task)
-    words, targets = task.labelled.features.blocks[0], task.targets[labelled]
-    in_pool = np.bincount(words[task.pool.rows[:, 0]].indices, minlength=words.shape[1]) > 0
-    squares = words[task.labelled.rows[labelled, 0]] ** 2
-    return float(np.min((squares @ in_pool @ targets + 1e-9) / (squares.sum(axis=1) @ targets + 1e-9)))
 
 
 def _familiar_pool(task: Task, fit: Fit, novelty: Novelty) -> Scored | None:
