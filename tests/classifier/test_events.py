@@ -6,10 +6,9 @@ import soundfile
 import soxr
 from toy_events import RATE, assert_found, call, recording, write_marks
 
-from selftaught import SelfTaughtClassifier, SelfTaughtDetector, load, read
+from selftaught import SelfTaughtDetector, load, read
 from selftaught.data.recordings import Recordings
 from selftaught.errors import InputError
-from selftaught.estimators.detector import estimator_for
 from selftaught.reading import as_samples
 from selftaught.reading.marks.marked import Marks
 from selftaught.targets.events import timeline
@@ -101,9 +100,9 @@ def test_stretches_that_cover_their_file_or_were_suggested_make_a_classifier(hom
     table = write_marks(
         home / "pieces.csv", {"new.wav": [(at, at + 5, "ab"[at % 2]) for at in range(0, 40, 5)]}
     )
-    assert estimator_for(*read(table)) is SelfTaughtClassifier
+    assert Marks.of(*read(table)) is None
     table.write_text("label,suggested_label,file,start,end\na,,new.wav,0,1\nb,,new.wav,9,10\n")
-    assert estimator_for(*read(table)) is SelfTaughtClassifier
+    assert Marks.of(*read(table)) is None
     with pytest.raises(InputError, match="needs marked stretches"):
         SelfTaughtDetector(n_jobs=1).fit(table)
 

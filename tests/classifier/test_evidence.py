@@ -13,10 +13,10 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from selftaught import SelfTaughtClassifier, load
 from selftaught.heads import geometry
+from selftaught.jobs.verdict import evidence_lines, fit_verdict
 from selftaught.learning.folds import balanced_subset, fold_numbers, merged_groups, trainable_splits
 from selftaught.learning.metrics import balanced_score
 from selftaught.report import Outcome
-from selftaught.report.verdict import evidence_lines, fit_verdict
 from selftaught.targets.classes.evidence import Bootstrap
 
 
@@ -56,7 +56,7 @@ def test_intervals_for_balanced_classes():
     targets, rows = np.eye(2, dtype=bool)[np.arange(60) % 2], np.arange(60)
     bootstrap = Bootstrap(SelfTaughtClassifier().prepare(rows[:, None], rows % 2), rows)
     ours, theirs = (targets ^ (rows < wrong)[:, None] for wrong in (12, 30))
-    score, exact = bootstrap.score(ours, trained_share=0.8), binomtest(48, 60).proportion_ci(0.9, "exact")
+    score, exact = bootstrap.score(ours, trained_share=0.8), binomtest(48, 60).proportion_ci(0.9, "wilsoncc")
     assert score.low == pytest.approx(exact.low, abs=1e-3)
     assert 1 - score.high == pytest.approx((1 - exact.high) * 0.8**0.5, abs=1e-3)
     gain, same = bootstrap.gain(ours, theirs), bootstrap.gain(ours, ours)

@@ -7,7 +7,7 @@ from scipy import ndimage
 from scipy.signal import lfilter
 
 from selftaught import SelfTaughtClassifier
-from selftaught.report.verdict import evidence_lines
+from selftaught.jobs.verdict import evidence_lines
 from selftaught.targets.related import find_related
 
 

@@ -60,8 +60,8 @@ def compare(
     from selftaught.data.unlabelled import set_aside, whole_pool
     from selftaught.evaluation.contenders import CONTENDER_NAMES
     from selftaught.evaluation.on_samples import compare_samples
+    from selftaught.jobs.verdict import describe
     from selftaught.reading import as_samples, read_labelled
-    from selftaught.report.verdict import describe
 
     with working():
         samples, y = read_labelled(

@@ -101,7 +101,7 @@ def detect(
 
 def fit_lines(model: "Model") -> list[str]:
     """How well a detector finds events and labels clips. Empty for any other model."""
-    from selftaught.report.verdict import evidence_lines
+    from selftaught.jobs.verdict import evidence_lines
 
     if not model.finder:
         return []

@@ -64,9 +64,9 @@ def label(
     Example:
         selftaught label photos/ -o labels.csv
     """
+    from selftaught.jobs.verdict import describe, evidence_lines
     from selftaught.page import running
     from selftaught.reading import as_samples
-    from selftaught.report.verdict import describe, evidence_lines
 
     def announce(address: str) -> None:
         say(address)

@@ -46,7 +46,7 @@ def suggest(
     """
     from selftaught.data import in_pieces, segments
     from selftaught.jobs import suggesting
-    from selftaught.report.verdict import describe
+    from selftaught.jobs.verdict import describe
     from selftaught.store import is_model_file
     from selftaught.writing.suggestions import suggestion_table
 

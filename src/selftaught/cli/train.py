@@ -76,10 +76,10 @@ def fit(
     """
     from selftaught.data import segments
     from selftaught.data.unlabelled import whole_pool
+    from selftaught.jobs.advice import next_steps
+    from selftaught.jobs.verdict import describe, evidence_lines, one_class_lines
     from selftaught.models.preparation import part_pool
     from selftaught.reading import as_samples
-    from selftaught.report.advice import next_steps
-    from selftaught.report.verdict import describe, evidence_lines, one_class_lines
 
     for name, number in {"--false-alarms": false_alarms, "--segment": segment}.items():
         if not one_class and number is not None:
@@ -108,19 +108,14 @@ def fit(
             samples, unlabelled = segments(samples, segment), unlabelled and segments(unlabelled, segment)
         pools = [part for part in (learned, unlabelled) if part is not None] or None
         settings: dict[str, Any] = {"encoder": encoder, "random_state": seed, "n_jobs": jobs}
-        estimator: Any
         if one_class:
             from selftaught.estimators.one_class import SelfTaughtOneClass
 
             settings |= {} if false_alarms is None else {"false_alarms": false_alarms}
-            estimator, task = SelfTaughtOneClass(**settings).fit(samples, pool=pools), samples
+            model, task = SelfTaughtOneClass(**settings).fit(samples, pool=pools).model_, samples
         else:
-            from selftaught.estimators.detector import estimator_for
-
-            estimator = estimator_for(samples, y)(method=method, vary=opt.commas(vary), **settings)
-            task = estimator.prepare(samples, y, pool=pools).described(descriptions)
-            estimator.fit(task)
-        model = estimator.model_
+            settings |= {"method": method, "kind": None, "vary": opt.commas(vary)}
+            model, task = _fit_classes(samples, y, pools, descriptions, settings)
         model.save(output)
         tell_skipped(model.skipped)
         if report:
@@ -175,8 +170,8 @@ def learn(
     """
     from selftaught.data.beside import texts_alone
     from selftaught.estimators.features import SelfTaughtFeatures
+    from selftaught.jobs.verdict import describe
     from selftaught.reading import as_samples
-    from selftaught.report.verdict import describe
     from selftaught.store import checkpoints
 
     check_outputs([output], pool)
@@ -198,10 +193,29 @@ def learn(
         say(f"Wrote {output}")
 
 
+def _fit_classes(
+    samples: Any, y: Any, pools: Any, descriptions: Path | None, settings: dict[str, Any]
+) -> tuple["Model", Any]:
+    """A classifier needs no estimator, whose library would take longer to import than a small fit does."""
+    from selftaught.models.preparation import prepare_task
+    from selftaught.models.training import model_of, train
+    from selftaught.reading.marks.marked import Marks
+    from selftaught.targets.classes.target import target_of
+
+    if Marks.of(samples, y):  # marked stretches make a detector, unless they cover their recordings
+        from selftaught.estimators.detector import SelfTaughtDetector
+
+        detector = SelfTaughtDetector(**settings)
+        task = detector.prepare(samples, y, pool=pools).described(descriptions)
+        return detector.fit(task).model_, task
+    task = prepare_task(samples, y, pools, None, **settings).described(descriptions)
+    return model_of(train(target_of(task, settings["method"])), "SelfTaughtClassifier", **settings), task
+
+
 def _read_labelled(sources: list[str], **options: Any) -> tuple[Any, Any]:
     from selftaught.data.unlabelled import set_aside
+    from selftaught.jobs.verdict import describe
     from selftaught.reading import read_labelled
-    from selftaught.report.verdict import describe
 
     samples, y, _ = set_aside(*read_labelled(sources, **options))
     tell_read(f"Labelled: {describe(samples, y)}", samples)
@@ -211,8 +225,8 @@ def _read_labelled(sources: list[str], **options: Any) -> tuple[Any, Any]:
 def _read_usual(
     sources: list[str], label: str | None, columns: dict[str, str], **options: Any
 ) -> tuple[Any, Any]:
+    from selftaught.jobs.verdict import describe
     from selftaught.models.usual import read_usual
-    from selftaught.report.verdict import describe
 
     columns |= dict.fromkeys(opt.commas([label] if label else None) or (), "label")
     samples = read_usual(as_paths(sources) if sources[1:] else sources[0], columns=columns, **options)

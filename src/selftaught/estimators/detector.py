@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from selftaught.data import Samples
 from selftaught.estimators.base import fitted
 from selftaught.estimators.classifier import SelfTaughtClassifier
 from selftaught.features.front_end import Options
 from selftaught.models.training import train
 from selftaught.reading import as_samples, read_labelled
-from selftaught.reading.marks.marked import Marks, given_marks
+from selftaught.reading.marks.marked import given_marks
 from selftaught.targets.answers import Event
 from selftaught.targets.classes.target import target_of
 from selftaught.targets.events.target import Events, with_background
@@ -71,8 +68,3 @@ class SelfTaughtDetector(SelfTaughtClassifier):
         """For each recording in turn its events, or else why it cannot be read."""
         found = self.model_.answer(X, events=True, min_confidence=min_confidence)
         return (answers.problems.get(0) or answers.events() for answers in found)
-
-
-def estimator_for(samples: Samples, y: np.ndarray) -> type[SelfTaughtClassifier]:
-    """Marked stretches make a detector, unless they cover their recordings."""
-    return SelfTaughtDetector if Marks.of(samples, y) else SelfTaughtClassifier

@@ -33,11 +33,10 @@ class Options:
         cls, random_state: Any = 0, n_jobs: int | None = None, vary: Any = None, encoder: str | None = None
     ) -> "Options":
         """From the arguments as users give them."""
-        from sklearn.utils import check_random_state
-
         if isinstance(random_state, Integral) and random_state < 0:
             raise InputError(f"the seed must not be negative, as {random_state} is")
-        seed = int(check_random_state(random_state).randint(2**31 - 1))
+        is_stream = isinstance(random_state, np.random.RandomState)
+        seed = int((random_state if is_stream else np.random.RandomState(random_state)).randint(2**31 - 1))
         names = vary.split(",") if isinstance(vary, str) else vary or ()
         return cls(seed, n_jobs, tuple(name.strip().lower() for name in names), encoder)
 

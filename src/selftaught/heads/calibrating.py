@@ -22,7 +22,6 @@ _POWERS = np.array([0.5, 1.0])
 _USUAL_SKILL, _SKILL_PRIOR = 0.75, 6
 # The priors of multi-label calibration: the mean slope; precisions of slope, shared offset and own offset.
 _USUAL_LOGISTIC_SLOPE, _PRECISIONS = 8.0, (0.1, 0.5, 2.0)
-_OPEN_SET_WEIGHTS = {"margin_weight": 0.7, "rival_weight": 0.7, "distance_weight": 0.4}
 # Standard deviations below the held-out mean at which `reject` keeps about 93% of the target classes.
 _REJECT_DEVIATIONS = 1.5
 _LEAST_REJECT_MARGIN = 0.3  # the front end has seen the held-out samples, so new ones score a little lower
@@ -40,7 +39,6 @@ def calibrate(
         found = replace(label_thresholds(held.scores, truth), shares=shares)
     else:
         found = Calibration(USUAL_SLOPE, np.zeros(n_classes), None, True, 0.0, shares=shares)
-    found = replace(found, **_OPEN_SET_WEIGHTS)  # type: ignore[arg-type]
     if len(members.scores) < _FEWEST_HELD_OUT:
         return replace(found, least_familiarity=_USUAL_REJECT_THRESHOLD)
     if not multilabel:

@@ -40,9 +40,9 @@ class Calibration:
     cuts: np.ndarray | None  # per label, the probability threshold; None if single-label
     never_empty: bool  # every labelled sample had a label, so every prediction gets one
     least_familiarity: float  # the threshold on the open-set score
-    margin_weight: float = 1 / 3  # these three are of the open-set score
-    rival_weight: float = 0.0
-    distance_weight: float = 0.0
+    margin_weight: float = 0.7  # these three are of the open-set score
+    rival_weight: float = 0.7
+    distance_weight: float = 0.4
     power: float = 1.0
     deviation: float = 1.0
     shares: np.ndarray | None = None  # of the classes among new samples; even if None

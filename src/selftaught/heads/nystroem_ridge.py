@@ -43,7 +43,10 @@ class NystroemLearner:
         for part, split in enumerate(splits, 1):
             self.parts[split.test] = part
         untested, features = np.flatnonzero(data.in_memory & (self.parts == 0)), data.features
-        self.settings = settings_for(data, untested, features.grams, data.rows[:, 0], data.prior_weights)
+        some = [block[data.rows[untested, 0]] for block in features.blocks]
+        grams, places = BlockKernels(some, len(untested), data.n_jobs).grams, np.zeros(len(data.rows), int)
+        places[untested] = np.arange(len(untested))
+        self.settings = settings_for(data, untested, grams, places, data.prior_weights)
         width = sum(block.shape[1] for block in features.blocks)
         self.is_narrow = width < data.in_memory.sum() and not any(map(sparse.issparse, features.blocks))
         # Folds often train on the samples in memory alone, and then nothing need be streamed for them.

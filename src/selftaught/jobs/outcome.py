@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import pdtrc
-from sklearn.metrics import roc_auc_score
 
 from selftaught.data import Samples
 from selftaught.data.labels import label_matrix, label_sets
@@ -112,6 +111,8 @@ class Outcome:
         if self.oddness is None:
             return scores
         if self.true.any(axis=0).all():
+            from sklearn.metrics import roc_auc_score
+
             scores["auroc"] = float(roc_auc_score(self.true[:, 1], self.oddness))
         shares = zip(("false_alarms", "unusual_found"), self.true.T, strict=True)
         return scores | {name: float(self.predicted[rows, 1].mean()) for name, rows in shares if rows.any()}

@@ -12,9 +12,9 @@ from selftaught.errors import InputError
 from selftaught.estimators.classifier import SelfTaughtClassifier
 from selftaught.features.decoded import survey
 from selftaught.jobs.tabulating import PredictionTable
+from selftaught.jobs.verdict import fit_verdict
 from selftaught.page.refitting import Labels, label_array
 from selftaught.page.rows import NONE_OF_THESE
-from selftaught.report.verdict import fit_verdict
 from selftaught.writing import earlier
 from selftaught.writing.checks import check_outputs
 from selftaught.writing.files import save_table

@@ -10,11 +10,11 @@ from selftaught.data import Samples
 from selftaught.data.spelling import label_text
 from selftaught.errors import InputError
 from selftaught.jobs.explaining import explanations
+from selftaught.jobs.verdict import counted, legend
 from selftaught.models.loading import as_model
 from selftaught.models.model import AnyModel, Model
 from selftaught.report.cards import Card, marked_card, problem_lines
 from selftaught.report.rendering import write_page
-from selftaught.report.verdict import counted, legend
 
 
 def write_explanations(

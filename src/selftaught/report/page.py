@@ -7,17 +7,17 @@ import numpy as np
 
 from selftaught.errors import InputError
 from selftaught.estimators.loading import covered
+from selftaught.jobs.advice import next_steps
 from selftaught.jobs.learning_curve import learning_curve
 from selftaught.jobs.outcome import Outcome
 from selftaught.jobs.suggesting import pool_outliers
+from selftaught.jobs.verdict import counted, findings, fit_verdict, legend, one_class_lines, score_name
 from selftaught.models.loading import as_model
 from selftaught.models.model import AnyModel, Model
 from selftaught.report import plots
-from selftaught.report.advice import next_steps
 from selftaught.report.cards import Card, plain_card, problem_lines, without_folders
 from selftaught.report.explanations import marked_cards
 from selftaught.report.rendering import svg, write_page
-from selftaught.report.verdict import counted, findings, fit_verdict, legend, one_class_lines, score_name
 from selftaught.targets.one_class.predictor import LABELS
 
 _CARDS = 24

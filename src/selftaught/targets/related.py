@@ -41,7 +41,8 @@ def find_related(task: Task) -> Related:
     found = dependence.components(len(rows), near, runs, shared, frames)
 
     in_pool = np.isin(found[n:], found[:n])
-    if len(alike := np.concatenate([near, runs])):
+    # A streamed ridge takes no labels from the pool, so there a related pool sample gives nothing away.
+    if n == len(task.labelled) and len(alike := np.concatenate([near, runs])):
         in_pool |= (distances(others[:, None], inside) <= np.median(distances(*alike.T))).any(axis=1)
     links, told = held[dependence.equal_values(found[:n])], dependence.equal_values(task.groups)
     groups, as_told = (

@@ -112,25 +112,24 @@ class Booster:
         rng: np.random.Generator,
     ) -> np.ndarray:
         """The cuts of one round, as trees x levels."""
-        (n, width), n_trees = moments.shape, plan.side_by_side
+        n, n_trees = len(moments), plan.side_by_side
         answers = np.ones((n, len(candidates) + 1), np.float32)  # the last one gives the nodes' totals
         answers[:, :-1] = self.cuts[candidates](by_cell).T.copy()  # a strided cast is ten times as slow
-        entries, starts = np.tile(moments, n_trees).ravel(), np.arange(n + 1) * n_trees * width
         nodes, splits = np.tile(np.arange(n_trees), (n, 1)), []
+        sums = np.tile(moments.T @ answers, (n_trees, 1, 1, 1))  # trees x nodes x moments x cuts
         for level in range(plan.depth):
-            places = (nodes[:, :, None] * width + np.arange(width)).ravel()
-            by_node = sparse.csc_array((entries, places, starts), (n_trees * width << level, n))
-            sums = (by_node @ answers).reshape(n_trees, 2**level, width, -1)
             gains = self._gains(sums[..., :-1], sums[..., -1:], variance).sum(axis=1)
             odds = gains + self.log_prior[candidates] + rng.gumbel(size=gains.shape)
             chosen = odds.argmax(axis=1)
-            nodes = 2 * nodes + (answers[:, chosen] > 0)
             splits.append(candidates[chosen])
+            if level + 1 < plan.depth:
+                is_above = answers[:, chosen] > 0
+                sums, nodes = _split_sums(sums, nodes, is_above, moments, answers), 2 * nodes + is_above
         return np.column_stack(splits)
 
     def _gains(self, above: np.ndarray, total: np.ndarray, variance: float) -> np.ndarray:
         """The log likelihood that a split adds. The last axis but one holds the moments."""
-        mean = total[..., :-1, :] / (total[..., -1:, :] + 1e-9)
+        mean = total[..., :-1, :] / (np.abs(total[..., -1:, :]) + 1e-3)  # an empty node holds rounding
         excess, weight = above[..., :-1, :] - above[..., -1:, :] * mean, above[..., -1, :]
         shares = 1 / (weight + _PRIOR_ROWS) + 1 / (total[..., -1, :] - weight + _PRIOR_ROWS)
         return np.einsum("...ij,...ij->...j", excess, excess) * shares / (2 * variance)
@@ -147,6 +146,21 @@ class Booster:
             steps *= counts >= GROUP_SIZE
             values = (values[:, :, None] + steps).reshape(n_trees, 2 * n_nodes, -1)
         return values
+
+
+def _split_sums(
+    sums: np.ndarray, nodes: np.ndarray, is_above: np.ndarray, moments: np.ndarray, answers: np.ndarray
+) -> np.ndarray:
+    """The sums of each node's two children. Only a tree's rarer side is summed; the other is what is left."""
+    n_trees, _, width, n_cuts = sums.shape
+    rare_side = 2 * is_above.sum(axis=0) < len(is_above)
+    rows, trees = np.nonzero(is_rare := is_above == rare_side)
+    places = (nodes[rows, trees][:, None] * width + np.arange(width)).ravel()
+    starts = np.r_[0, is_rare.sum(axis=1).cumsum()] * width
+    by_node = sparse.csc_array((moments[rows].ravel(), places, starts), (sums.size // n_cuts, len(moments)))
+    rare = (by_node @ answers).reshape(sums.shape)
+    above = np.where(rare_side[:, None, None, None], rare, sums - rare)
+    return np.stack([sums - above, above], axis=2).reshape(n_trees, -1, width, n_cuts)
 
 
 def _moments(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
