@@ -43,8 +43,7 @@ class NystroemLearner:
         for part, split in enumerate(splits, 1):
             self.parts[split.test] = part
         untested, features = np.flatnonzero(data.in_memory & (self.parts == 0)), data.features
-        some = [block[data.rows[untested, 0]] for block in features.blocks]
-        grams, places = BlockKernels(some, len(untested), data.n_jobs).grams, np.zeros(len(data.rows), int)
+        grams, places = features.grams_among(data.rows[untested, 0]), np.zeros(len(data.rows), int)
         places[untested] = np.arange(len(untested))
         self.settings = settings_for(data, untested, grams, places, data.prior_weights)
         width = sum(block.shape[1] for block in features.blocks)

@@ -103,6 +103,11 @@ class BlockKernels:
             kernel.fill_gram(gram, self.n_jobs)
         return grams
 
+    def grams_among(self, rows: np.ndarray) -> np.ndarray:
+        """`grams` of a few rows, without making those of all."""
+        parts = [(kernel, kernel.rows[rows]) for kernel in self.kernels]
+        return np.array([_CentredProducts(some, k.mean)(some) * k.scale for k, some in parts], np.float32)
+
     def weighted(self, weights: np.ndarray, rows: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
         """The weighted sum of the kernels among `rows`, or between them and `others`."""
         others = rows if others is None else others

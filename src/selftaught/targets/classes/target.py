@@ -149,7 +149,11 @@ def _rough_shares(task: Task) -> np.ndarray | None:
     """Of the classes in the pool, before any head is fitted; None unless it holds them."""
     labelled = _some_labelled(task)
     rows, n = np.concatenate([task.labelled.rows[labelled, 0], _some_pool(task).rows[:, 0]]), len(labelled)
-    kernel, targets = task.pool.features.weighted(task.front_end.prior_weights, rows), task.targets[labelled]
+    features, weights, targets = task.pool.features, task.front_end.prior_weights, task.targets[labelled]
+    if task.training_set.in_memory.all():
+        kernel = features.weighted(weights, rows)
+    else:  # a streamed ridge may need no kernel of all the rows
+        kernel = np.tensordot(weights.astype(np.float32), features.grams_among(rows), 1)
     shares = matched_shares(kernel[:n, :n], kernel[:n, n:].mean(axis=1), targets[:, targets.any(axis=0)])
     return shares if pool_overlap(*cosines_of(kernel), n) >= _LEAST_OVERLAP else None
 
