@@ -7,8 +7,8 @@ import pytest
 from scipy import linalg, sparse
 from sklearn.linear_model import Ridge
 
-from selftaught.heads.nystroem_ridge import NystroemLearner
 from selftaught.heads.protocol import TrainingSet
+from selftaught.heads.streamed_ridge import StreamedRidgeLearner
 from selftaught.heads.tuning import centred_log_sizes
 from selftaught.learning.block_kernels import BlockKernels
 from selftaught.learning.folds import Split
@@ -63,7 +63,7 @@ def test_each_form_is_weighted_ridge(form, trained_on):
     if trained_on == "those in memory":
         splits, confined = [Split(*(np.intersect1d(half, held) for half in split)) for split in splits], False
     train = np.arange(n) if trained_on == "all" else splits[0].train
-    learner = NystroemLearner(data, splits)
+    learner = StreamedRidgeLearner(data, splits)
     fit, settings = learner.fit(train), learner.settings
 
     X = explicit_features(data, blocks, settings.weights, confined)
@@ -93,10 +93,10 @@ def test_each_form_is_weighted_ridge(form, trained_on):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_pool_without_doubtful_samples_changes_no_score(form, monkeypatch):
-    monkeypatch.setattr("selftaught.heads.nystroem_ridge._CLEAR_SCORE", -np.inf)
+    monkeypatch.setattr("selftaught.heads.streamed_ridge._CLEAR_SCORE", -np.inf)
     data, _, splits = problem(*FORMS[form][:2])
     with_pool, without = (
-        NystroemLearner(each, splits).fit(splits[0].train).scores(data.pool)
+        StreamedRidgeLearner(each, splits).fit(splits[0].train).scores(data.pool)
         for each in (data, replace(data, pool=data.pool[:0]))
     )
     np.testing.assert_allclose(with_pool[:, :3], without, atol=1e-5)
@@ -108,5 +108,5 @@ def test_a_pool_without_doubtful_samples_changes_no_score(form, monkeypatch):
 def test_folds_of_wide_samples_in_memory_stream_nothing():
     data, _, _ = problem(*FORMS["nystroem"][:2])
     held = np.flatnonzero(data.in_memory)
-    learner = NystroemLearner(replace(data, stream=None), [Split(held[:80], held[80:])])
+    learner = StreamedRidgeLearner(replace(data, stream=None), [Split(held[:80], held[80:])])
     assert learner.fit(held[:80]).scores(data.pool).shape == (POOL, 6)

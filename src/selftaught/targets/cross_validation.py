@@ -10,9 +10,9 @@ from selftaught.execution import map_blocks, tracked
 from selftaught.features.examples import random_rows
 from selftaught.heads.calibrating import label_thresholds
 from selftaught.heads.kernel_ridge import KernelRidgeLearner
-from selftaught.heads.nystroem_ridge import NystroemLearner
 from selftaught.heads.paper import PaperLearner
 from selftaught.heads.protocol import Learner, TrainingSet
+from selftaught.heads.streamed_ridge import StreamedRidgeLearner
 from selftaught.heads.tables import table_learner
 from selftaught.learning.folds import N_FOLDS, Split, consecutive_folds, fold_numbers, trainable_splits
 from selftaught.targets.related import Related, find_related
@@ -80,7 +80,7 @@ def learner_for(method: str, task: Task, splits: list[Split]) -> Learner:
 
 
 def _ridge_learner(data: TrainingSet, splits: list[Split]) -> Learner:
-    return KernelRidgeLearner(data) if data.in_memory.all() else NystroemLearner(data, splits)
+    return KernelRidgeLearner(data) if data.in_memory.all() else StreamedRidgeLearner(data, splits)
 
 
 def cross_validate(learner: Learner, task: Task, splits: list[Split]) -> HeldOutScores:

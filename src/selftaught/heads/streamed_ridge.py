@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 1024  # enough to keep BLAS busy
 _CLEAR_SCORE = 0.6  # a pool sample that scores this for a class is no example of "none of these"
 
 
-class NystroemLearner:
+class StreamedRidgeLearner:
     """Minimises sum_i w_i ||y_i - f(x_i)||^2 + penalty ||f||^2.
 
     Narrow features are solved by their normal equations, and wide ones by the samples' kernel. With too
