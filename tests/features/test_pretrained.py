@@ -14,6 +14,7 @@ from sentence_transformers.sentence_transformer import modules
 
 from selftaught import SelfTaughtClassifier, SelfTaughtFeatures, load, on_device
 from selftaught.data import Clip
+from selftaught.data.kind import kind_named
 from selftaught.errors import InputError
 from selftaught.execution import map_blocks
 from selftaught.features.pretrained import encoder, encoder_hint, with_encoder
@@ -21,7 +22,8 @@ from selftaught.features.pretrained.network import unit
 from selftaught.features.pretrained.pictures import PictureNetwork
 from selftaught.features.pretrained.products import Products
 from selftaught.features.pretrained.sounds import heard
-from selftaught.kinds.text.beside import choice
+from selftaught.kinds.images import encoder as for_images
+from selftaught.kinds.text import encoder as for_texts
 from selftaught.store import write_model
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -185,10 +187,10 @@ def test_each_family_gives_steady_rows_and_patches(
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SELFTAUGHT_CACHE_MB", "0")
         np.testing.assert_allclose(front_end.embed(pictures[1:2]), rows[1:2], atol=1e-5)
-    patches = front_end.patch_states(pictures[0])[-1]
+    patches = for_images.patch_states(front_end, pictures[0])[-1]
     assert patches.shape[:2] == (grid, grid)
-    np.testing.assert_array_equal(front_end.patch_states(pictures[0])[-1], patches)
-    assert front_end.patch_states(pictures[0], 1.5)[-1].shape[:2] == (zoomed, zoomed)
+    np.testing.assert_array_equal(for_images.patch_states(front_end, pictures[0])[-1], patches)
+    assert for_images.patch_states(front_end, pictures[0], 1.5)[-1].shape[:2] == (zoomed, zoomed)
     assert front_end.text_directions(["cat"]) is None
 
 
@@ -310,15 +312,15 @@ ENGLISH = ["Where is my new card?", "I was charged twice for the same thing", "C
     ],
 )
 def test_english_is_told_from_other_languages_and_from_mixtures(other):
-    assert choice.is_english(ENGLISH * 4)
-    assert not choice.is_english(other * 4)
-    assert not choice.is_english(ENGLISH * 4 + other * 4)
-    assert not choice.is_english(["007", ""])
+    assert for_texts.is_english(ENGLISH * 4)
+    assert not for_texts.is_english(other * 4)
+    assert not for_texts.is_english(ENGLISH * 4 + other * 4)
+    assert not for_texts.is_english(["007", ""])
 
 
 def test_auto_picks_by_the_data_and_says_so(pictures, folder, monkeypatch, caplog):
-    monkeypatch.setattr(choice, "FOR_PHOTOS", str(folder))
-    monkeypatch.setattr(choice, "FOR_ENGLISH", str(TINY_TEXT))
+    monkeypatch.setattr(for_images, "FOR_PHOTOS", str(folder))
+    monkeypatch.setattr(for_texts, "FOR_ENGLISH", str(TINY_TEXT))
     caplog.set_level(logging.INFO, "selftaught")
     photos = [picture.repeat(2, 0).repeat(2, 1) for picture in pictures]
     assert learned("image", photos, encoder="auto").encoder_name == "encoder"
@@ -333,11 +335,11 @@ def test_auto_picks_by_the_data_and_says_so(pictures, folder, monkeypatch, caplo
 
 def test_the_hint_comes_only_where_an_encoder_may_help(base):
     plain = learned("text", ENGLISH)
-    assert "--encoder auto" in encoder_hint(plain, "text", 0.7)
-    assert "--encoder auto" in encoder_hint(replace(base, usual_side=200), "image", None)
-    assert encoder_hint(plain, "text", 0.99) is None
-    assert encoder_hint(base, "image", 0.7) is None
-    assert encoder_hint(with_encoder(plain, TINY_TEXT, "text"), "text", 0.7) is None
+    assert "--encoder auto" in encoder_hint(plain, kind_named("text"), 0.7)
+    assert "--encoder auto" in encoder_hint(replace(base, usual_side=200), kind_named("image"), None)
+    assert encoder_hint(plain, kind_named("text"), 0.99) is None
+    assert encoder_hint(base, kind_named("image"), 0.7) is None
+    assert encoder_hint(with_encoder(plain, TINY_TEXT, "text"), kind_named("text"), 0.7) is None
 
 
 def test_a_moved_folder_is_named_and_can_be_pointed_to(base, pictures, folder, tmp_path, monkeypatch):

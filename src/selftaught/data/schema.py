@@ -69,6 +69,8 @@ class Schema:
         names = (*self.columns, *self.categories, "" if self.label is None else self.label)
         if self.kind not in KINDS or not all(isinstance(name, str) for name in names):
             raise ValueError("a schema needs a known kind, and names that are strings")
+        if not all(isinstance(column, Column) for column in self.layout):
+            raise ValueError("a schema's layout must be made of columns")
         if len(self.levels) not in (0, len(self.categories)):
             raise ValueError("a schema's levels must go with its categories")
 

@@ -14,6 +14,7 @@ from selftaught.errors import InputError
 from selftaught.features.kinds import stored_modules
 from selftaught.models.model import AnyModel, Model, ModelHolder
 from selftaught.store import read_model, stored_kind
+from selftaught.targets.classes.predictor import ClassPredictor
 
 _OTHER_MODULES = ["targets.one_class.predictor", "targets.events.finder", "heads.paper", "methods.by_name"]
 
@@ -56,9 +57,13 @@ def _try_out(model: Any) -> None:
     if model.front_end.encoder_name:  # a pretrained encoder opens only when it is needed
         return
     blank = Samples(model.schema, Held(model.schema.traits.blank(model.schema)), range(1))
-    if model.finder:
+    if model.finder is not None:
         next(model.answer(blank, strict=True, events=True)).events()
-    if model.predictor:
-        list(next(model.answer(blank, strict=True)).predictions())
+    if model.predictor is not None:
+        answers = next(model.answer(blank, strict=True, fingerprints=True))
+        list(answers.predictions())
+        if isinstance(model.predictor, ClassPredictor):
+            model.predictor.coding.decode(answers.margins)
+            model.known.match(answers.fingerprints)
     else:
         next(model.encode(blank))
