@@ -14,7 +14,7 @@ from selftaught.kinds.text.beside.front_end import with_columns
 from selftaught.learning.folds import balanced_subset
 from selftaught.learning.ridge import Ridge
 
-_SHARES = (0.03, 0.1, 0.3, 0.6, 0.9)  # of the columns in the kernel; the head goes on from the best
+_SHARES = (0.03, 0.1, 0.3, 0.6, 0.9)  # of the columns in the kernel
 _PENALTY = 0.1  # about what the head chooses
 _INTERCEPT = 1e6  # added to the kernel, so large that the intercept goes unpenalised
 _MOST_ROWS = 1000  # a gain that so many cannot show is too small to matter
