@@ -6,6 +6,7 @@ machine, while the test allows for the atoms that another processor's rounding l
 
 import json
 import os
+import re
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +17,8 @@ from models.cases import inputs
 from models.recording import CASES, MODELS, few_atoms, fitted, outputs, write_record
 
 PINS = MODELS / "pins"
+# Learning atoms magnifies rounding: under another BLAS, the scores of these cases moved by up to 0.1.
+WITH_ATOMS = re.compile("image|photo|audio|npz|levels|events")
 
 
 def pinned(case, folder):
@@ -35,12 +38,14 @@ def test_a_model_fits_as_it_did(case, tmp_path, monkeypatch):
     monkeypatch.chdir(MODELS)  # where the encoders lie
     found, expected = pinned(case, tmp_path), json.loads((PINS / f"{case}.json").read_text())
     assert found.keys() == expected.keys()
+    least_agreement, tolerance = (0.8, 0.25) if WITH_ATOMS.search(case) else (1, 0.02)
+    assert found.pop("counts") == expected.pop("counts")
     for name, then in expected.items():
-        if name in ("predict", "answer", "counts"):
-            assert found[name] == then, name
+        if name in ("predict", "answer"):
+            assert np.mean(np.array(found[name]) == np.array(then)) >= least_agreement, name
         else:
             now, then = np.nan_to_num([found[name], then])
-            assert np.abs(now - then).mean() < 0.05 * max(1, np.abs(then).mean()), name
+            assert np.abs(now - then).mean() < tolerance * max(1, np.abs(then).mean()), name
 
 
 if __name__ == "__main__":
