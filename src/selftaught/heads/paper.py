@@ -29,6 +29,9 @@ class PaperHead:
     def scores(self, blocks: Blocks) -> np.ndarray:
         return self.scores_of(self.axes.scores(blocks))
 
+    def folded(self, front_end: FrontEnd) -> tuple[FrontEnd, "PaperHead"]:
+        return front_end, self
+
     def scores_of(self, reduced: np.ndarray) -> np.ndarray:
         margins = self.estimator.decision_function(reduced)
         margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins

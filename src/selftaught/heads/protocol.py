@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from selftaught.features.front_end import Blocks
+from selftaught.features.front_end import Blocks, FrontEnd
 from selftaught.heads.names import ZeroShot
 from selftaught.learning.block_kernels import BlockKernels
 
@@ -44,6 +44,9 @@ class Head(Protocol):
 
     def scores(self, blocks: Blocks) -> np.ndarray:
         """A column per class; with a pool, as many again that score its other classes as 0."""
+
+    def folded(self, front_end: FrontEnd) -> tuple[FrontEnd, "Head"]:
+        """A front end and a head that give the same scores, with less work if the head has a linear part."""
 
 
 class Fit(NamedTuple):

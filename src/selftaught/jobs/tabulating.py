@@ -76,10 +76,11 @@ class PredictionTable:
             kept = (same for cells, n in zip(kept, counts, strict=False) for same in repeat(cells, n))
         for answers in self.answers:
             self.unreadable |= answers.unreadable
-            self.counts.update(answers.labels)
+            predictions = list(answers.predictions())
+            self.counts.update(found.labels for found in itertools.compress(predictions, answers.readable))
             oddness = answers.per_sample(answers.oddness.tolist(), np.nan) if self.one_class else []
             likeliest = answers.likeliest(self.n_top) if self.n_top else []
-            for at, (found, row) in enumerate(zip(answers.predictions(), numbers, strict=False)):
+            for at, (found, row) in enumerate(zip(predictions, numbers, strict=False)):
                 if self.sorter and at not in answers.problems:
                     self.sorter.copy(row, found.labels)
                 name, *span = (found.sample,) if self.pieces is None else self.pieces.source.place(row)

@@ -37,6 +37,12 @@ class LinearMap:
     def scores(self, blocks: list[Any]) -> np.ndarray:
         return self.bias + sum(part.apply(block) for part, block in zip(self.channels, blocks, strict=True))
 
+    def folded(self, front_end: Any) -> tuple[Any, "LinearMap"]:
+        """A front end and a map that give the same scores with less work; see `FrontEnd.folded`."""
+        front_end, weights = front_end.folded([block.weights for block in self.channels])
+        blocks = [BlockWeights(new, old.columns) for new, old in zip(weights, self.channels, strict=True)]
+        return front_end, LinearMap(blocks, self.bias)
+
 
 class LinearKernel:
     """Inner products of one block's rows, centred on the first `n_reference` and of unit variance there."""

@@ -79,9 +79,7 @@ def _read_task(
     samples, y, groups = set_aside(samples, y, groups)
     pool = whole_pool(samples, None if pool is None else as_samples(pool, like=samples.schema))
     labelled = LabelledInput.of(KeptSamples.of(samples), y, groups, n_jobs)
-    if (
-        pool is not None and pool.traits.is_recording and not pool.traits.is_sound
-    ):  # measuring one takes decoding it
+    if pool is not None and pool.traits.is_signal:  # measuring one takes decoding it
         pool = KeptSamples.of(pool)
     return labelled, pool and in_pieces(pool, labelled.samples)
 

@@ -8,7 +8,7 @@ from selftaught.features.cells import Cells
 from selftaught.features.front_end import Blocks, FrontEnd
 from selftaught.heads.tables.discriminant import Discriminant
 from selftaught.heads.tables.trees import Trees
-from selftaught.learning.block_kernels import BlockWeights, LinearMap
+from selftaught.learning.block_kernels import LinearMap
 from selftaught.store import stored
 
 
@@ -37,6 +37,5 @@ class Blend:
         """The same scores with less work; see `FrontEnd.folded`."""
         if self.ridge is None:
             return front_end, self
-        front_end, weights = front_end.folded([block.weights for block in self.ridge.channels])
-        ridge = LinearMap([BlockWeights(block, None) for block in weights], self.ridge.bias)
+        front_end, ridge = self.ridge.folded(front_end)
         return front_end, replace(self, ridge=ridge)

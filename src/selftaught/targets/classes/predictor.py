@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from selftaught.features.vitals import BLANK, VITALS, Vitals
 from selftaught.heads.calibration import Calibration, Scored
 from selftaught.heads.novelty import Novelty
 from selftaught.heads.protocol import Head
-from selftaught.learning.block_kernels import BlockWeights, LinearMap
 from selftaught.learning.labels import LabelCoding
 from selftaught.learning.proportions import Interval
 from selftaught.store import NOT_STORED, stored
@@ -31,13 +30,6 @@ from selftaught.targets.protocol import Predictor
 
 _ROUNDED_SHARES = 0.02  # by how much shares that were written as 0.33 may miss 1
 _SCORED_AT_ONCE = 256  # encoded samples, so that their features stay in the processor's cache
-
-
-@runtime_checkable
-class Foldable(Protocol):
-    """A head with a linear part, which may save the front end some work."""
-
-    def folded(self, front_end: FrontEnd) -> tuple[FrontEnd, Head]: ...
 
 
 class HeldOut(NamedTuple):
@@ -92,13 +84,7 @@ class ClassPredictor(Predictor):
     def answer(
         self, front_end: FrontEnd, samples: Samples, question: Question, n_jobs: int | None
     ) -> Iterator[Answers]:
-        front_end, head = (
-            self.head.folded(front_end) if isinstance(self.head, Foldable) else (front_end, self.head)
-        )
-        if isinstance(head, LinearMap):
-            front_end, weights = front_end.folded([block.weights for block in head.channels])
-            blocks = [BlockWeights(new, old.columns) for new, old in zip(weights, head.channels, strict=True)]
-            head = LinearMap(blocks, head.bias)
+        front_end, head = self.head.folded(front_end)
         encode = partial(_encode, front_end, samples.traits, self.vitals, question.fingerprints)
         score = partial(_finish, head, self.novelty)
         for rows, result, problems in map_batches(
