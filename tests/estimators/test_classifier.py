@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from toy_tasks import FORMS, write_task
 
 from selftaught import InputError, Pool, SelfTaughtClassifier, SelfTaughtFeatures, load, read
+from selftaught.features.front_end import Options
 
 
 def clusters(counts, seed=0, spread=0.35, width=12):
@@ -188,3 +189,11 @@ def test_interrupted_learning_goes_on_from_its_checkpoint(tmp_path, monkeypatch)
     assert len(calls) == 3  # two dictionaries, of which the second twice
     np.testing.assert_array_equal(resumed.transform(test), expected)
     assert not (tmp_path / "kept").exists()
+
+
+def test_no_seed_means_numpys_global_stream():
+    seeds = []
+    for _ in range(2):
+        np.random.seed(3)  # noqa: NPY002
+        seeds.append(Options.of(None).seed)
+    assert seeds == [Options.of(3).seed] * 2

@@ -35,8 +35,13 @@ class Options:
         """From the arguments as users give them."""
         if isinstance(random_state, Integral) and random_state < 0:
             raise InputError(f"the seed must not be negative, as {random_state} is")
-        is_stream = isinstance(random_state, np.random.RandomState)
-        seed = int((random_state if is_stream else np.random.RandomState(random_state)).randint(2**31 - 1))
+        if isinstance(random_state, Integral):  # as scikit-learn would, without the time of importing it
+            stream = np.random.RandomState(int(random_state))
+        else:
+            from sklearn.utils import check_random_state
+
+            stream = check_random_state(random_state)
+        seed = int(stream.randint(2**31 - 1))
         names = vary.split(",") if isinstance(vary, str) else vary or ()
         return cls(seed, n_jobs, tuple(name.strip().lower() for name in names), encoder)
 

@@ -19,6 +19,7 @@ from selftaught.features.encoded import (
 )
 from selftaught.features.examples import random_rows
 from selftaught.features.front_end import FrontEnd, Options
+from selftaught.features.vitals import VITALS, Vitals
 from selftaught.jobs.selection import Picker, outliers
 from selftaught.models.loading import as_model
 from selftaught.models.model import AnyModel, Model, ModelHolder
@@ -119,13 +120,13 @@ def _beside_labelled(model: Model, samples: Samples, n: int, seed: int) -> Encod
         searched = np.delete(searched, [at for at, _ in problems])
         labelled = searched[model.known.among(samples[searched], fingerprints, model.n_jobs)]
         positions = np.union1d(positions, labelled[:_MOST_ANSWERED])
-    return _distinct_encoded(model.front_end, samples, positions, model.n_jobs)
+    return _distinct_encoded(model.front_end, samples, positions, model.n_jobs, model.classifier().vitals)
 
 
 def _distinct_encoded(
-    front_end: FrontEnd, samples: Samples, positions: np.ndarray, n_jobs: int | None
+    front_end: FrontEnd, samples: Samples, positions: np.ndarray, n_jobs: int | None, vitals: Vitals = VITALS
 ) -> EncodedSamples:
-    (encoded,) = encode_together(front_end, [(samples, positions, 1)], n_jobs)
+    (encoded,) = encode_together(front_end, [(samples, positions, 1)], n_jobs, vitals)
     if encoded.skipped:
         name, why = next(iter(encoded.skipped.items()))
         notice(f"left out {len(encoded.skipped):,} of the samples as unreadable; the first is {name}: {why}")

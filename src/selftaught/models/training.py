@@ -72,7 +72,7 @@ def _input_columns(samples: Samples) -> list[Any]:
     """As scikit-learn counts them: in the given order, with those that are not used. Numbers if unnamed."""
     given: Any = samples.origin and samples.origin[0]
     schema = samples.schema
-    if hasattr(given, "columns") and not samples.traits.is_recording:
+    if hasattr(given, "columns") and not samples.traits.is_signal:
         return list(getattr(given, "column_names", given.columns))
     if not samples.traits.is_tabular:
         return []
